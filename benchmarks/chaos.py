@@ -24,21 +24,21 @@ from pathlib import Path
 import aiohttp
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from helpers import ROUNDEL, free_port
-from platforms.telegram import FakeTelegram
-from servers import Postgres
+from support.helpers import ROUNDEL, free_port
+from support.platforms.telegram import FakeTelegram
+from support.servers import Postgres
 
 from roundel import StoreError
+from roundel.base.messages import User
 from roundel.gateway import Gateway
 from roundel.journal.entries import Ended
-from roundel.messages import User
 
 TOKEN, OWNER, EVERY = "a-token-for-this-run-only", 1, 5
 FROZEN_SECONDS = (1, 20)  # within a worker's lease, and past it
 AGENT = '''
 import asyncio, os, random
 from roundel import Agent
-from roundel.messages import User
+from roundel.base.messages import User
 from roundel.testing import ScriptedModel, call
 
 async def effect(text: str) -> str:

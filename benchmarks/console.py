@@ -17,8 +17,8 @@ from pathlib import Path
 from playwright.sync_api import Browser, sync_playwright
 
 from roundel import Agent, Limits
+from roundel.base.messages import Reply
 from roundel.gateway import Gateway
-from roundel.messages import Reply
 from roundel.testing import ScriptedModel, call
 
 ROUNDS, SESSIONS, PEOPLE = 500, 100_000, 50

@@ -14,8 +14,8 @@ from contender import make_tool
 from roundel import Agent, connect
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from helpers import Playback, body_of
-from providers import MODELS, streamed, whole
+from support.helpers import Playback, body_of
+from support.providers import MODELS, streamed, whole
 
 CALLS, RUNS, PIECES, REPEATS = 5, 40, 2000, 9
 

@@ -26,11 +26,11 @@ import psycopg
 from aiohttp import web
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from helpers import ROUNDEL, free_port
-from servers import Postgres
+from support.helpers import ROUNDEL, free_port
+from support.servers import Postgres
 
 import roundel
-from roundel.home import cache
+from roundel.base.home import cache
 
 TOKEN, SESSIONS, TURNS = "a-token-for-this-run-only", 50, 20
 REPLY = "Here is the answer that you asked for. " * 5

@@ -16,7 +16,7 @@ from statistics import median
 from contender import JOBS, PACKAGES
 
 import roundel
-from roundel.home import cache
+from roundel.base.home import cache
 from roundel.testing import ScriptedModel, ScriptedServer, call
 
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 from hypothesis import HealthCheck, settings
-from servers import Postgres
+from support.servers import Postgres
 
 from roundel.models import failover
 from roundel.models.vendors import VENDORS

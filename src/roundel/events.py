@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from roundel.messages import Reply
+from roundel.base.messages import Reply
 from roundel.result import Call, Result
 
 

@@ -1,8 +1,8 @@
+from roundel.harness.gate import batches, call_tools
 from roundel.harness.hooks import Halt
+from roundel.harness.run import Run
 from roundel.harness.steps import ask_model, check_answer, prepare_request
 from roundel.result import Stop
-from roundel.run import Run
-from roundel.tools.gate import batches, call_tools
 
 
 async def loop(run: Run) -> Halt:

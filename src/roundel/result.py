@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from roundel.messages import Message, Usage
-from roundel.text import clip, to_json
+from roundel.base.messages import Message, Usage
+from roundel.base.text import clip, to_json
 
 if TYPE_CHECKING:
-    from roundel.cost import Cost
+    from roundel.models.cost import Cost
 
 
 class Stop(StrEnum):
@@ -98,6 +98,6 @@ class Result(Struct, frozen=True):
     @property
     def cost(self) -> "Cost":
         """What the run cost, in all, by model and by agent. Prices load on first use."""
-        from roundel.cost import cost_of
+        from roundel.models.cost import cost_of
 
         return cost_of(self.charges)

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import click
 
+from roundel.base.errors import UsageError
 from roundel.cli.output import diverted, json_option, print_json, say, store_option, warn
-from roundel.errors import UsageError
 
 F = TypeVar("F", bound=Callable[..., Any])
 MAX_PIPED_BYTES = 20_000_000

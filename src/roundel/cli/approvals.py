@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from roundel.base.errors import UsageError
 from roundel.cli.agents import options
 from roundel.cli.output import inert, json_option, open_sessions, print_json, say, store_flag, store_option, warn
-from roundel.errors import UsageError
 
 if TYPE_CHECKING:
     from roundel.journal.sessions import Sessions

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from roundel.base.errors import UsageError, counted
+from roundel.base.extras import needs_extra
 from roundel.cli.agents import prompt_of, run_options, session_options
 from roundel.cli.output import EXIT_ERROR, json_option, print_json, print_table, say, warn
-from roundel.errors import UsageError, counted, need
 
 if TYPE_CHECKING:
     from roundel.documents import Collection
@@ -199,7 +200,10 @@ def demo(folder: Path, as_json: bool) -> None:
     collection, ours = _open("caldergate", filled=False), folder / "documents" / "Finance policies.docx"
     if folder.exists() and any(folder.iterdir()) and not ours.exists():
         raise UsageError(f"{folder} has other files in it. Name a new or empty folder.")
-    need("roundel.grounded.demo", "grounded").write_demo(folder)
+    with needs_extra("grounded"):
+        from roundel.grounded.demo import write_demo
+
+    write_demo(folder)
     closes = _write_bank_demo(folder)
     if collection.files():
         collection.remove("*")
@@ -218,7 +222,10 @@ def demo(folder: Path, as_json: bool) -> None:
 def _write_bank_demo(folder: Path) -> str:
     """Gives the commands to try."""
     try:
-        need("roundel.reconcile.demo", "reconcile").write_demo(folder)
+        with needs_extra("reconcile"):
+            from roundel.reconcile.demo import write_demo
+
+        write_demo(folder)
     except UsageError as missing:
         return f"\nThe bank reconciliation is left out. {missing}"
     bank = folder / "bank"

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from roundel.base.errors import UsageError
+from roundel.base.extras import needs_extra, require_extra
 from roundel.cli.agents import options
 from roundel.cli.output import EXIT_ERROR, json_option, print_json, print_table, say, store_option, warn
-from roundel.errors import UsageError, need
 
 if TYPE_CHECKING:
     from roundel.gateway import Gateway
@@ -36,7 +37,7 @@ def open_gateway(
     base_url: str | None = None,
     agent: str | None = None,
 ) -> "Gateway":
-    need("cronsim", "gateway")
+    require_extra("gateway", "cronsim")
     from roundel.config.agents import load_agent
     from roundel.config.setup import Setup
     from roundel.gateway import Gateway
@@ -62,7 +63,10 @@ def serve(port: int | None, host: str | None, log: str, **given: Any) -> None:
         else:
             _log(f"Listening at {address}. `roundel token` prints the owner's token.")
 
-    need("roundel.web.server", "gateway").serve(gateway, ready)
+    with needs_extra("gateway"):
+        from roundel.web import server
+
+    server.serve(gateway, ready)
 
 
 @click.command()
@@ -73,11 +77,17 @@ def worker(log: str, **given: Any) -> None:
     gateway = _with_logs(log, given)
     if not gateway.db.is_shared:
         raise UsageError("Workers share a PostgreSQL store. Set ROUNDEL_STORE to its URL, or just run: roundel serve")
-    need("roundel.web.server", "gateway").serve(gateway, lambda _: _log("The worker is ready."), http=False)
+    with needs_extra("gateway"):
+        from roundel.web import server
+
+    server.serve(gateway, lambda _: _log("The worker is ready."), http=False)
 
 
 def _with_logs(level: str, given: dict[str, Any]) -> "Gateway":
-    need("roundel.gateway.logs", "gateway").start_logging(level)
+    with needs_extra("gateway"):
+        from roundel.gateway.admin.logs import start_logging
+
+    start_logging(level)
     return open_gateway(**given)
 
 
@@ -92,7 +102,10 @@ def _log(text: str) -> None:
 @json_option
 def init(config: str | None, as_json: bool) -> None:
     """Write a commented config and a workspace. Files that exist are left alone."""
-    files = need("roundel.gateway.starter", "gateway").write_starter(config)
+    with needs_extra("gateway"):
+        from roundel.gateway.admin.starter import write_starter
+
+    files = write_starter(config)
     if as_json:
         return print_json({str(path): is_new for path, is_new in files.items()})
     for path, is_new in files.items():
@@ -106,7 +119,10 @@ def init(config: str | None, as_json: bool) -> None:
 @json_option
 def doctor(as_json: bool, **given: Any) -> int:
     """Check the config, the store, each model's key with one short request, and each channel's login."""
-    findings = need("roundel.gateway.doctor", "gateway").examine(lambda: open_gateway(**given))
+    with needs_extra("gateway"):
+        from roundel.gateway.admin.doctor import examine
+
+    findings = examine(lambda: open_gateway(**given))
     if as_json:
         print_json(findings)
     for each in () if as_json else findings:

@@ -7,9 +7,9 @@ import sys
 import click
 
 from roundel import __version__
+from roundel.base.errors import ModelError, RoundelError, UsageError
 from roundel.cli import agents, approvals, documents, gateway, operations, reconcile, sessions, tests, tools
 from roundel.cli.output import EXIT_CANCELLED, EXIT_ERROR, EXIT_USAGE, print_json, warn
-from roundel.errors import ModelError, RoundelError, UsageError
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

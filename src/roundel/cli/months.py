@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import asdict
 
+from roundel.base.errors import counted
 from roundel.cli.output import inert, one_line, say
-from roundel.errors import counted
 from roundel.reconcile import acts, sections
 from roundel.reconcile.checks import total
 from roundel.reconcile.month import Item, Month, money
@@ -19,7 +19,7 @@ from roundel.reconcile.sections import Section
 from roundel.reconcile.statements import Account, Line, Statement
 
 if TYPE_CHECKING:
-    from roundel.reconcile.months import Months
+    from roundel.reconcile.store import Months
 
 ROWS = 20
 # The workbook has these; on a terminal they would push the rest off the screen.

@@ -5,10 +5,11 @@ from typing import Any
 
 import click
 
+from roundel.base.errors import UsageError, counted
+from roundel.base.extras import needs_extra, require_extra
 from roundel.cli.agents import options
 from roundel.cli.gateway import gateway_options, open_gateway
 from roundel.cli.output import json_option, one_line, print_json, print_table, say, warn
-from roundel.errors import UsageError, counted, need
 
 listing_options = options(gateway_options, json_option)
 
@@ -170,7 +171,11 @@ def revoke(who: str, **given: Any) -> None:
 @listing_options
 def erase(who: str, as_json: bool, **given: Any) -> None:
     """Delete the sessions, memories, schedules and access of a name, or of ACCOUNT:SENDER."""
-    counts = need("roundel.gateway.upkeep", "gateway").erase(gateway := open_gateway(**given), who)
+    with needs_extra("gateway"):
+        from roundel.gateway.state import retention
+
+    gateway = open_gateway(**given)
+    counts = retention.erase(gateway, who)
     print_json(counts) if as_json else say(f"Erased: {', '.join(f'{kind} {n:,}' for kind, n in counts.items())}.")
     try:
         gateway.people.require_unlisted(who if ":" in who else gateway.people.spelt(who))
@@ -184,8 +189,8 @@ def db() -> None:
 
 
 def _moving(config: str | None, store: str | None) -> tuple[Any, str]:
-    need("cronsim", "gateway")
-    moving = need("roundel.gateway.moving", "gateway")
+    require_extra("gateway", "cronsim")
+    from roundel.gateway.admin import backup as moving
     from roundel.gateway.config import find_config, place_of, read_config
 
     path = find_config(config)

@@ -40,7 +40,7 @@ def warn(text: str, **style: Any) -> None:
 
 
 def print_json(value: object) -> None:
-    from roundel.text import to_json
+    from roundel.base.text import to_json
 
     sys.stdout.buffer.write(to_json(value).encode() + b"\n")  # always in UTF-8
     sys.stdout.flush()
@@ -54,7 +54,7 @@ def print_table(head: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
 
 
 def default_store(store: str | None) -> str:
-    from roundel.home import home
+    from roundel.base.home import home
 
     return store or str(home() / "sessions.db")
 

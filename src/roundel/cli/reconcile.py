@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from roundel.base.errors import UsageError
+from roundel.base.extras import needs_extra
 from roundel.cli.agents import options, run_options, session_options
 from roundel.cli.output import EXIT_STOPPED, json_option, print_json, print_table, say, warn
-from roundel.errors import UsageError, need
 
 if TYPE_CHECKING:
     from roundel.reconcile.job import Job
     from roundel.reconcile.month import Month
-    from roundel.reconcile.months import Months
     from roundel.reconcile.statements import Layout
+    from roundel.reconcile.store import Months
 
 AMOUNT = "AMOUNT"
 
@@ -79,23 +80,27 @@ def _job(given: dict[str, Any]) -> "Job":
     """Takes its options out of `given`."""
     import msgspec
 
-    kind: type[Job] = need("roundel.reconcile.job", "reconcile").Job
+    with needs_extra("reconcile"):
+        from roundel.reconcile.job import Job
+
     if not (given["statement"] and given["cashbook"]):
         raise UsageError("Give the two files: --statement FILE --cashbook FILE")
     fields = {
         "statement_layout": _layout(given),
         "cashbook_layout": _layout(given, "cashbook_"),
         "journal_accounts": _pairs(given.pop("journal_account")),
-    } | {key: given.pop(key) for key in kind.__struct_fields__ if key in given}
+    } | {key: given.pop(key) for key in Job.__struct_fields__ if key in given}
     try:
-        return msgspec.convert({key: value for key, value in fields.items() if value is not None}, kind).anchored()
+        return msgspec.convert({key: value for key, value in fields.items() if value is not None}, Job).anchored()
     except msgspec.ValidationError:
         raise UsageError(f"Write --as-of as YYYY-MM-DD, not {fields['as_of']!r}.") from None
 
 
 def _months() -> "Months":
-    months: Months = need("roundel.reconcile.months", "reconcile").Months()
-    return months
+    with needs_extra("reconcile"):
+        from roundel.reconcile.store import Months
+
+    return Months()
 
 
 @click.command()
@@ -105,9 +110,11 @@ def _months() -> "Months":
 @json_option
 def statement(file: str, cashbook: bool, as_json: bool, **given: Any) -> None:
     """Read a bank statement, and say whether it adds up."""
-    read = need("roundel.reconcile.readers", "reconcile").read_statement(file, _layout(given), cashbook=cashbook)
-    from roundel.cli.months import show_statement, statement_json
+    with needs_extra("reconcile"):
+        from roundel.cli.months import show_statement, statement_json
+        from roundel.reconcile.readers import read_statement
 
+    read = read_statement(file, _layout(given), cashbook=cashbook)
     print_json(statement_json(read)) if as_json else show_statement(read)
 
 
@@ -180,7 +187,7 @@ def look(name: str, line: str, as_json: bool) -> None:
     """Lines with the same amount, number or payee, in this month and earlier ones."""
     months = _months()
     from roundel.cli.months import show_section
-    from roundel.reconcile.looking import look_into
+    from roundel.reconcile.lookup import look_into
 
     found = look_into(months, months.load(name), line)
     print_json([dict(zip(found.head, row, strict=True)) for row in found.rows]) if as_json else show_section(found)
@@ -239,9 +246,14 @@ def decide(name: str, lines: tuple[str, ...], choice: str, **given: Any) -> None
 def sign(name: str, out: str | None, **given: Any) -> None:
     """Sign off: lock the month, and write the file that the next one starts from."""
     month = _act(name, "sign", [()], **given)
-    paths = need("roundel.reconcile.outputs", "reconcile").write_outputs(month, out) if out else []
-    for path in () if given["as_json"] else paths:
-        say(f"Wrote {path}")
+    if not out:
+        return
+    with needs_extra("reconcile"):
+        from roundel.reconcile.outputs import write_outputs
+
+    for path in write_outputs(month, out):
+        if not given["as_json"]:
+            say(f"Wrote {path}")
 
 
 @reconcile.command()

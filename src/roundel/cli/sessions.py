@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
+from roundel.base.errors import UsageError, counted
 from roundel.cli.agents import run_options
 from roundel.cli.output import json_option, one_line, open_sessions, print_json, print_table, say, store_option
-from roundel.errors import UsageError, counted
 
 if TYPE_CHECKING:
     from decimal import Decimal
@@ -70,7 +70,7 @@ def show(session: str, full: bool, as_html: bool, store: str | None, as_json: bo
 def _write_page(session: str, records: "list[Record]") -> None:
     """On a terminal, a page of markup would help nobody, so it goes to a file."""
     from roundel.journal.jsonl import write_private
-    from roundel.web.console.export import page_of
+    from roundel.web.console.runs.export import page_of
 
     page = page_of(session, records, {})
     if sys.stdout.isatty():
@@ -81,7 +81,7 @@ def _write_page(session: str, records: "list[Record]") -> None:
 
 
 def _lines(entry: "AnyEntry") -> list[tuple[str, str]]:
-    from roundel import messages
+    from roundel.base import messages
     from roundel.journal import entries
 
     match entry:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from roundel.base.errors import UsageError
 from roundel.cli.agents import agent_options
 from roundel.cli.output import EXIT_ERROR, diverted, one_line, open_sessions, print_json, print_table, say, store_option
-from roundel.errors import UsageError
 
 if TYPE_CHECKING:
     from roundel.config.setup import Setup

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from roundel.base.extras import needs_extra, require_extra
 from roundel.cli.agents import agent_options
 from roundel.cli.output import (
     EXIT_ERROR,
@@ -17,7 +18,6 @@ from roundel.cli.output import (
     store_option,
     warn,
 )
-from roundel.errors import need
 
 
 @click.command()
@@ -30,28 +30,31 @@ from roundel.errors import need
 @agent_options
 def mcp(port: int | None, tools_only: bool, description: str, store: str | None, as_json: bool, **given: Any) -> None:
     """Serve an agent (with --agent or --model) or a set of tools (without) to MCP clients."""
-    need("mcp", "mcp")
+    require_extra("mcp", "mcp")
     import asyncio
 
+    from roundel import mcp_server
     from roundel.cli.turns import with_store
     from roundel.config.setup import Setup
-    from roundel.tools.mcp import server as serving
 
     setup = Setup(**given).over()
     with diverted():  # over stdio, standard output is the wire
         if tools_only or not (setup.agent or setup.model):
-            agent = setup.build(serving.Relay(), defaults=not (setup.tools or setup.mcp or setup.skills))
-            server = serving.tools_server(agent)
+            agent = setup.build(mcp_server.Relay(), defaults=not (setup.tools or setup.mcp or setup.skills))
+            server = mcp_server.tools_server(agent)
         else:
             agent = with_store(setup.build(), store)
-            server = serving.agent_server(agent, description)
+            server = mcp_server.agent_server(agent, description)
     with agent:
         if port is None:
-            return asyncio.run(serving.serve_stdio(server))
+            return asyncio.run(mcp_server.serve_stdio(server))
         token = os.environ.get("ROUNDEL_TOKEN") or os.urandom(24).hex()
         told = "ROUNDEL_TOKEN" if os.environ.get("ROUNDEL_TOKEN") else token
         warn(f"Serving at http://127.0.0.1:{port}/mcp. Clients send the header: Authorization: Bearer {told}")
-        need("uvicorn", "mcp").run(serving.http_app(server, token), host="127.0.0.1", port=port, log_level="warning")
+        with needs_extra("mcp"):
+            import uvicorn
+
+        uvicorn.run(mcp_server.http_app(server, token), host="127.0.0.1", port=port, log_level="warning")
 
 
 @click.group()

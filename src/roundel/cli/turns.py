@@ -9,7 +9,9 @@ from typing import Any, TextIO
 
 import msgspec
 
-from roundel.agent import Agent
+from roundel.agent.agent import Agent
+from roundel.base.errors import ModelError, UsageError
+from roundel.base.extras import needs_extra
 from roundel.cli.approvals import NoAnswer, ask_inline, show_pending
 from roundel.cli.output import (
     EXIT_CANCELLED,
@@ -23,7 +25,6 @@ from roundel.cli.output import (
 )
 from roundel.cli.watch import Watch
 from roundel.config.setup import Setup
-from roundel.errors import ModelError, UsageError, need
 from roundel.harness.hooks import Hook
 from roundel.journal.journal import Journal
 from roundel.journal.sessions import Sessions
@@ -57,11 +58,15 @@ def ready(agent: Agent, store: str | None) -> Agent:
 
 def _tracing() -> Hook:
     """Spans go where the standard OTEL_ variables say."""
-    from roundel.harness.tracing import Tracing
+    from roundel.guards.tracing import Tracing
 
-    provider = need("opentelemetry.sdk.trace", "otel").TracerProvider()
-    exporter = need("opentelemetry.exporter.otlp.proto.http.trace_exporter", "otel").OTLPSpanExporter()
-    provider.add_span_processor(need("opentelemetry.sdk.trace.export", "otel").BatchSpanProcessor(exporter))
+    with needs_extra("otel"):
+        from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+        from opentelemetry.sdk.trace import TracerProvider
+        from opentelemetry.sdk.trace.export import BatchSpanProcessor
+
+    provider = TracerProvider()
+    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
     return Tracing(
         provider, content=os.environ.get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "").lower() == "true"
     )

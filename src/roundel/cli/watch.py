@@ -7,8 +7,8 @@ from typing import Any, TextIO
 import click
 
 from roundel import events
+from roundel.base.errors import counted
 from roundel.cli.output import inert, one_line, warn
-from roundel.errors import counted
 from roundel.result import Result, Stop
 
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from msgspec import Struct, field, structs
 
-from roundel.agent import Agent
+from roundel.agent.agent import Agent
+from roundel.base.errors import UsageError, nearest
 from roundel.config.code import hooks_named, load_module, tools_in, users_code
 from roundel.config.mcp import ServerEntry, servers_of
 from roundel.config.reading import expand, read_text, read_toml
-from roundel.errors import UsageError, nearest
-from roundel.harness.limits import Limits
+from roundel.guards.limits import Limits
 from roundel.models.connect import connect, default_model
 from roundel.models.model import Model, Price
 

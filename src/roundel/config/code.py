@@ -11,8 +11,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from roundel.errors import RoundelError, UsageError
-from roundel.tools.tool import Tool
+from roundel.base.errors import RoundelError, UsageError
+from roundel.harness.tool import Tool
 
 
 def tools_in(source: str, folder: Path) -> list[Any]:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 
+from roundel.base.errors import UsageError, nearest
 from roundel.config.reading import convert, expand, read_text
-from roundel.errors import UsageError, nearest
 
 if TYPE_CHECKING:
     from roundel.tools.mcp.client import McpServer

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import inspect
 
-from roundel.errors import UsageError, nearest
+from roundel.base.errors import UsageError, nearest
 
 T = TypeVar("T")
 MAX_BYTES = 20_000_000

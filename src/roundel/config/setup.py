@@ -6,16 +6,16 @@ from typing import Any
 
 import msgspec
 
-from roundel.agent import Agent
+from roundel.agent.agent import Agent
+from roundel.base.errors import UsageError
 from roundel.config.agents import load_agent, load_tools
 from roundel.config.code import hooks_named
 from roundel.config.mcp import load_mcp
-from roundel.errors import UsageError
+from roundel.guards.limits import Limits
 from roundel.harness.hooks import Hook
-from roundel.harness.limits import Limits
+from roundel.harness.tool import tools_by_name
 from roundel.models.connect import connect, default_model
 from roundel.models.model import Model
-from roundel.tools.tool import tools_by_name
 
 SOURCES = ("agent", "tools", "mcp", "skills", "workspace")
 

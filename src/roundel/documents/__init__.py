@@ -1,9 +1,8 @@
 """Files as pages and tables, and an index to search them."""
 
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from roundel.errors import need
+from roundel.base.extras import needs_extra, require_extra
 
 if TYPE_CHECKING:
     from roundel.documents.collection import Collection
@@ -15,6 +14,8 @@ if not TYPE_CHECKING:  # loaded on first use, so that a worker process starts qu
     def __getattr__(name):
         if name != "Collection":
             raise AttributeError(f"module 'roundel.documents' has no attribute {name!r}")
-        for module in ("pypdfium2", "tokenizers", "openpyxl"):
-            find_spec(module) or need(module, "grounded")
-        return need("roundel.documents.collection", "grounded").Collection
+        require_extra("grounded", "pypdfium2", "tokenizers", "openpyxl")
+        with needs_extra("grounded"):
+            from roundel.documents.collection import Collection
+
+        return Collection

@@ -10,6 +10,9 @@ from typing import Self
 
 from msgspec import Struct
 
+from roundel.base.errors import SessionBusy, StoreError, UsageError, nearest
+from roundel.base.home import home
+from roundel.base.text import clean
 from roundel.documents.adding import Added, Progress, add_files, embed_pages
 from roundel.documents.excerpts import excerpt
 from roundel.documents.finder import GROUP_BITS, span
@@ -19,11 +22,8 @@ from roundel.documents.periods import period_in
 from roundel.documents.query import read_query
 from roundel.documents.readers import read_page
 from roundel.documents.search import Ranker
-from roundel.errors import SessionBusy, StoreError, UsageError, nearest
-from roundel.home import home
 from roundel.journal.database import is_postgres
 from roundel.journal.store import open_database
-from roundel.text import clean
 
 
 class Hit(Struct, frozen=True):

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from roundel import home
+from roundel.base import home
+from roundel.base.text import clip
+from roundel.base.threads import usable_cores
 from roundel.documents.finder import DIMENSIONS
 from roundel.documents.pages import NoEmbedder
-from roundel.text import clip
-from roundel.threads import usable_cores
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")

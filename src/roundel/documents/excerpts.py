@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from roundel.text import clip
+from roundel.base.text import clip
 
 
 def excerpt(text: str, wanted: Iterable[str], size: int) -> str:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from roundel.errors import RoundelError
+from roundel.base.errors import RoundelError
 
 
 class Unreadable(RoundelError):

@@ -2,19 +2,20 @@
 
 from typing import TYPE_CHECKING
 
-from roundel.errors import need
+from roundel.base.extras import lazy_exports
 
 if TYPE_CHECKING:
-    from roundel.gateway.channels.base import Address, Channel, Inbound, Port, Rejected, Settings, TryLater
+    from roundel.gateway.channel import Address, Channel, Inbound, Port, Rejected, Settings, TryLater
     from roundel.gateway.gateway import Gateway
     from roundel.gateway.message import Message
 
 __all__ = ["Address", "Channel", "Gateway", "Inbound", "Message", "Port", "Rejected", "Settings", "TryLater"]
 
-if not TYPE_CHECKING:  # names load on first use, so that a missing extra is an error that names it
+_HOMES = {
+    "channel": "Address Channel Inbound Port Rejected Settings TryLater",
+    "gateway": "Gateway",
+    "message": "Message",
+}
 
-    def __getattr__(name):
-        if name not in __all__:
-            raise AttributeError(f"module 'roundel.gateway' has no attribute {name!r}")
-        home = {"Gateway": "gateway", "Message": "message"}.get(name, "channels.base")
-        return getattr(need(f"roundel.gateway.{home}", "gateway"), name)
+if not TYPE_CHECKING:  # hidden from type checkers, so that they still catch a misspelt name
+    __getattr__ = lazy_exports(__name__, _HOMES, extra="gateway")

@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
+from roundel.base.errors import UsageError, nearest
+from roundel.base.home import home
+from roundel.base.text import hide_if_key
 from roundel.config.agents import AgentFile
 from roundel.config.reading import convert, expand, read_text
-from roundel.errors import UsageError, nearest
 from roundel.gateway.times import hours_of, seconds_of, zone_of
-from roundel.home import home
 from roundel.models.http import is_loopback
-from roundel.text import hide_if_key
 
 FILE = "roundel.toml"
 Count = Annotated[int, Meta(ge=1)]

@@ -14,33 +14,36 @@ from typing import TYPE_CHECKING, Any, Self
 
 from msgspec.structs import asdict
 
-from roundel.agent import Agent
-from roundel.errors import SessionBusy, StoreError, UsageError, need
-from roundel.gateway import outbox, questions, tables, upkeep
-from roundel.gateway.agents import Agents
-from roundel.gateway.channels.base import Address, Channel, Inbound
+from roundel.agent.agent import Agent
+from roundel.base.errors import SessionBusy, StoreError, UsageError
+from roundel.base.extras import needs_extra
+from roundel.base.home import home
+from roundel.base.text import hide_key
+from roundel.base.threads import off_loop
+from roundel.gateway.agents.agents import Agents
+from roundel.gateway.channel import Address, Channel, Inbound
+from roundel.gateway.channels.registry import Channels
 from roundel.gateway.config import FILE, find_config, place_of, read_config, require_known
-from roundel.gateway.inbox import Inbox
-from roundel.gateway.intake import Intake
-from roundel.gateway.lanes import Lanes
-from roundel.gateway.listening import Channels
-from roundel.gateway.memory import Memory
+from roundel.gateway.db import tables
+from roundel.gateway.db.store import GatewayStore
+from roundel.gateway.lanes.lanes import Lanes
 from roundel.gateway.message import HTTP, NOTICES, Message
-from roundel.gateway.people import OWNER, People
-from roundel.gateway.reminders import Reminders
 from roundel.gateway.routing import Route, route
-from roundel.gateway.schedule import Schedule
-from roundel.gateway.spending import Spending
-from roundel.gateway.store import GatewayStore
+from roundel.gateway.schedule.reminders import Reminders
+from roundel.gateway.schedule.schedule import Schedule
+from roundel.gateway.state import outbox, retention
+from roundel.gateway.state.inbox import Inbox
+from roundel.gateway.state.memory import Memory
+from roundel.gateway.state.people import OWNER, People
+from roundel.gateway.state.spending import Spending
 from roundel.gateway.times import zone_of
-from roundel.gateway.turns import Turns
-from roundel.home import home
+from roundel.gateway.turns import questions
+from roundel.gateway.turns.intake import Intake
+from roundel.gateway.turns.runner import Turns
 from roundel.journal.sessions import Sessions
 from roundel.journal.store import open_database
 from roundel.models.failover import exchange_cooldowns
 from roundel.models.model import Model
-from roundel.text import hide_key
-from roundel.threads import off_loop
 
 if TYPE_CHECKING:
     from roundel.documents import Collection
@@ -87,11 +90,14 @@ class Gateway:
         self.inbox, self.outbox, self.intake, self.turns = Inbox(self), outbox.Outbox(self), Intake(self), Turns(self)
         self.schedule = Schedule(self)
         self.reminders = Reminders(self.schedule)
-        lanes = (
-            functools.partial(need("roundel.gateway.cluster", "postgres").JobLanes, self.db)
-            if self.db.is_shared
-            else Lanes
-        )
+        lanes: Callable[..., Lanes] = Lanes
+        if self.db.is_shared:
+            with needs_extra("postgres"):
+                from roundel.gateway.lanes.cluster import JobLanes
+                from roundel.journal.postgres import Postgres
+
+            assert isinstance(self.db, Postgres)
+            lanes = functools.partial(JobLanes, self.db)
         self.lanes: Lanes = lanes(asdict(self.config.lanes), self._work)
         self.signals = self.lanes.signals
         self._tasks: list[asyncio.Task[None]] = []
@@ -219,7 +225,7 @@ class Gateway:
         while True:
             await asyncio.sleep(wait)
             with contextlib.suppress(StoreError):
-                wait = 0.1 if await off_loop(lambda: upkeep.tidy(self)) else TIDY_SECONDS
+                wait = 0.1 if await off_loop(lambda: retention.tidy(self)) else TIDY_SECONDS
 
     async def stop(self) -> None:
         """Running turns get `drain_seconds` to end. Those that do not, and those that wait, go on at the next start."""

@@ -6,9 +6,9 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from roundel.gateway.channels.base import Address
+from roundel.base.messages import Reply, ToolResult, User
+from roundel.gateway.channel import Address
 from roundel.journal.entries import Decided
-from roundel.messages import Reply, ToolResult, User
 
 HTTP = "http"  # the account of whatever comes by the API; its chats are sessions
 OWN = "agent:"  # how the ids of the sessions that the gateway names begin

@@ -5,10 +5,10 @@ from urllib.parse import quote
 from msgspec import Struct
 from msgspec.structs import replace
 
-from roundel.gateway.channels.base import Inbound
+from roundel.base.text import digest
+from roundel.gateway.channel import Inbound
 from roundel.gateway.config import Binding, Scope
 from roundel.gateway.message import OWN
-from roundel.text import digest
 
 TIERS = ("peer", "guild", "team", "account", "channel")
 

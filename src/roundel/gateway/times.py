@@ -10,7 +10,7 @@ from itertools import count
 from cronsim import CronSim, CronSimError
 from msgspec import Struct
 
-from roundel.errors import ToolError, UsageError
+from roundel.base.errors import ToolError, UsageError
 from roundel.tools.clock import zone_named
 
 UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from roundel.errors import need
+from roundel.base.extras import lazy_exports
 from roundel.grounded.figures import Check, Figure, check_figures
 from roundel.grounded.hook import Grounded
 from roundel.grounded.stamps import Source
@@ -13,9 +13,5 @@ if TYPE_CHECKING:
 
 __all__ = ["Check", "Figure", "Grounded", "Ledger", "Source", "Verdict", "check_figures", "verdict_of"]
 
-if not TYPE_CHECKING:  # the check itself needs no extra
-
-    def __getattr__(name):
-        if name != "Ledger":
-            raise AttributeError(f"module 'roundel.grounded' has no attribute {name!r}")
-        return need("roundel.grounded.ledger", "grounded").Ledger
+if not TYPE_CHECKING:  # hidden from type checkers, so that they still catch a misspelt name
+    __getattr__ = lazy_exports(__name__, {"ledger": "Ledger"}, extra="grounded")

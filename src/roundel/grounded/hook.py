@@ -5,17 +5,18 @@ import os
 from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
-from roundel.errors import ToolError, UsageError, nearest, need
+from roundel.base.errors import ToolError, UsageError, nearest
+from roundel.base.extras import needs_extra
+from roundel.base.messages import User
 from roundel.grounded.figures import Check, check_figures, work_out
 from roundel.grounded.stamps import Source, defang, stamped, stamps_of
 from roundel.grounded.verdicts import KIND, verdict, with_missing_stamps
+from roundel.guards.context.view import READER
 from roundel.harness.hooks import Change, Deny, Halt, Hook
-from roundel.harness.view import READER
-from roundel.messages import User
+from roundel.harness.run import Run
+from roundel.harness.tool import Context, Tool
 from roundel.result import Call, Stop
-from roundel.run import Run
 from roundel.tools.calculator import calculator
-from roundel.tools.tool import Context, Tool
 
 if TYPE_CHECKING:
     from roundel.documents.collection import Collection as Documents
@@ -130,20 +131,32 @@ def _document_tools(documents: "Documents | str | None", off: bool) -> list[Call
     from roundel.documents import Collection as Opened
 
     collection = Opened(documents) if isinstance(documents, str) else documents
-    reader = need("roundel.grounded.reading", "grounded").Reader(collection)
-    tables = need("roundel.grounded.tables", "grounded").Tables(collection)
-    reads = [reader.search_documents, reader.list_documents, reader.outline_document, reader.open_document]
-    tools = [*reads, reader.find_in_document, tables.query_tables]
+    with needs_extra("grounded"):
+        from roundel.grounded.reading import Reader
+        from roundel.grounded.tables import Tables
+
+    reader = Reader(collection)
+    tables = Tables(collection)
+    tools: list[Callable[..., str]] = [
+        reader.search_documents,
+        reader.list_documents,
+        reader.outline_document,
+        reader.open_document,
+        reader.find_in_document,
+        tables.query_tables,
+    ]
     return [_switched_off(function, "The documents are") for function in tools] if off else tools
 
 
 def _ledger_tools(ledger: "Ledger | str | os.PathLike[str] | None", off: bool) -> list[Callable[..., str]]:
     if ledger is None:
         return []
-    made = (
-        need("roundel.grounded.ledger", "grounded").Ledger(ledger) if isinstance(ledger, str | os.PathLike) else ledger
-    )
-    return [_switched_off(made.query_ledger, "The ledger is") if off else made.query_ledger]
+    if isinstance(ledger, str | os.PathLike):
+        with needs_extra("grounded"):
+            from roundel.grounded.ledger import Ledger
+
+        ledger = Ledger(ledger)
+    return [_switched_off(ledger.query_ledger, "The ledger is") if off else ledger.query_ledger]
 
 
 def _switched_off(function: Callable[..., str], what: str) -> Callable[..., str]:

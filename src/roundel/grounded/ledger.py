@@ -7,12 +7,12 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from roundel.base.errors import ToolError
+from roundel.base.text import clip
 from roundel.documents.pages import Table
-from roundel.errors import ToolError
 from roundel.grounded import sql as queries
 from roundel.grounded.stamps import Source, defang, stamped
-from roundel.text import clip
-from roundel.tools.tool import Context
+from roundel.harness.tool import Context
 
 ELSEWHERE = "Do not try it again. Use the documents instead, and say that the ledger was not checked."
 _COLUMNS = (

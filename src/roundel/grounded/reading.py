@@ -2,16 +2,16 @@
 
 import re
 
+from roundel.base.errors import ToolError, counted
 from roundel.documents.collection import Collection
 from roundel.documents.excerpts import excerpt
 from roundel.documents.index import File
 from roundel.documents.pages import Page
 from roundel.documents.query import read_query
-from roundel.errors import ToolError, counted
 from roundel.grounded.stamps import Source, defang, stamped
 from roundel.grounded.tables import tables_on
-from roundel.harness.gauge import Gauge
-from roundel.tools.tool import Context
+from roundel.guards.context.gauge import Gauge
+from roundel.harness.tool import Context
 
 MAX_PAGES = 5
 MAX_LISTED = 200

@@ -7,8 +7,8 @@ from decimal import Decimal
 from functools import cache
 
 from roundel.documents.pages import Table
-from roundel.documents.readers.cells import Cell, Sheet
-from roundel.documents.readers.values import fill_values
+from roundel.documents.readers.sheets.cells import Cell, Sheet
+from roundel.documents.readers.sheets.values import fill_values
 from roundel.documents.tables import CURRENCY, is_blank, is_figure
 
 Value = str | int | float | None

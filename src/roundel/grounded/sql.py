@@ -12,11 +12,11 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.optimizer.scope import Scope, build_scope
 
+from roundel.base.errors import ToolError
+from roundel.base.text import clip, to_text
 from roundel.documents.pages import Table
 from roundel.documents.tables import markdown
-from roundel.errors import ToolError
 from roundel.grounded.figures import find_input
-from roundel.text import clip, to_text
 
 MAX_LENGTH = 10_000
 MAX_ROWS = 200

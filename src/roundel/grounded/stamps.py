@@ -7,9 +7,9 @@ from typing import Literal
 
 import msgspec
 
+from roundel.harness.run import Run
 from roundel.journal.entries import History, Noted
 from roundel.journal.journal import Journal
-from roundel.run import Run
 
 KIND = "source"
 _STAMP = re.compile(r"\[S(\d{1,6})\]")

@@ -7,12 +7,13 @@ import threading
 from msgspec import Struct
 from msgspec.structs import replace
 
+from roundel.base.errors import ToolError
+from roundel.base.extras import needs_extra
 from roundel.documents.collection import Collection
 from roundel.documents.index import File
 from roundel.documents.pages import Page, Table
-from roundel.errors import ToolError, need
 from roundel.grounded.rows import HIDDEN, Value, rows_of
-from roundel.tools.tool import Context
+from roundel.harness.tool import Context
 
 _NAME = re.compile(r"t(\d+)_(\d+)_(\d+)")  # its file, its page, and its place on that page
 _PAGING = re.compile(r"\bp(age|\.) ?\d+( ?(of|/) ?\d+)?|\bcont(inued|'?d)?\b|\W", re.IGNORECASE)
@@ -55,7 +56,10 @@ class Tables:
         A table has its rows from every page. Leave out rows with is_total = 1 from sums.
         """
         # SQLGlot is slow to load, and most questions need no query.
-        return str(need("roundel.grounded.querying", "grounded").run_query(context.run, sql, self._whole))
+        with needs_extra("grounded"):
+            from roundel.grounded.querying import run_query
+
+        return run_query(context.run, sql, self._whole)
 
     def _whole(self, name: str) -> Whole:
         with self._lock:

@@ -1,1 +1,1 @@
-"""The hook protocol, and the guards that are written with it."""
+"""The steps of a run: asking the model, the gate that tool calls pass, and consulting the hooks at each."""

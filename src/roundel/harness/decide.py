@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from roundel.errors import ModelError, StoreError
+from roundel.base.errors import ModelError, StoreError
+from roundel.base.messages import Reply
+from roundel.base.text import clean, to_text
 from roundel.harness.hooks import Ask, Change, Deny, Halt, Hook, Retry
-from roundel.messages import Reply
 from roundel.models.model import Request
 from roundel.result import Result
-from roundel.text import clean, to_text
 
 if TYPE_CHECKING:
-    from roundel.run import Run
+    from roundel.harness.run import Run
 
 log = logging.getLogger("roundel")
 ALLOWED: dict[str, tuple[type, ...]] = {

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec import Struct
 
-from roundel.errors import ModelError, UsageError
-from roundel.messages import Reply
+from roundel.base.errors import ModelError, UsageError
+from roundel.base.messages import Reply
 from roundel.models.model import Request
 from roundel.result import Call, Result, Stop
 
 if TYPE_CHECKING:
-    from roundel.run import Run
-    from roundel.tools.tool import Tool
+    from roundel.harness.run import Run
+    from roundel.harness.tool import Tool
 
 
 class Change(Struct, frozen=True):

@@ -5,20 +5,20 @@ import time
 
 from msgspec.structs import replace
 
-from roundel.errors import ModelError
+from roundel.base.errors import ModelError
+from roundel.base.history import with_fresh_ids
+from roundel.base.messages import Reply, ToolCall, Usage
+from roundel.base.text import clean
 from roundel.events import Replied, Round
+from roundel.guards.context.view import BYTES_PER_TOKEN, size_of, tokens_in
 from roundel.harness.decide import Broken, Outcome, decide
 from roundel.harness.hooks import Deny, Halt, Hook, Retry
-from roundel.harness.shown import Shown
-from roundel.harness.view import BYTES_PER_TOKEN, size_of, tokens_in
-from roundel.history import with_fresh_ids
+from roundel.harness.run import Run
+from roundel.harness.streamed_text import Shown
 from roundel.journal.conversation import CLOSING
 from roundel.journal.entries import Checked, Spent
-from roundel.messages import Reply, ToolCall, Usage
 from roundel.models.model import Request
 from roundel.result import Stop
-from roundel.run import Run
-from roundel.text import clean
 
 LAST_WORD = "Do not call any more tools. Answer now with what you have found, and say what is still missing."
 ONE_REQUEST = Usage(requests=1)

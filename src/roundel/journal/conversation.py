@@ -4,6 +4,8 @@ from bisect import bisect
 from collections.abc import Iterator
 from typing import Any
 
+from roundel.base.messages import Message, Reply, ToolCall, ToolResult, Usage, User, in_call_order
+from roundel.harness.schema import arguments_of
 from roundel.journal.entries import (
     Asked,
     Began,
@@ -17,9 +19,7 @@ from roundel.journal.entries import (
     Started,
     Trimmed,
 )
-from roundel.messages import Message, Reply, ToolCall, ToolResult, Usage, User, in_call_order
 from roundel.result import Call, Charge, Stop
-from roundel.tools.schema import arguments_of
 
 # Notes of these kinds announce the closing request.
 CLOSING = {f"closing:{stop}": stop for stop in Stop}

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from roundel.errors import StoreError
+from roundel.base.errors import StoreError
 from roundel.journal.locks import Locks
 
 Row = tuple[Any, ...]

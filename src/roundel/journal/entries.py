@@ -6,10 +6,10 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from roundel.errors import StoreError
-from roundel.messages import Entry, Reply, ToolResult, Usage, User
+from roundel.base.errors import StoreError
+from roundel.base.messages import Entry, Reply, ToolResult, Usage, User
+from roundel.base.text import snapshot, without_keys
 from roundel.result import Stop
-from roundel.text import snapshot, without_keys
 
 VERSION = 1
 

@@ -4,11 +4,11 @@ import threading
 import time
 from collections.abc import Iterable
 
-from roundel.errors import StoreError
+from roundel.base.errors import StoreError
+from roundel.base.threads import off_loop
 from roundel.journal.conversation import Conversation
 from roundel.journal.entries import AnyEntry, Record, damaged
 from roundel.result import Pending
-from roundel.threads import off_loop
 
 
 class Disk:

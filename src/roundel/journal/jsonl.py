@@ -10,13 +10,13 @@ from typing import Any
 
 import msgspec
 
-from roundel.errors import StoreError
+from roundel.base.errors import StoreError
+from roundel.base.text import digest
 from roundel.journal.database import cannot_write
 from roundel.journal.entries import VERSION, Record, check_version, damaged, decode, encode, status_after
 from roundel.journal.journal import Disk, Journal, Writer
 from roundel.journal.locks import locks_at
 from roundel.journal.store import SessionInfo, Store, replaced, summarise
-from roundel.text import digest
 
 FORMAT = "roundel-session"
 _BINARY = getattr(os, "O_BINARY", 0)

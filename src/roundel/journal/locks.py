@@ -12,8 +12,8 @@ import threading
 import weakref
 from concurrent.futures import Future
 
-from roundel.errors import SessionBusy
-from roundel.text import digest
+from roundel.base.errors import SessionBusy
+from roundel.base.text import digest
 
 if sys.platform == "win32":
     import msvcrt

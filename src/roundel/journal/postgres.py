@@ -18,10 +18,10 @@ from typing import Any, TypeVar
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from roundel.errors import StoreError, UsageError
+from roundel.base.errors import StoreError, UsageError
+from roundel.base.text import hide_key
 from roundel.journal.database import Conflict, Database, Row
 from roundel.journal.locks import Locks, busy, offset_of
-from roundel.text import hide_key
 
 T = TypeVar("T")
 LEASE_SECONDS = 15

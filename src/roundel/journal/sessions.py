@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from roundel.errors import SessionBusy, StoreError, UsageError, nearest
+from roundel.base.errors import SessionBusy, StoreError, UsageError, nearest
+from roundel.base.messages import Message, Reply, ToolResult, User
+from roundel.base.text import clean, to_json
 from roundel.journal.entries import Began, Decided, Record
 from roundel.journal.journal import Journal, Writer
 from roundel.journal.store import MAY_WAIT, SessionInfo, Store, check_session_id, new_session_id, open_store
-from roundel.messages import Message, Reply, ToolResult, User
 from roundel.result import Pending
-from roundel.text import clean, to_json
 
 if TYPE_CHECKING:
     from roundel.journal.stats import Stats

@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from roundel.errors import StoreError
+from roundel.base.errors import StoreError
 from roundel.journal.database import Conflict, Database, Row, cannot_write
 from roundel.journal.entries import damaged
 from roundel.journal.locks import locks_at

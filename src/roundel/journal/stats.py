@@ -6,10 +6,10 @@ from statistics import median
 
 from msgspec import Struct
 
-from roundel.cost import Cost, cost_of
+from roundel.base.messages import Reply, ToolResult, Usage, User
 from roundel.journal.entries import Began, Ended, Failed, Spent, Started
 from roundel.journal.journal import Journal
-from roundel.messages import Reply, ToolResult, Usage, User
+from roundel.models.cost import Cost, cost_of
 from roundel.result import Charge
 
 

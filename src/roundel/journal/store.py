@@ -8,13 +8,14 @@ from contextlib import contextmanager
 
 from msgspec import Struct
 
-from roundel.errors import StoreError, UsageError, need
+from roundel.base.errors import StoreError, UsageError
+from roundel.base.extras import needs_extra
+from roundel.base.messages import User
+from roundel.base.text import clip
 from roundel.journal.database import Database, is_postgres
 from roundel.journal.entries import Record, status_after
 from roundel.journal.journal import Journal, Writer
 from roundel.journal.locks import Locks
-from roundel.messages import User
-from roundel.text import clip
 
 # How many sessions that nobody named stay in memory, besides those that wait for a person.
 KEEP_UNNAMED = 256
@@ -159,8 +160,10 @@ def open_store(store: "str | os.PathLike[str] | Store | None") -> Store:
 
 def open_database(place: str) -> Database:
     if is_postgres(place):
-        database: Database = need("roundel.journal.postgres", "postgres").postgres_at(place)
-        return database
+        with needs_extra("postgres"):
+            from roundel.journal.postgres import postgres_at
+
+        return postgres_at(place)
     if "://" in place or place in ("", ":memory:") or place.startswith(("jsonl:", "postgres:", "postgresql:")):
         raise UsageError("A store is None for memory, the path of a SQLite file, jsonl:FOLDER or a postgresql:// URL.")
     from roundel.journal.sqlite import Sqlite

@@ -3,9 +3,9 @@
 import zlib
 from collections.abc import Callable
 
-from roundel.errors import ModelError, UsageError
-from roundel.text import clean, hide_key
-from roundel.threads import off_loop
+from roundel.base.errors import ModelError, UsageError
+from roundel.base.text import clean, hide_key
+from roundel.base.threads import off_loop
 
 
 class Auth:

@@ -7,11 +7,12 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from roundel.errors import ModelError, UsageError, need
+from roundel.base.errors import ModelError, UsageError
+from roundel.base.extras import needs_extra
+from roundel.base.text import clean, hide_key
+from roundel.base.threads import off_loop
 from roundel.models.auth import Auth
 from roundel.models.vendors import Vendor
-from roundel.text import clean, hide_key
-from roundel.threads import off_loop
 
 # Stands in the address until Google's credentials say which project they belong to.
 OWN_PROJECT = "{project}"
@@ -121,14 +122,19 @@ class AwsAuth(Expiring):
         return self._signer is not None and not getattr(self._credentials, "refresh_needed", bool)()
 
     def renew(self) -> None:
-        self._credentials = self._credentials or need("botocore.session", "aws").Session().get_credentials()
+        with needs_extra("aws"):
+            from botocore.auth import SigV4Auth
+            from botocore.awsrequest import AWSRequest
+            from botocore.session import Session
+
+        self._credentials = self._credentials or Session().get_credentials()
         if self._credentials is None:
             raise LookupError("the AWS chain has none.")
         frozen = self._credentials.get_frozen_credentials()
         for secret in (frozen.secret_key, frozen.token):
             hide_key(secret or "")
-        self._request = need("botocore.awsrequest", "aws").AWSRequest
-        self._signer = need("botocore.auth", "aws").SigV4Auth(frozen, "bedrock", self._region)
+        self._request = AWSRequest
+        self._signer = SigV4Auth(frozen, "bedrock", self._region)
 
     async def headers(self, url: str, body: bytes) -> dict[str, str]:
         await self.freshen()
@@ -146,10 +152,14 @@ class GoogleAuth(Expiring):
         return bool(self._credentials and self._credentials.valid)
 
     def renew(self) -> None:
-        transport = need("google.auth.transport.requests", "google").Request()
+        with needs_extra("google"):
+            import google.auth
+            from google.auth.transport.requests import Request
+
+        transport = Request()
         if self._credentials is None:
             scopes = ["https://www.googleapis.com/auth/cloud-platform"]
-            self._credentials, self._project = need("google.auth", "google").default(scopes, transport)
+            self._credentials, self._project = google.auth.default(scopes, transport)
         self._credentials.refresh(transport)
         hide_key(self._credentials.token)
 

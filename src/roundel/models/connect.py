@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from roundel.errors import UsageError, nearest
+from roundel.base.errors import UsageError, nearest
 from roundel.models.auth import Auth, CallableKey, Key, MissingKey
 from roundel.models.dialect import Dialect, Settings
 from roundel.models.failover import Failover

@@ -10,13 +10,13 @@ from typing import Any, ClassVar
 import msgspec
 from msgspec import Raw, Struct, field
 
-from roundel.errors import ModelError
-from roundel.messages import Attachment, Finish, Message, Reply, ToolCall, ToolResult, Usage, User
+from roundel.base.errors import ModelError
+from roundel.base.messages import Attachment, Finish, Message, Reply, ToolCall, ToolResult, Usage, User
+from roundel.base.text import digest
+from roundel.harness.schema import json_of
+from roundel.harness.tool import Tool
 from roundel.models.model import Request, Stream
 from roundel.models.vendors import Vendor
-from roundel.text import digest
-from roundel.tools.schema import json_of
-from roundel.tools.tool import Tool
 
 Json = dict[str, Any]
 Input = User | ToolResult

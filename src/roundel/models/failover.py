@@ -7,10 +7,10 @@ import weakref
 from collections import Counter, deque
 from collections.abc import Mapping
 
-from roundel.errors import ModelError, UsageError
-from roundel.messages import Reply
+from roundel.base.errors import ModelError, UsageError
+from roundel.base.messages import Reply
+from roundel.base.text import digest
 from roundel.models.model import DEFAULT_WINDOW, Model, Request
-from roundel.text import digest
 
 log = logging.getLogger("roundel")
 # How long a model is passed over in favour of the others, once a run has given up on it.

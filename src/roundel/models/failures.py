@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from roundel.errors import Failure, ModelError
-from roundel.text import clean, clip
+from roundel.base.errors import Failure, ModelError
+from roundel.base.text import clean, clip
 
 _CODES: dict[Failure, str] = {
     "overflow": "context_length_exceeded exceed_context_size_error request_too_large model_context_window_exceeded",

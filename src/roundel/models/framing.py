@@ -3,7 +3,7 @@
 import struct
 from zlib import crc32
 
-from roundel.errors import ModelError
+from roundel.base.errors import ModelError
 
 
 class ServerSentEvents:

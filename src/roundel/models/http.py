@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 from pyreqwest.client import ClientBuilder
 
 from roundel import __version__
-from roundel.errors import ModelError, UsageError
-from roundel.text import clean, clip
+from roundel.base.errors import ModelError, UsageError
+from roundel.base.text import clean, clip
 
 CONNECT_SECONDS = 10
 # The client itself reads SSL_CERT_FILE, SSL_CERT_DIR and the proxy variables.

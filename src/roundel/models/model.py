@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from msgspec import Struct, field
 
-from roundel.messages import Message, Reply, Usage
+from roundel.base.messages import Message, Reply, Usage
 
 if TYPE_CHECKING:
-    from roundel.tools.tool import Tool
+    from roundel.harness.tool import Tool
 
 DEFAULT_WINDOW = 128_000
 

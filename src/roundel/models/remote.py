@@ -13,15 +13,15 @@ from pyreqwest.exceptions import BuilderError, ConnectError, PyreqwestError, Req
 from pyreqwest.request import RequestBuilder
 from pyreqwest.response import Response, ResponseBodyReader
 
-from roundel.errors import ModelError
-from roundel.messages import Reply
+from roundel.base.errors import ModelError
+from roundel.base.messages import Reply
+from roundel.base.text import clean, hide_if_key
 from roundel.models.auth import Auth
 from roundel.models.dialect import Dialect, Reader, cut_short
 from roundel.models.failures import failure
 from roundel.models.framing import AwsEventStream, ServerSentEvents
 from roundel.models.http import Pool, cause_of, check_process, pool_for
 from roundel.models.model import DEFAULT_WINDOW, Price, Request
-from roundel.text import clean, hide_if_key
 
 MAX_REPLY_BYTES = 200_000_000
 DRAIN_SECONDS = 2
@@ -147,7 +147,7 @@ class RemoteModel:
             raise cut_short() from None
 
     async def _learn_window(self, pool: Pool, headers: dict[str, str], request: Request) -> None:
-        from roundel.harness.view import tokens_in
+        from roundel.guards.context.view import tokens_in
         from roundel.models.windows import ask_window
 
         self._ask_window = False

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from roundel.errors import UsageError
+from roundel.base.errors import UsageError
 
 DialectName = Literal["chat", "responses", "anthropic", "bedrock", "gemini"]
 

@@ -1,26 +1,31 @@
 """Bank reconciliation: a script matches, an agent investigates, and a named person decides."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
-from roundel.errors import need
+from roundel.base.extras import lazy_exports
 
 if TYPE_CHECKING:
     from roundel.reconcile import acts
     from roundel.reconcile.hook import SKILL, MonthEnd
     from roundel.reconcile.month import Month, Policy
-    from roundel.reconcile.months import Months
     from roundel.reconcile.outputs import write_outputs
     from roundel.reconcile.preparing import reconcile
     from roundel.reconcile.readers import read_statement
     from roundel.reconcile.reporting import report
     from roundel.reconcile.reviewing import review
     from roundel.reconcile.statements import CannotRead, Layout, Statement
+    from roundel.reconcile.store import Months
+
+__all__ = [
+    "SKILL", "CannotRead", "Layout", "Month", "MonthEnd", "Months", "Policy", "Statement", "acts", "read_statement",
+    "reconcile", "report", "review", "write_outputs",
+]  # fmt: skip
 
 _HOMES = {
-    "hook": "MonthEnd SKILL",
+    "acts": "acts",
+    "hook": "SKILL MonthEnd",
     "month": "Month Policy",
-    "months": "Months",
+    "store": "Months",
     "outputs": "write_outputs",
     "preparing": "reconcile",
     "readers": "read_statement",
@@ -28,17 +33,6 @@ _HOMES = {
     "reviewing": "review",
     "statements": "CannotRead Layout Statement",
 }
-__all__ = [
-    "SKILL", "CannotRead", "Layout", "Month", "MonthEnd", "Months", "Policy", "Statement", "acts", "read_statement",
-    "reconcile", "report", "review", "write_outputs",
-]  # fmt: skip
 
-if not TYPE_CHECKING:  # names load on first use, so that a missing extra is an error that names it
-
-    def __getattr__(name):
-        for home, names in _HOMES.items():
-            if name in names.split():
-                return getattr(need(f"roundel.reconcile.{home}", "reconcile"), name)
-        if name == "acts":
-            return import_module("roundel.reconcile.acts")
-        raise AttributeError(f"module 'roundel.reconcile' has no attribute {name!r}")
+if not TYPE_CHECKING:  # hidden from type checkers, so that they still catch a misspelt name
+    __getattr__ = lazy_exports(__name__, _HOMES, extra="reconcile")

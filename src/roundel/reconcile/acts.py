@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from roundel.errors import UsageError, counted
+from roundel.base.errors import UsageError, counted
 from roundel.reconcile.month import Act, Input, Item, Match, Month, Suggestion, act, difference, money, same_person
 from roundel.reconcile.reviewing import Review, review
 

@@ -9,22 +9,22 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from roundel.errors import UsageError, counted
+from roundel.base.errors import UsageError, counted
 from roundel.grounded.hook import Grounded, telling
 from roundel.harness.hooks import Ask, Change, Deny, Halt
+from roundel.harness.run import Run
+from roundel.harness.tool import Context, Tool
 from roundel.reconcile import acts, sections
 from roundel.reconcile.checks import total
 from roundel.reconcile.job import Job
-from roundel.reconcile.looking import look_into
+from roundel.reconcile.lookup import look_into
 from roundel.reconcile.month import Month, money
-from roundel.reconcile.months import Months
 from roundel.reconcile.reviewing import Review, review
 from roundel.reconcile.sections import Section
 from roundel.reconcile.statements import Statement
+from roundel.reconcile.store import Months
 from roundel.result import Stop
-from roundel.run import Run
 from roundel.tools.skills import read_skill
-from roundel.tools.tool import Context, Tool
 
 SKILL = Path(__file__).parent / "bank-reconciliation"
 KIND = "reconciliation"

@@ -7,10 +7,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from roundel.reconcile.month import Month, Policy
-from roundel.reconcile.months import Months
 from roundel.reconcile.preparing import reconcile
 from roundel.reconcile.readers import read_statement
 from roundel.reconcile.statements import Layout, Statement
+from roundel.reconcile.store import Months
 
 
 class Job(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

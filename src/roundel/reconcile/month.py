@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from roundel.errors import UsageError
+from roundel.base.errors import UsageError
 
 FORMAT = 1
 Side = Literal["bank", "cashbook"]

@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from roundel.errors import UsageError
+from roundel.base.errors import UsageError
 from roundel.reconcile import sections
 from roundel.reconcile.month import Month
 from roundel.reconcile.reporting import report

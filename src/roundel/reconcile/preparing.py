@@ -12,7 +12,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from roundel.errors import UsageError, nearest
+from roundel.base.errors import UsageError, nearest
 from roundel.reconcile.journals import ACCOUNTS
 from roundel.reconcile.matching import match
 from roundel.reconcile.month import Balances, Before, Input, Item, Month, Policy, Side, act, difference, money

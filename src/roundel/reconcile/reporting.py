@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from roundel.errors import UsageError
+from roundel.base.errors import UsageError
 from roundel.reconcile.checks import Totals
 from roundel.reconcile.matching.clues import Clue
 from roundel.reconcile.month import FORMAT, Act, Item, Month

@@ -4,7 +4,7 @@ import datetime
 
 from msgspec import Struct
 
-from roundel.errors import counted
+from roundel.base.errors import counted
 from roundel.reconcile import checks
 from roundel.reconcile.checks import Check, Totals
 from roundel.reconcile.journals import Journal, journal_for, role_of

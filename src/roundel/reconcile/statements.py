@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from roundel.errors import UsageError
+from roundel.base.errors import UsageError
 
 
 class CannotRead(UsageError):

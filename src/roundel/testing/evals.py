@@ -11,14 +11,14 @@ from typing import Any
 
 from msgspec import Struct
 
-from roundel.agent import Agent
+from roundel.agent.agent import Agent
+from roundel.base.errors import ModelError, UsageError, nearest
+from roundel.base.text import clip, to_json
 from roundel.config.code import load_module
 from roundel.config.reading import read_toml
-from roundel.cost import require_prices
-from roundel.errors import ModelError, UsageError, nearest
+from roundel.models.cost import require_prices
 from roundel.result import Call, Result, Stop
 from roundel.testing.reports import Attempt, Report
-from roundel.text import clip, to_json
 
 
 class Expected(Struct, frozen=True):
@@ -76,7 +76,7 @@ def load_tasks(path: str | os.PathLike[str]) -> Suite:
 
 def evaluate(agent: Agent, tasks: Sequence[Task], **options: Any) -> Report:
     """`aevaluate`, from code that is not async."""
-    from roundel.threads import on_own_loop
+    from roundel.base.threads import on_own_loop
 
     outcome = on_own_loop(aevaluate(agent, tasks, **options))
     try:

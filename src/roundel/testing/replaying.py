@@ -10,23 +10,23 @@ from typing import Any
 
 from msgspec import Struct
 
-from roundel.agent import Agent
+from roundel.agent.agent import Agent
+from roundel.base.errors import UsageError, nearest
+from roundel.base.messages import Message, Reply, ToolResult
+from roundel.base.text import clip
 from roundel.config.setup import Setup
-from roundel.errors import UsageError, nearest
+from roundel.guards.context.reader import reader
+from roundel.harness.gate import NO_SUCH_TOOL
 from roundel.harness.hooks import Change, Halt, Hook
-from roundel.harness.reader import reader
+from roundel.harness.run import Run
+from roundel.harness.tool import Tool, ToolOutput
 from roundel.journal.entries import Asked, Record
 from roundel.journal.journal import branch_of
 from roundel.journal.jsonl import parse
 from roundel.journal.sessions import Sessions
-from roundel.messages import Message, Reply, ToolResult
 from roundel.models.model import Price, Request
 from roundel.result import Call, Result, Stop
-from roundel.run import Run
-from roundel.testing.takes import Take, Turn, turns_of
-from roundel.text import clip
-from roundel.tools.gate import NO_SUCH_TOOL
-from roundel.tools.tool import Tool, ToolOutput
+from roundel.testing.recorded_turns import Take, Turn, turns_of
 
 WOULD_RUN = "(the call passes the gate, and would run)"
 

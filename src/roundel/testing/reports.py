@@ -8,8 +8,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import msgspec
 from msgspec import Struct
 
+from roundel.base.errors import UsageError
 from roundel.config.reading import read_text
-from roundel.errors import UsageError
 
 VERSION = 1
 

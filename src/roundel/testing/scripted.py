@@ -10,11 +10,11 @@ from typing import Any, TypeAlias
 
 from msgspec.structs import replace
 
-from roundel.errors import ModelError
-from roundel.harness.view import BYTES_PER_TOKEN, size_of, tokens_in
-from roundel.messages import Message, Reply, ToolCall, ToolResult, Usage
+from roundel.base.errors import ModelError
+from roundel.base.messages import Message, Reply, ToolCall, ToolResult, Usage
+from roundel.base.text import to_json
+from roundel.guards.context.view import BYTES_PER_TOKEN, size_of, tokens_in
 from roundel.models.model import DEFAULT_WINDOW, Price, Request
-from roundel.text import to_json
 
 Step: TypeAlias = str | ToolCall | Sequence[str | ToolCall] | Reply | ModelError | Callable[[Request], Any]
 

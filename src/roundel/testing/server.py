@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterable, Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
-from roundel.errors import ModelError
-from roundel.messages import Message, Reply, ToolCall, ToolResult, User
+from roundel.base.errors import ModelError
+from roundel.base.messages import Message, Reply, ToolCall, ToolResult, User
+from roundel.harness.tool import Tool
 from roundel.models.connect import connect
 from roundel.models.failover import Failover
 from roundel.models.model import Request
 from roundel.testing.scripted import ScriptedModel, Step, pieces_of
-from roundel.tools.tool import Tool
 
 Json = dict[str, Any]
 ERRORS = {

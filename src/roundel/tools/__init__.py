@@ -1,1 +1,1 @@
-"""Functions as tools, and the gate that every call passes."""
+"""The tools that come with Roundel."""

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 
-from roundel.errors import ToolError
-from roundel.tools.tool import tool
+from roundel.base.errors import ToolError
+from roundel.harness.tool import tool
 
 MAX_LENGTH = 10_000
 MAX_EXPONENT = 500  # sizes from 1e-500 to 1e500

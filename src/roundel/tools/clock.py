@@ -6,8 +6,8 @@ from datetime import timezone as fixed
 from functools import lru_cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from roundel.errors import ToolError, nearest
-from roundel.tools.tool import tool
+from roundel.base.errors import ToolError, nearest
+from roundel.harness.tool import tool
 
 
 @tool(idempotent=True)

@@ -9,11 +9,11 @@ from pyreqwest.exceptions import PyreqwestError
 from pyreqwest.http import Url
 from pyreqwest.response import Response
 
-from roundel.errors import ToolError
-from roundel.messages import MEDIA_TYPES, Attachment
+from roundel.base.errors import ToolError
+from roundel.base.messages import MEDIA_TYPES, Attachment
+from roundel.base.threads import off_loop
+from roundel.harness.tool import Tool
 from roundel.models.http import cause_of, client_builder
-from roundel.threads import off_loop
-from roundel.tools.tool import Tool
 from roundel.tools.workspace import page_of
 
 MAX_BYTES = 10_000_000

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
-from roundel.errors import ToolError
+from roundel.base.errors import ToolError
+from roundel.base.messages import Attachment
+from roundel.base.text import clip
 from roundel.harness.hooks import Hook
-from roundel.messages import Attachment
-from roundel.text import clip
-from roundel.tools.tool import Tool
+from roundel.harness.tool import Tool
 from roundel.tools.workspace import MAX_FILE_BYTES, OFF_LIMITS, Workspace
 
 MAX_LISTED, MAX_MATCHES = 1000, 200

@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from roundel.tools.tool import ToolOutput
+from roundel.harness.tool import ToolOutput
 
 # Only these are passed on, since a key can hide under any other name.
 INHERITED = (

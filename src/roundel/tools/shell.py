@@ -3,8 +3,8 @@
 import os
 from collections.abc import Callable, Mapping
 
+from roundel.harness.tool import Tool, ToolOutput
 from roundel.tools.process import run_program
-from roundel.tools.tool import Tool, ToolOutput
 from roundel.tools.workspace import Workspace
 
 

@@ -12,12 +12,12 @@ from pathlib import Path
 import yaml
 from msgspec import Struct
 
-from roundel.errors import ToolError, UsageError, nearest
+from roundel.base.errors import ToolError, UsageError, nearest
+from roundel.base.messages import Attachment
+from roundel.base.text import clip
 from roundel.harness.hooks import Hook
-from roundel.messages import Attachment
-from roundel.text import clip
+from roundel.harness.tool import Tool, ToolOutput
 from roundel.tools.process import run_program
-from roundel.tools.tool import Tool, ToolOutput
 from roundel.tools.workspace import Workspace
 
 MAX_SKILL_BYTES = 1_000_000

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from roundel.errors import ToolError, UsageError
-from roundel.messages import MEDIA_TYPES, Attachment
+from roundel.base.errors import ToolError, UsageError
+from roundel.base.messages import MEDIA_TYPES, Attachment
 
 # These hold keys, or run as code without anyone's approval.
 OFF_LIMITS = (".env", ".env.*", ".envrc", ".git", ".ssh", ".aws", ".netrc", "*.pem")

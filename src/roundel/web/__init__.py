@@ -2,16 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from roundel.errors import need
+from roundel.base.extras import lazy_exports
 
 if TYPE_CHECKING:
     from roundel.web.asgi import app
 
 __all__ = ["app"]
 
-if not TYPE_CHECKING:  # it loads on first use, so that a missing extra is an error that names it
-
-    def __getattr__(name):
-        if name != "app":
-            raise AttributeError(f"module 'roundel.web' has no attribute {name!r}")
-        return need("roundel.web.asgi", "gateway").app
+if not TYPE_CHECKING:  # hidden from type checkers, so that they still catch a misspelt name
+    __getattr__ = lazy_exports(__name__, {"asgi": "app"}, extra="gateway")

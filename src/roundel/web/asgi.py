@@ -18,11 +18,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from roundel.gateway.gateway import Gateway
 from roundel.models.http import is_loopback
-from roundel.web.access import Refused
-from roundel.web.routes import ROUTES, Route, failure
+from roundel.web.http.access import Refused
+from roundel.web.http.routes import ROUTES, Route, failure
 
-CONSOLE = ("pages", "chats", "runs", "answers", "documents", "inbox", "months", "operations", "charts", "people")
-MODULES = ("sessions", "completions", "agui", "agentcore", "service", "openapi", *(f"console.{n}" for n in CONSOLE))
+CONSOLE = (
+    "pages", "chats", "runs.routes", "answers.routes", "answers.documents", "inbox", "reconcile.routes",
+    "admin.operations", "admin.charts", "admin.people",
+)  # fmt: skip
+APIS = ("sessions", "completions", "agui", "agentcore", "service", "openapi")
+MODULES = (*(f"apis.{name}" for name in APIS), *(f"console.{name}" for name in CONSOLE))
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"

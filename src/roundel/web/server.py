@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 
 import uvicorn
 
-from roundel.errors import RoundelError
+from roundel.base.errors import RoundelError
 from roundel.gateway.config import check_bind
 from roundel.gateway.gateway import Gateway
 from roundel.models.http import is_loopback

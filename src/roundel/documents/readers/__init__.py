@@ -11,12 +11,12 @@ from roundel.documents.readers.limits import check_size
 
 # For each suffix, the module and the function in it that takes the file's bytes.
 _READERS = {
-    ".pdf": ("pdf", "read_pdf"),
-    ".xlsx": ("workbooks", "read_workbook"),
-    ".xlsm": ("workbooks", "read_workbook"),
-    ".xls": ("workbooks", "read_workbook"),
-    ".csv": ("delimited", "read_csv"),
-    ".tsv": ("delimited", "read_csv"),
+    ".pdf": ("pdf.reader", "read_pdf"),
+    ".xlsx": ("sheets.workbooks", "read_workbook"),
+    ".xlsm": ("sheets.workbooks", "read_workbook"),
+    ".xls": ("sheets.workbooks", "read_workbook"),
+    ".csv": ("sheets.delimited", "read_csv"),
+    ".tsv": ("sheets.delimited", "read_csv"),
     ".docx": ("office", "read_docx"),
     ".pptx": ("office", "read_pptx"),
     ".md": ("prose", "read_markdown"),
@@ -52,7 +52,7 @@ def read_bytes(data: bytes, name: str, *, ocr: bool = False, rough: bool = True)
     with explained(name):
         module, function = _reader(name)
         reader = getattr(import_module(f"{__name__}.{module}"), function)
-        document: Document = reader(data, *{"pdf": (ocr, rough), "mail": (ocr,)}.get(module, ()))
+        document: Document = reader(data, *{"pdf.reader": (ocr, rough), "mail": (ocr,)}.get(module, ()))
     if not document.warnings and not any(page.text for page in document.pages):
         document.warnings.append("It holds no text.")
     return document
@@ -61,7 +61,7 @@ def read_bytes(data: bytes, name: str, *, ocr: bool = False, rough: bool = True)
 def read_page(path: str | os.PathLike[str], number: int, name: str | None = None) -> Page:
     """One page of a PDF, counted from 1, with its tables laid out. A scanned page is marked, and not read."""
     with explained(name or os.path.basename(path)):
-        from roundel.documents.readers.pdf import laid_out
+        from roundel.documents.readers.pdf.reader import laid_out
 
         check_size(path)
         return laid_out(path, number)

@@ -9,12 +9,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from roundel.documents.pages import Document, Page
-from roundel.documents.readers.cells import Span
-from roundel.documents.readers.formats import shown
-from roundel.documents.readers.grid import written_table
 from roundel.documents.readers.limits import check_archive
 from roundel.documents.readers.paging import Block, Heading, page_of
 from roundel.documents.readers.prose import document_of
+from roundel.documents.readers.sheets.cells import Span
+from roundel.documents.readers.sheets.formats import shown
+from roundel.documents.readers.sheets.grid import written_table
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _MARKS = {f"{_W}tab": " ", f"{_W}br": "\n", f"{_W}cr": "\n", f"{_W}noBreakHyphen": "-"}

@@ -6,8 +6,8 @@ import re
 from charset_normalizer import from_bytes
 
 from roundel.documents.pages import Document, Unreadable
-from roundel.documents.readers.grid import written_table
 from roundel.documents.readers.paging import Block, Heading, pages_of
+from roundel.documents.readers.sheets.grid import written_table
 
 # With every code page to choose from, a short file's £ is often taken for another letter.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from roundel.text import clean
+from roundel.base.text import clean
 
 log = logging.getLogger("roundel")
 UNKNOWN_TYPE = "application/octet-stream"

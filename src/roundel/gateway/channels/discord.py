@@ -14,11 +14,11 @@ from discord.http import Route
 from discord.utils import time_snowflake, utcnow
 from yarl import URL
 
-from roundel.errors import RoundelError
+from roundel.base.errors import RoundelError
+from roundel.base.text import digest, hide_key
+from roundel.gateway.channel import Address, Channel, Inbound, Port, Rejected, Settings, TryLater, Upload
 from roundel.gateway.channels import splitting
-from roundel.gateway.channels.base import Address, Channel, Inbound, Port, Rejected, Settings, TryLater, Upload
 from roundel.gateway.channels.common import UNKNOWN_TYPE, describe, log, skipping, with_forwards
-from roundel.text import digest, hide_key
 
 LIMIT = 2000
 CATCH_UP_AGE = timedelta(days=1)

@@ -17,13 +17,13 @@ import msgspec
 from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientError, LoginError
 
-from roundel.errors import RoundelError, UsageError
+from roundel.base.errors import RoundelError, UsageError
+from roundel.base.text import digest, hide_key
+from roundel.base.threads import in_thread, off_loop
+from roundel.gateway.channel import Address, Channel, Inbound, Port, Rejected, Settings, TryLater
 from roundel.gateway.channels import mail_format
-from roundel.gateway.channels.base import Address, Channel, Inbound, Port, Rejected, Settings, TryLater
 from roundel.gateway.channels.common import describe, log, skipping
 from roundel.gateway.channels.mail_trust import is_authentic, is_automated
-from roundel.text import digest, hide_key
-from roundel.threads import in_thread, off_loop
 
 DAY = 86_400
 T = TypeVar("T")

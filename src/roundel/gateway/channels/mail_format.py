@@ -7,11 +7,11 @@ from email.message import EmailMessage, MIMEPart
 from email.utils import formatdate
 from typing import Any, cast
 
-from roundel.gateway.channels.base import Address, Inbound, Upload
+from roundel.base.text import clip, digest
+from roundel.gateway.channel import Address, Inbound, Upload
 from roundel.gateway.channels.mail_trust import raw_headers
 from roundel.gateway.channels.markup import to_html
 from roundel.gateway.message import COMMAND
-from roundel.text import clip, digest
 from roundel.tools.fetch import readable
 
 MAX_REFERENCES = 10

@@ -11,12 +11,12 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yarl import URL
 
-from roundel.errors import RoundelError
+from roundel.base.errors import RoundelError
+from roundel.base.text import hide_key
+from roundel.gateway.channel import Address, Channel, Inbound, Port, Rejected, Settings, TryLater, Upload
 from roundel.gateway.channels import markup, splitting
-from roundel.gateway.channels.base import Address, Channel, Inbound, Port, Rejected, Settings, TryLater, Upload
 from roundel.gateway.channels.common import UNKNOWN_TYPE, describe, skipping, with_forwards
 from roundel.gateway.message import COMMAND
-from roundel.text import hide_key
 
 LIMIT = 4000
 _FROM_A_PERSON = (None, "file_share", "thread_broadcast", "me_message")  # other subtypes are edits and notices

@@ -13,11 +13,11 @@ from telegram import Bot, Message
 from telegram.error import BadRequest, ChatMigrated, Conflict, Forbidden, InvalidToken, TelegramError
 from telegram.request import HTTPXRequest
 
-from roundel.errors import RoundelError, UsageError
+from roundel.base.errors import RoundelError, UsageError
+from roundel.base.text import clean, hide_key
+from roundel.gateway.channel import Address, Channel, Inbound, Port, Rejected, Settings, TryLater, Upload
 from roundel.gateway.channels import markup, splitting
-from roundel.gateway.channels.base import Address, Channel, Inbound, Port, Rejected, Settings, TryLater, Upload
 from roundel.gateway.channels.common import UNKNOWN_TYPE, describe, skipping, with_forwards
-from roundel.text import clean, hide_key
 
 LIMIT = 4096
 POLL_SECONDS = 30

@@ -12,10 +12,10 @@ import msgspec
 import standardwebhooks
 from pyreqwest.exceptions import ConnectError
 
-from roundel.errors import UsageError
-from roundel.gateway.channels.base import Address, Channel, Inbound, Port, Rejected, Settings, TryLater
+from roundel.base.errors import UsageError
+from roundel.base.text import clip
+from roundel.gateway.channel import Address, Channel, Inbound, Port, Rejected, Settings, TryLater
 from roundel.models.http import pool_for
-from roundel.text import clip
 
 
 class WebhookSettings(Settings, kw_only=True):

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from decimal import Decimal
 
-from roundel.errors import ToolError
+from roundel.base.errors import ToolError
 from roundel.grounded.figures import budgets
 from roundel.grounded.figures.dimensions import Measure, arguments, measure
 from roundel.grounded.figures.facts import period_of_cell

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct, structs
 
-from roundel.errors import ToolError
+from roundel.base.errors import ToolError
 from roundel.grounded.figures.inputs import Origin
 from roundel.grounded.figures.units import same_currency, scale_name
 

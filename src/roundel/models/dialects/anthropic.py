@@ -7,8 +7,9 @@ from urllib.parse import quote
 import msgspec
 from msgspec import Raw, Struct
 
-from roundel.errors import ModelError
-from roundel.messages import Attachment, Finish, Reply, ToolCall, ToolResult, Usage
+from roundel.base.errors import ModelError
+from roundel.base.messages import Attachment, Finish, Reply, ToolCall, ToolResult, Usage
+from roundel.harness.tool import Tool
 from roundel.models.dialect import (
     NO_OUTPUT,
     NO_REPLY,
@@ -26,7 +27,6 @@ from roundel.models.dialect import (
 from roundel.models.failures import failure
 from roundel.models.model import Request, Stream
 from roundel.models.schemas import strict_schema, tool_schema
-from roundel.tools.tool import Tool
 
 DEFAULT_MAX_TOKENS = 16_000  # the API has no default of its own
 CACHE = {"type": "ephemeral"}

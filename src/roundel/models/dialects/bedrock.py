@@ -10,8 +10,9 @@ from urllib.parse import quote
 import msgspec
 from msgspec import Raw, Struct
 
-from roundel.errors import ModelError
-from roundel.messages import Attachment, Finish, Reply, ToolCall, ToolResult, Usage, User
+from roundel.base.errors import ModelError
+from roundel.base.messages import Attachment, Finish, Reply, ToolCall, ToolResult, Usage, User
+from roundel.harness.tool import Tool
 from roundel.models.dialect import (
     NO_OUTPUT,
     NO_REPLY,
@@ -32,7 +33,6 @@ from roundel.models.failures import failure
 from roundel.models.model import Request, Stream
 from roundel.models.schemas import strict_schema, tool_schema
 from roundel.models.vendors import Vendor
-from roundel.tools.tool import Tool
 
 CACHE_POINT: Json = {"cachePoint": {"type": "default"}}
 FINISHES: dict[str, Finish] = {

@@ -6,7 +6,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from roundel.messages import Attachment, Finish, Reply, ToolCall, ToolResult, Usage, User
+from roundel.base.messages import Attachment, Finish, Reply, ToolCall, ToolResult, Usage, User
+from roundel.harness.tool import Tool
 from roundel.models.dialect import (
     NO_REPLY,
     Dialect,
@@ -26,7 +27,6 @@ from roundel.models.failures import failure
 from roundel.models.model import Request, Stream
 from roundel.models.schemas import strict_schema, tool_schema
 from roundel.models.vendors import Vendor
-from roundel.tools.tool import Tool
 
 FINISHES: dict[str | None, Finish] = {
     "length": "truncated",

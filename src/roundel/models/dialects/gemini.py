@@ -7,8 +7,9 @@ from urllib.parse import quote
 import msgspec
 from msgspec import Raw, Struct
 
-from roundel.errors import ModelError
-from roundel.messages import Attachment, Finish, Reply, ToolCall, ToolResult, Usage
+from roundel.base.errors import ModelError
+from roundel.base.messages import Attachment, Finish, Reply, ToolCall, ToolResult, Usage
+from roundel.harness.tool import Tool
 from roundel.models.dialect import (
     NO_REPLY,
     Dialect,
@@ -27,7 +28,6 @@ from roundel.models.failures import failure
 from roundel.models.model import Request, Stream
 from roundel.models.schemas import bare_references, tool_schema
 from roundel.models.vendors import Vendor
-from roundel.tools.tool import Tool
 
 # Google's stand-in for the signature of a call that another model made.
 UNSIGNED = "skip_thought_signature_validator"

@@ -6,8 +6,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from roundel.errors import ModelError
-from roundel.messages import Attachment, Finish, Reply, ToolCall, ToolResult, Usage
+from roundel.base.errors import ModelError
+from roundel.base.messages import Attachment, Finish, Reply, ToolCall, ToolResult, Usage
+from roundel.harness.tool import Tool
 from roundel.models.dialect import (
     NO_REPLY,
     Dialect,
@@ -27,7 +28,6 @@ from roundel.models.failures import failure
 from roundel.models.model import Request, Stream
 from roundel.models.schemas import strict_schema, tool_schema
 from roundel.models.vendors import Vendor
-from roundel.tools.tool import Tool
 
 TEXT_EVENTS = ("response.output_text.delta", "response.refusal.delta")
 THOUGHT_EVENTS = ("response.reasoning_summary_text.delta", "response.reasoning_text.delta")

@@ -6,9 +6,10 @@ import shutil
 import sys
 from pathlib import Path
 
-from roundel.errors import ModelError, UsageError, need
-from roundel.home import cache
-from roundel.text import clip
+from roundel.base.errors import ModelError, UsageError
+from roundel.base.extras import needs_extra
+from roundel.base.home import cache
+from roundel.base.text import clip
 
 SMALL = "small"
 SMALL_REPOSITORY = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -51,7 +52,9 @@ def fetch(name: str) -> Path:
 
 def _from_hub(name: str) -> Path:
     """The hub's client shows the progress, and gives a file its name only once it is whole."""
-    hub = need("huggingface_hub", "local")
+    with needs_extra("local"):
+        import huggingface_hub as hub
+
     match = _HUB_NAME.fullmatch(name)
     assert match
     repository, wanted = match[1], match[2]
@@ -85,14 +88,16 @@ def _small() -> Path:
     if path.exists():
         return path
     path.parent.mkdir(parents=True, exist_ok=True)
-    with need("filelock", "local").FileLock(path.with_suffix(".lock")):
+    with needs_extra("local"):
+        from filelock import FileLock
+        from huggingface_hub import snapshot_download
+
+    with FileLock(path.with_suffix(".lock")):
         if not path.exists():
             print(f"Fetching {SMALL_REPOSITORY} (3.4 GB) and converting it. This happens once.", file=sys.stderr)
             source, partial = path.with_suffix(".download"), path.with_suffix(".partial")
             patterns = ["*config.json", "tokenizer.json", "model.safetensors"]
-            need("huggingface_hub", "local").snapshot_download(
-                SMALL_REPOSITORY, local_dir=source, allow_patterns=patterns
-            )
+            snapshot_download(SMALL_REPOSITORY, local_dir=source, allow_patterns=patterns)
             from roundel.models.local.convert import convert
 
             convert(source, partial)

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from roundel.errors import ModelError, need
-from roundel.messages import Reply
+from roundel.base.errors import ModelError
+from roundel.base.extras import needs_extra, require_extra
+from roundel.base.messages import Reply
+from roundel.base.threads import off_loop, usable_cores
 from roundel.models.auth import Key
 from roundel.models.dialect import Settings
 from roundel.models.dialects.chat import Chat
@@ -18,7 +20,6 @@ from roundel.models.local.files import SMALL, check_name, fetch
 from roundel.models.model import Price, Request
 from roundel.models.remote import RemoteModel
 from roundel.models.vendors import Vendor
-from roundel.threads import off_loop, usable_cores
 
 # More than this costs memory that a laptop may not have. `context_window=` raises it.
 MAX_WINDOW = 16_384
@@ -33,7 +34,9 @@ class Engine:
     """One loaded model. It listens on a loopback port, so it gets a key that only this process knows."""
 
     def __init__(self, path: Path, window: int, template: str | None) -> None:
-        llama = need("xllamacpp", "local")
+        with needs_extra("local"):
+            import xllamacpp as llama
+
         self.key = os.urandom(24).hex()
         params = llama.CommonParams()
         params.model.path, params.n_ctx, params.n_parallel = str(path), window, 1
@@ -92,7 +95,7 @@ class LocalModel:
     price = Price(0, 0)
 
     def __init__(self, name: str, settings: Settings, window: int | None) -> None:
-        need("xllamacpp", "local")
+        require_extra("local", "xllamacpp")
         check_name(name)
         self.name, self._name = f"local:{name}".removesuffix(":"), name
         self.context_window = window or (SMALL_WINDOW if name == SMALL else MAX_WINDOW)

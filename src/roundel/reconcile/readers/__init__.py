@@ -57,7 +57,7 @@ def read_statement(path: str | os.PathLike[str], layout: Layout = _NO_LAYOUT, *,
             data = Path(path).read_bytes()
             kind, content = _recognised(data)
             module, function = _READERS[kind]
-            accounts = getattr(import_module(f"{__name__}.{module}"), function)(content, reading)
+            accounts = getattr(import_module(f"{__name__}.formats.{module}"), function)(content, reading)
             if not accounts:
                 raise Unreadable(f"it is {kind}, but holds no statement. Download it again.")
             for account in accounts:

@@ -10,7 +10,7 @@ from itertools import groupby, pairwise
 from msgspec import Struct
 
 from roundel.documents.pages import Unreadable
-from roundel.documents.readers.values import SAME
+from roundel.documents.readers.sheets.values import SAME
 from roundel.reconcile.readers.headings import folded
 from roundel.reconcile.readers.reading import Reading
 

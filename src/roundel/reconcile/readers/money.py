@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from functools import cache
 
-from roundel.documents.readers.values import SAME
+from roundel.documents.readers.sheets.values import SAME
 from roundel.documents.tables import CURRENCY
 
 

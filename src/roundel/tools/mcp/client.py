@@ -13,13 +13,14 @@ from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
-from roundel.errors import RoundelError, ToolError, UsageError, nearest, need
+from roundel.base.errors import RoundelError, ToolError, UsageError, nearest
+from roundel.base.extras import require_extra
+from roundel.base.messages import MEDIA_TYPES, Attachment
+from roundel.base.text import clean, clip, hide_if_key, to_json
+from roundel.base.threads import off_loop
+from roundel.harness.gate import UNKNOWN
 from roundel.harness.hooks import Hook
-from roundel.messages import MEDIA_TYPES, Attachment
-from roundel.text import clean, clip, hide_if_key, to_json
-from roundel.threads import off_loop
-from roundel.tools.gate import UNKNOWN
-from roundel.tools.tool import Tool, ToolOutput
+from roundel.harness.tool import Tool, ToolOutput
 
 if TYPE_CHECKING:
     import mcp.types
@@ -69,7 +70,7 @@ class McpServer(Hook):
         timeout: float | None = None,
         start_seconds: float = 60,
     ) -> None:
-        need("mcp", "mcp")
+        require_extra("mcp", "mcp")
         if bool(command) == bool(url) or any(isinstance(value, str) for value in (args, only, without, approval)):
             raise UsageError(f"The MCP server {name} needs a command or a url, not both; args and only are lists.")
         self.name, self.command, self.args, self.url, self.sse = name, command, list(map(str, args)), url, sse

@@ -22,9 +22,9 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.types import CallToolResult, Implementation, Tool
 
 from roundel import __version__
+from roundel.base.text import clean, clip
+from roundel.base.threads import call_on, on_own_loop, wake
 from roundel.models.http import is_loopback
-from roundel.text import clean, clip
-from roundel.threads import call_on, on_own_loop, wake
 from roundel.tools.process import scrubbed_environment
 
 if TYPE_CHECKING:

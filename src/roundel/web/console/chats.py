@@ -4,11 +4,11 @@ import os
 
 from msgspec import Struct
 
-from roundel.gateway.channels.base import Address
+from roundel.gateway.channel import Address
 from roundel.gateway.message import HTTP, OWN, Message, Outcome
-from roundel.web.posting import may_use, message_for
-from roundel.web.routes import Visit, route
-from roundel.web.sessions import Short
+from roundel.web.apis.sessions import Short
+from roundel.web.http.posting import may_use, message_for
+from roundel.web.http.routes import Visit, route
 
 
 class Choices(Struct):

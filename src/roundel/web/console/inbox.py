@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from roundel.errors import StoreError, UsageError
-from roundel.gateway import questions
-from roundel.gateway.people import OWNER
+from roundel.base.errors import StoreError, UsageError
+from roundel.gateway.state.people import OWNER
+from roundel.gateway.turns import questions
 from roundel.result import Pending
-from roundel.web.access import Refused
-from roundel.web.routes import Visit, route
-from roundel.web.sessions import Short
+from roundel.web.apis.sessions import Short
+from roundel.web.http.access import Refused
+from roundel.web.http.routes import Visit, route
 
 Comment = Annotated[str, Meta(max_length=4000)]
 # A chat stays paused while it acts on one decision, so its other questions stay in view.

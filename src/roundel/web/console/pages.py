@@ -6,8 +6,8 @@ from pathlib import Path
 
 from starlette.responses import Response
 
-from roundel.web.access import Refused
-from roundel.web.routes import Visit, route
+from roundel.web.http.access import Refused
+from roundel.web.http.routes import Visit, route
 
 STATIC = Path(__file__).with_name("static")
 TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}

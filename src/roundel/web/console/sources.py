@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from roundel.base.messages import User
 from roundel.journal.entries import Ended, Noted, Record
-from roundel.messages import User
 
 CHECK, SOURCE = "check", "source"
 _INPUT = re.compile(r'- (\S+) is (.+?) in (S\d+|the question)(?:, row "(.*?)")?(?:, column "(.*?)")?')

@@ -1,0 +1,1 @@
+"""The agent that users make, and the driver that runs it."""

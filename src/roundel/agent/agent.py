@@ -1,0 +1,288 @@
+"""An agent: a model, its tools and its guards. It never changes, so one serves any number of runs at once."""
+
+import asyncio
+import contextlib
+import json
+import os
+from collections import deque
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Self
+
+from roundel.agent.delegate import agent_as_tool
+from roundel.agent.driver import drive, live
+from roundel.base.errors import UsageError
+from roundel.base.history import read_history
+from roundel.base.messages import Attachment, Message, User
+from roundel.base.text import clean, clip, hide_environment_keys, to_json
+from roundel.base.threads import on_own_loop, wake
+from roundel.events import Event
+from roundel.guards.approvals import Approvals
+from roundel.guards.context.guard import ContextGuard
+from roundel.guards.limits import Budget, Limits, RoundCap
+from roundel.guards.repeats import Repeats
+from roundel.guards.replies import ReplyCheck
+from roundel.harness.hooks import Hook, Points, as_hook, points_of
+from roundel.harness.listeners import Listener
+from roundel.harness.run import Run
+from roundel.harness.tool import Tool, tools_by_name
+from roundel.journal.sessions import Sessions
+from roundel.journal.store import Store, check_session_id
+from roundel.models.connect import connect
+from roundel.models.model import Model
+from roundel.result import Result
+
+if TYPE_CHECKING:
+    from roundel.agent.describe import Description
+    from roundel.guards.output import TypedOutput
+
+History = Iterable[Message | Mapping[str, Any]]
+Files = Iterable[Attachment | str | os.PathLike[str]]
+# How long Ctrl-C waits for a run to put its transcript in order.
+TIDY_SECONDS = 3
+
+
+class Agent:
+    """A model in a loop with tools.
+
+    Args:
+        model: A model, or a name for `connect`.
+        tools: Functions, plain or decorated with `@tool`, and hooks that bring tools, such as `Files`.
+        system: The system prompt.
+        limits: When a run stops.
+        hooks: `Hook` objects, or functions that see each call before it runs and after it ends.
+        output: A type that the answer must fit; it arrives as `result.output`.
+        store: Where sessions are kept: None for memory, a SQLite path, `jsonl:FOLDER` or a `postgresql://` URL.
+        name: What the journal and the costs call this agent.
+        setup: JSON that is recorded with each run, from which an application can rebuild the agent.
+    """
+
+    def __init__(
+        self,
+        model: Model | str,
+        tools: Iterable[Tool | Hook | Callable[..., Any]] = (),
+        *,
+        system: str = "",
+        limits: Limits | None = None,
+        hooks: Iterable[Hook | Callable[..., Any]] = (),
+        output: Any = None,
+        store: str | os.PathLike[str] | Store | None = None,
+        name: str = "agent",
+        setup: Any = None,
+    ) -> None:
+        hide_environment_keys()
+        self.model: Model = connect(model) if isinstance(model, str) else model
+        if not callable(getattr(self.model, "reply", None)) or not hasattr(self.model, "name"):
+            raise UsageError(
+                f"A model is a name such as 'local:small', or has `name` and `reply`. {model!r} is neither."
+            )
+        self.name, self.setup, self.limits = name, setup and json.loads(to_json(setup)), limits or Limits()
+        self.output: TypedOutput | None = None if output in (None, str) else _typed_output(output)
+        if callable(tools) or callable(hooks) or isinstance(tools, Hook) or isinstance(hooks, Hook):
+            raise UsageError("tools= and hooks= each take a list, as in tools=[add].")
+        if not isinstance(system or "", str) or not isinstance(self.limits, Limits):
+            raise UsageError("system= takes text, and limits= takes a Limits, as in Limits(rounds=10).")
+        tools = list(tools)
+        self.own_tools = tools_by_name(each for each in tools if not isinstance(each, Hook))
+        self.hooks: tuple[Hook, ...] = (*(each for each in tools if isinstance(each, Hook)), *map(as_hook, hooks))
+        self.tools: Mapping[str, Tool] = MappingProxyType(
+            tools_by_name([*self.own_tools.values(), *(tool for hook in self.hooks for tool in hook.tools)])
+        )
+        self.guards = self.guards_around(self.hooks)
+        if self.limits.usd:
+            from roundel.models.cost import require_prices
+
+            require_prices(self)
+        self.points: Points = points_of(self.guards)
+        self.system = clean("\n\n".join(filter(None, [system, *(hook.instructions for hook in self.guards)])))
+        self.own_system = system or ""  # without what hooks add
+        self.offer = {name: tool.checksum for name, tool in self.tools.items()}
+        self.sessions = Sessions(store)
+        self._given: dict[str, Any] = {"model": self.model, "system": system, "output": output}
+
+    def guards_around(self, hooks: tuple[Hook, ...]) -> tuple[Hook, ...]:
+        """Order matters: the caller's hooks see the trimmed request, and a person sees the final arguments."""
+        return (
+            ReplyCheck(),
+            Repeats(),
+            RoundCap(self.limits),
+            *([] if any(isinstance(hook, ContextGuard) for hook in hooks) else [ContextGuard()]),
+            *hooks,
+            *([self.output] if self.output else []),
+            Approvals(),
+            Budget(self.limits),
+        )
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if hasattr(self, "_given"):
+            raise AttributeError(f"An agent cannot be changed. Make another with agent.replace({name}=...).")
+        super().__setattr__(name, value)
+
+    def __repr__(self) -> str:
+        return f"Agent({self.model.name!r}, tools={list(self.tools)})"
+
+    def replace(self, **changes: Any) -> "Agent":
+        """A copy with some settings changed. It shares this agent's sessions unless `store` is one of them."""
+        kept = {
+            "tools": self.own_tools.values(),
+            "limits": self.limits,
+            "hooks": self.hooks,
+            "name": self.name,
+            "setup": self.setup,
+        }
+        return Agent(**{**self._given, **kept, "store": self.sessions.store, **changes})
+
+    def run(
+        self,
+        prompt: str,
+        *,
+        session: str | None = None,
+        history: History | None = None,
+        deps: Any = None,
+        files: Files = (),
+        on_event: Listener | None = None,
+    ) -> Result:
+        """Answer a prompt. Works from any thread, and inside a running event loop.
+
+        Ctrl-C cancels the run and then raises `KeyboardInterrupt`, with the work so far as its `result`.
+
+        Args:
+            prompt: The person's message.
+            session: The conversation to continue, or to begin under this id.
+            history: Earlier messages to begin from.
+            deps: Anything; tools get it as `context.deps`, and the model never sees it.
+            files: Images and PDFs to send with the prompt.
+            on_event: Called with each event, as `stream` would yield it.
+        """
+        return _block_on(Run(self, _inbox(prompt, files), deps, on_event), *_checked(session, history))
+
+    async def arun(
+        self,
+        prompt: str,
+        *,
+        session: str | None = None,
+        history: History | None = None,
+        deps: Any = None,
+        files: Files = (),
+        on_event: Listener | None = None,
+    ) -> Result:
+        """`run`, awaited."""
+        return await drive(Run(self, _inbox(prompt, files), deps, on_event), *_checked(session, history))
+
+    def resume(self, session: str, *, deps: Any = None, on_event: Listener | None = None) -> Result:
+        """Continue after a crash, a cancel, a model error or a decision. A finished turn gives its result again."""
+        return _block_on(Run(self, [], deps, on_event), check_session_id(session), [])
+
+    async def aresume(self, session: str, *, deps: Any = None, on_event: Listener | None = None) -> Result:
+        """`resume`, awaited."""
+        return await drive(Run(self, [], deps, on_event), check_session_id(session), [])
+
+    async def stream(
+        self,
+        prompt: str,
+        *,
+        session: str | None = None,
+        history: History | None = None,
+        deps: Any = None,
+        files: Files = (),
+    ) -> AsyncGenerator[Event, None]:
+        """Yield a run's events as they happen; the last has `.result`. Leaving early cancels the run."""
+        events: deque[Event] = deque()
+        more = asyncio.get_running_loop().create_future
+
+        def listen(event: Event) -> None:
+            if not events:
+                wake(arrived)
+            events.append(event)
+
+        arrived = more()
+        run = Run(self, _inbox(prompt, files), deps, listen)
+        task = asyncio.create_task(drive(run, *_checked(session, history)))
+        task.add_done_callback(lambda _: wake(arrived))
+        try:
+            while events or not task.done():
+                if events:
+                    yield events.popleft()
+                else:
+                    arrived = more()
+                    await arrived
+        finally:
+            if not task.done():
+                run.cancel()
+            await asyncio.wait([task])
+            task.cancelled() or task.exception()  # marks it as seen, for a listener who left early
+        task.result()
+
+    def cancel(self, session: str | None = None) -> bool:
+        """Cancel the runs on a session, or all of this agent's, from any thread. False if there were none."""
+        runs = [
+            run
+            for run, on in live.copy().items()
+            if (
+                run.agent is self
+                if session is None
+                else on == session and run.agent.sessions.store is self.sessions.store
+            )
+        ]
+        for run in runs:
+            run.cancel()
+        return bool(runs)
+
+    def as_tool(self, name: str, description: str) -> Tool:
+        """This agent as another's tool. Each call is a new conversation, under the caller's budget."""
+        return agent_as_tool(self.replace(name=name) if self.name == "agent" else self, name, description)
+
+    def describe(self) -> "Description":
+        """What tools has it, what makes it stop, and who checks the answer."""
+        from roundel.agent.describe import describe
+
+        return describe(self)
+
+    def close(self) -> None:
+        """Close the model's connections, the hooks' and the store. All open again if the agent is used again."""
+        for hook in self.hooks:
+            hook.close()
+        getattr(self.model, "close", lambda: None)()
+        self.sessions.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.close()
+
+
+def _typed_output(kind: Any) -> "TypedOutput":
+    from roundel.guards.output import TypedOutput
+
+    return TypedOutput(kind)
+
+
+def _inbox(prompt: str, files: Files) -> list[User]:
+    if isinstance(files, str | os.PathLike | Attachment):
+        files = [files]
+    attachments = tuple(file if isinstance(file, Attachment) else Attachment.from_file(file) for file in files)
+    if not isinstance(prompt, str) or not (prompt.strip() or attachments):
+        raise UsageError(f"The prompt must be text and not empty, but it is {clip(repr(prompt), 80)}.")
+    return [User(clean(prompt), attachments)]
+
+
+def _checked(session: str | None, history: History | None) -> tuple[str | None, list[Message]]:
+    return None if session is None else check_session_id(session), read_history(history) if history else []
+
+
+def _block_on(run: Run, session: str | None, history: list[Message]) -> Result:
+    outcome = on_own_loop(drive(run, session, history))
+    try:
+        return outcome.result()
+    except KeyboardInterrupt as interrupt:
+        run.cancel()
+        with contextlib.suppress(Exception):
+            interrupt.result = outcome.result(TIDY_SECONDS)  # type: ignore[attr-defined]
+        raise

@@ -1,0 +1,68 @@
+"""Three questions about an agent, answered from its real configuration."""
+
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from roundel.harness.hooks import POINTS, overrides
+from roundel.harness.tool import Tool
+
+if TYPE_CHECKING:
+    from roundel.agent.agent import Agent
+
+
+class ToolSummary(Struct, frozen=True):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    traits: list[str]
+    agent: "Description | None" = None
+
+
+class Description(Struct, frozen=True):
+    model: str
+    tools: list[ToolSummary]
+    stops: list[str]
+    checks: list[str]
+
+    def __str__(self) -> str:
+        lines = [f"Model: {self.model}", "", "What tools has it?", *(self._tool_lines("  ") or ["  None."])]
+        lines += ["", "What makes it stop?", *(f"  {line}" for line in self.stops)]
+        return "\n".join([*lines, "", "Who checks the answer?", *(f"  {line}" for line in self.checks)])
+
+    def _tool_lines(self, indent: str) -> list[str]:
+        lines = []
+        for tool in self.tools:
+            arguments, summary = ", ".join(tool.parameters.get("properties", ())), tool.description.partition("\n")[0]
+            lines.append(f"{indent}{tool.name}({arguments}): {summary} [{', '.join(tool.traits)}]")
+            lines += tool.agent._tool_lines(indent + "    ") if tool.agent else []
+        return lines
+
+
+def describe(agent: "Agent") -> Description:
+    stops = ["The model answers without calling a tool.", *(line for hook in agent.guards for line in hook.stops)]
+    for hook in agent.hooks:
+        points = [point for point in POINTS if overrides(hook, point) and point != "on_end"]
+        if points and not hook.stops:
+            stops.append(f"The hook {hook.name} may step in at: {', '.join(points)}.")
+    stops.append("It is cancelled.")
+    checkers = [hook for hook in agent.guards if overrides(hook, "on_answer")]
+    checks = [f"{hook.name}: {hook.checks}".removesuffix(": ") for hook in checkers]
+    if not any(hook in agent.hooks for hook in checkers):
+        checks.append("Nobody checks that the answer is true. An on_answer hook can.")
+    return Description(agent.model.name, [_summary(tool, agent) for tool in agent.tools.values()], stops, checks)
+
+
+def _summary(tool: Tool, agent: "Agent") -> ToolSummary:
+    if tool.agent:
+        traits = [f"an agent on {tool.agent.model.name}", "shares the budget"]
+    else:
+        seconds = tool.timeout or agent.limits.tool_seconds
+        traits = [f"{seconds:g} s timeout" if seconds else "no timeout", *["safe to repeat"] * tool.idempotent]
+    traits += [f"from {tool.source}"] * bool(tool.source)
+    if tool.approval:
+        traits.append("may need approval" if callable(tool.approval) else "needs approval")
+    traits += ["runs alone"] * tool.sequential
+    return ToolSummary(
+        tool.name, tool.description, tool.parameters, traits, describe(tool.agent) if tool.agent else None
+    )

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, messages, text and threads."""

@@ -1,0 +1,71 @@
+"""The errors that reach a caller. Each message names the cause and the cure."""
+
+from typing import Literal
+
+Failure = Literal[
+    "auth",  # the key is missing, wrong or not allowed
+    "billing",  # out of credit, or over a spending limit
+    "rate",
+    "timeout",
+    "connection",
+    "server",
+    "overflow",  # the request does not fit the model's window
+    "malformed",  # the model wrote something that its own server could not read
+    "refused",  # by the provider's filter; a run ends with that stop, and raises nothing
+    "not_found",
+    "request",  # the provider rejects the request as it stands
+]
+
+
+class RoundelError(Exception):
+    """The base of every error that Roundel raises on purpose."""
+
+
+class UsageError(RoundelError, ValueError):
+    """Something was configured or called wrongly."""
+
+
+class StoreError(RoundelError):
+    """The journal cannot be read or written."""
+
+
+class SessionBusy(StoreError):
+    """Another writer has the session."""
+
+
+class ToolError(RoundelError):
+    """Raise this in a tool to give the model exactly this text as an error."""
+
+
+class ModelError(RoundelError):
+    """The model gave no usable reply. The session named by `session` can be resumed."""
+
+    def __init__(
+        self,
+        message: str,
+        kind: Failure = "server",
+        *,
+        status: int | None = None,
+        retry_after: float | None = None,
+        should_retry: bool | None = None,
+        window: int | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.status = status
+        self.retry_after = retry_after
+        self.should_retry = should_retry  # the provider's own advice, if it gave any
+        self.window = window  # the model's true window, if an overflow error named it
+        self.session: str | None = None
+
+
+def nearest(word: str, known: list[str]) -> str:
+    """A "Did you mean" sentence, or nothing when no known word is close."""
+    from difflib import get_close_matches
+
+    close = get_close_matches(word[:100], known, n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,133 @@
+"""A conversation, in no provider's dialect."""
+
+import os
+from collections.abc import Iterable
+from typing import Any, ClassVar, Literal
+
+from msgspec import Struct
+
+from roundel.base.errors import UsageError
+
+MAX_ATTACHMENT_BYTES = 50_000_000
+MEDIA_TYPES = {
+    ".png": "image/png",
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    ".gif": "image/gif",
+    ".webp": "image/webp",
+    ".pdf": "application/pdf",
+}
+
+# `paused` is a provider asking to be called again; `cancelled` is the part that was streamed before a cancel.
+Finish = Literal["done", "truncated", "refused", "paused", "cancelled"]
+
+
+class Usage(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Tokens, counted the same way for every provider: input includes cached, output includes reasoning."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    reasoning_tokens: int = 0
+    requests: int = 0
+    estimated: int = 0  # how many of the requests reported no tokens, so that theirs are worked out from size
+
+    @property
+    def total_tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cached_tokens + other.cached_tokens,
+            self.cache_write_tokens + other.cache_write_tokens,
+            self.reasoning_tokens + other.reasoning_tokens,
+            self.requests + other.requests,
+            self.estimated + other.estimated,
+        )
+
+
+class Attachment(Struct, frozen=True, omit_defaults=True, gc=False):
+    """An image or a PDF, for a message or a tool's result."""
+
+    data: bytes
+    media_type: str
+    name: str = ""
+
+    def __post_init__(self) -> None:
+        if self.media_type not in MEDIA_TYPES.values():
+            raise UsageError(f"Models take PNG, JPEG, GIF, WebP and PDF, not {self.media_type}. Convert it first.")
+        if not isinstance(self.data, bytes) or not 0 < len(self.data) <= MAX_ATTACHMENT_BYTES:
+            raise UsageError(f"Attachment {self.name!r} must be bytes, not empty, and at most 50 MB.")
+
+    def __repr__(self) -> str:
+        return f"Attachment({self.name!r}, {self.media_type}, {len(self.data):,} bytes)"
+
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str]) -> "Attachment":
+        name = os.path.basename(path)
+        suffix = os.path.splitext(name)[1].lower()
+        with open(path, "rb") as file:
+            return cls(file.read(MAX_ATTACHMENT_BYTES + 1), MEDIA_TYPES.get(suffix, repr(name)), name)
+
+    @property
+    def is_image(self) -> bool:
+        return self.media_type.startswith("image/")
+
+
+class ToolCall(Struct, frozen=True, gc=False):
+    """A call as the model wrote it. `arguments` is JSON text, which may be broken."""
+
+    id: str
+    name: str
+    arguments: str = "{}"
+
+
+class Entry(Struct, frozen=True, omit_defaults=True, tag=str.lower):
+    """Anything that the journal records."""
+
+
+class User(Entry, frozen=True):
+    """A person's message or, when `note` names its kind, a word from the harness to the model."""
+
+    role: ClassVar[str] = "user"
+    text: str
+    attachments: tuple[Attachment, ...] = ()
+    note: str = ""
+
+
+class Reply(Entry, frozen=True):
+    """What the model said, and the calls that it asked for."""
+
+    role: ClassVar[str] = "assistant"
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    reasoning: str = ""
+    finish: Finish = "done"
+    usage: Usage = Usage()
+    usd: float | None = None  # set when the provider or the caller states a price
+    model: str = ""
+    native: Any = None  # signed reasoning and the like, which goes back only to `model`
+    dropped: tuple[ToolCall, ...] = ()  # calls that may not run; kept for the record, sent to no model
+
+
+class ToolResult(Entry, frozen=True):
+    """The answer to one call. The model sees `text` and `attachments`; `data` is for the application."""
+
+    role: ClassVar[str] = "tool"
+    call_id: str
+    name: str
+    text: str
+    is_error: bool = False
+    attachments: tuple[Attachment, ...] = ()
+    data: Any = None
+
+
+Message = User | Reply | ToolResult
+
+
+def in_call_order(calls: Iterable[ToolCall], results: dict[str, ToolResult], missing: str) -> list[ToolResult]:
+    """One result for each call, with the error `missing` for those that have none."""
+    return [results.get(call.id) or ToolResult(call.id, call.name, missing, is_error=True) for call in calls]

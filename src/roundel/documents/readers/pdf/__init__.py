@@ -1,0 +1,1 @@
+"""PDFs: from positioned glyphs to lines, columns and tables."""

@@ -1,0 +1,1 @@
+"""Workbooks and CSV files: from cells to tables."""

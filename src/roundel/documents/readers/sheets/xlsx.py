@@ -1,0 +1,153 @@
+"""The cells of an xlsx file, straight from its XML.
+
+openpyxl refuses a whole workbook for one odd fill, filter or property, and Strict ones. None of that is needed here.
+"""
+
+import posixpath
+from collections.abc import Iterator
+from datetime import datetime
+from functools import lru_cache
+from typing import IO
+from xml.etree.ElementTree import Element, iterparse, parse
+from zipfile import ZipFile
+
+from xlrd.formatting import std_format_strings
+
+from roundel.documents.readers.limits import check_cells
+from roundel.documents.readers.sheets.cells import Cell, Sheet, Span, letter
+from roundel.documents.readers.sheets.formats import cell_of
+
+# Formats that a file names only by number. Those added here are dates in East Asian editions of Excel.
+_BUILT_IN = dict.fromkeys([*range(27, 32), 36, *range(50, 55), 57, 58], "d mmm yyyy") | std_format_strings
+_NO_VALUE = "[formula with no saved value]"
+_TRUE = ("1", "true")
+_MAX_COLUMN = 16_384
+
+
+class Workbook:
+    def __init__(self, archive: ZipFile) -> None:
+        self._archive = archive
+        self._names = {name.replace("\\", "/").lower(): name for name in archive.namelist()}
+        path = dict(self._links("").values()).get("officeDocument", "xl/workbook.xml")
+        self._root, self._parts = parse(self._open(path)).getroot(), self._links(path)
+        self._from_1904 = any(each.get("date1904") in _TRUE for each in self._root.iterfind("{*}workbookPr"))
+        by_kind = {kind: path for kind, path in self._parts.values() if path in self._names}
+        self._strings = list(_strings(self._open(by_kind["sharedStrings"]))) if "sharedStrings" in by_kind else []
+        self._codes = _codes(parse(self._open(by_kind["styles"])).getroot()) if "styles" in by_kind else {}
+        self._cells = 0
+
+    def _open(self, path: str) -> IO[bytes]:
+        return self._archive.open(self._names[path])
+
+    def _links(self, path: str) -> dict[str, tuple[str, str]]:
+        """The kind and the path of each part that this one refers to, by id."""
+        folder, name = posixpath.split(path)
+        listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        return {
+            link.attrib["Id"]: (
+                link.attrib["Type"].rpartition("/")[2],
+                posixpath.normpath(posixpath.join(folder, link.attrib["Target"])).lstrip("/").lower(),
+            )
+            for link in (parse(self._open(listing)).getroot() if listing in self._names else ())
+        }
+
+    def sheets(self) -> Iterator[Sheet]:
+        for listed in self._root.iterfind("{*}sheets/{*}sheet"):
+            link = next((value for key, value in listed.items() if key.endswith("}id")), "")
+            kind, path = self._parts.get(link, ("", ""))
+            if kind and kind != "chartsheet" and path in self._names:
+                sheet = Sheet(listed.get("name", ""), hidden=listed.get("state", "visible") != "visible")
+                self._fill(sheet, self._open(path))
+                yield sheet
+
+    def _fill(self, sheet: Sheet, file: IO[bytes]) -> None:
+        number, unsaved = 0, list[str]()
+        for _, element in iterparse(file):
+            tag = element.tag
+            if tag.endswith("}row") and not tag.endswith("Drawing}row"):
+                number = int(float(element.get("r", number + 1)))
+                if element.get("hidden") in _TRUE:
+                    sheet.hidden_rows.add(number)
+                if row := dict(self._row(element, number, unsaved)):
+                    sheet.rows[number] = row
+                    self._cells += len(row)
+                    check_cells(self._cells)
+                element.clear()
+            elif tag.endswith("}col") and element.get("hidden") in _TRUE:
+                first, last = int(element.attrib["min"]), int(element.attrib["max"])
+                sheet.hidden_columns.update(range(max(first, 1), min(last, _MAX_COLUMN) + 1))
+            elif tag.endswith("}mergeCell"):
+                sheet.merged.append(_span(element.attrib["ref"]))
+        if unsaved:
+            sheet.warnings.append(
+                f"Sheet {sheet.name} has formulas with no saved value ({len(unsaved):,}, from {unsaved[0]}). "
+                "Open it in a spreadsheet program, and save it."
+            )
+
+    def _row(self, row: Element, number: int, unsaved: list[str]) -> Iterator[tuple[int, Cell]]:
+        space, column = row.tag.removesuffix("row"), 0
+        for element in row:
+            address = element.get("r")
+            column = _column(address.rstrip("0123456789")) if address else column + 1
+            value = self._value(element, space)
+            if value is None and element.get("t") != "str" and element.find(f"{space}f") is not None:
+                value = _NO_VALUE
+                unsaved.append(f"{letter(column)}{number}")
+            if value is not None:
+                cell = cell_of(value, self._codes.get(element.get("s", "0"), "General"), self._from_1904)
+                if cell.text:
+                    yield column, cell
+
+    def _value(self, cell: Element, space: str) -> object:
+        kind, text = cell.get("t", "n"), cell.findtext(f"{space}v")
+        if kind == "inlineStr" and (inline := cell.find(f"{space}is")) is not None:
+            return _text(inline)
+        if not text:
+            return None
+        try:
+            if kind == "n":
+                return int(text) if text.lstrip("-").isdigit() else float(text)
+            if kind == "d":
+                return datetime.fromisoformat(text).replace(tzinfo=None)
+        except ValueError:  # some exporters mark no cell as text
+            return text
+        return self._strings[int(text)] if kind == "s" else text in _TRUE if kind == "b" else text
+
+
+def _strings(file: IO[bytes]) -> Iterator[str]:
+    for _, element in iterparse(file):
+        if element.tag.endswith("}si"):
+            yield _text(element)
+            element.clear()
+
+
+def _text(string: Element) -> str:
+    """Plain, or in runs of formatting. A guide to its pronunciation is left out."""
+    parts = [part for child in string for part in (child if child.tag.endswith("}r") else [child])]
+    return "".join(part.text or "" for part in parts if part.tag.endswith("}t")).replace("_x005F_", "_")
+
+
+def _codes(styles: Element) -> dict[str, str]:
+    """Each style's number format."""
+    own = {int(each.attrib["numFmtId"]): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/{*}numFmt")}
+    known = _BUILT_IN | own
+    used = (int(style.get("numFmtId") or 0) for style in styles.iterfind("{*}cellXfs/{*}xf"))
+    return {str(place): known.get(number, "General") for place, number in enumerate(used)}
+
+
+@lru_cache(_MAX_COLUMN)
+def _column(letters: str) -> int:
+    if not (letters.isascii() and letters.isalpha() and len(letters) <= 3):
+        raise ValueError(f"{letters[:20]!r} is not a column")
+    return sum((ord(each) - 64) * 26**place for place, each in enumerate(reversed(letters.upper())))
+
+
+def _span(area: str) -> Span:
+    ends = area.replace("$", "").split(":")
+    (top, left), (bottom, right) = (_place(end) for end in (ends[0], ends[-1]))
+    return top, left, bottom, right
+
+
+def _place(address: str) -> tuple[int, int]:
+    letters = address.rstrip("0123456789")
+    return int(address[len(letters) :]), _column(letters)

@@ -1,0 +1,134 @@
+"""A whole store at once: upgrading it, backing it up, and moving it from SQLite to PostgreSQL."""
+
+import contextlib
+import os
+import sqlite3
+from collections.abc import Iterator
+
+from roundel.base.errors import SessionBusy, StoreError, UsageError
+from roundel.base.extras import needs_extra
+from roundel.base.home import home
+from roundel.documents import index
+from roundel.documents.finder import ITS, Finder, SqliteFinder, finder_of, span
+from roundel.gateway.db import tables
+from roundel.journal.database import Database, Row, is_postgres
+from roundel.journal.sql import SqlStore
+from roundel.journal.store import open_database
+
+BATCH = 2000
+SERIALS = {"sessions": "key", "inbox": "id", "outbox": "id", "memory_owners": "id"}
+
+
+def _prepare(db: Database) -> None:
+    SqlStore(db)
+    tables.prepare(db)
+    if db.is_shared:
+        index.prepare(db)
+        with needs_extra("postgres"):
+            from roundel.gateway.lanes import cluster
+            from roundel.journal.postgres import Postgres
+
+        assert isinstance(db, Postgres)
+        cluster.prepare(db)
+
+
+def upgrade(place: str) -> list[Row]:
+    with contextlib.closing(open_database(place)) as db:
+        before, db.upgrades = db.upgrades, True
+        try:
+            _prepare(db)
+        finally:
+            db.upgrades = before
+        return db.rows("SELECT part, version FROM versions ORDER BY part")
+
+
+def _sqlite(place: str, cure: str) -> Database:
+    if is_postgres(place) or not os.path.isfile(os.path.expanduser(place)):
+        raise UsageError(f"The store is not a SQLite file that exists. {cure}")
+    return open_database(place)
+
+
+def backup(place: str, file: str) -> None:
+    source, partial = _sqlite(place, "For PostgreSQL, use pg_dump."), f"{file}.{os.getpid()}.partial"
+    if os.path.exists(file):
+        raise UsageError(f"{file} exists already. Choose another name.")
+    try:
+        os.close(os.open(partial, os.O_CREAT | os.O_EXCL, 0o600))
+    except OSError as error:
+        raise UsageError(f"Cannot write {file}: {error.strerror}. Check its folder.") from None
+    try:
+        with (
+            contextlib.closing(sqlite3.connect(source.where)) as db,
+            contextlib.closing(sqlite3.connect(partial)) as to,
+        ):
+            db.backup(to)
+        os.replace(partial, file)
+    except sqlite3.Error as error:
+        raise StoreError(f"The backup to {file} failed: {error}. Check that there is room for it.") from None
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(partial)
+
+
+def copy(place: str, url: str) -> dict[str, int]:
+    """Gives the rows of each table."""
+    if not is_postgres(url):
+        raise UsageError("Give the URL to copy to, as postgresql://USER@HOST/DATABASE.")
+    source, target = _sqlite(place, "Name one with --store."), open_database(url)
+    with contextlib.closing(source), contextlib.closing(target), contextlib.ExitStack() as stack:
+        try:
+            stack.enter_context(SqlStore(source).locked(tables.ONLY_ONE))
+        except SessionBusy:
+            raise StoreError("A gateway is running on the SQLite store. Stop it, so that nothing is missed.") from None
+        _prepare(source)
+        _prepare(target)
+        stack.enter_context(source.transaction())
+        stack.enter_context(target.transaction())
+        names = [name for name in source.tables() if not name.startswith(("sqlite_", "versions", "memories_"))]
+        for name in (*SERIALS, "documents", "people"):
+            if target.row(f"SELECT 1 FROM {name} LIMIT 1"):
+                raise UsageError(f"{target.where} has {name} in it already. Copy to an empty database.")
+        for name in names:
+            target.run(f"DELETE FROM {name}")  # a gateway that was only tried there has left its heartbeat
+            _insert(target, name, _batches(source, name))
+        for name, last in source.rows("SELECT name, seq FROM sqlite_sequence WHERE seq > 0"):
+            target.rows("SELECT setval(pg_get_serial_sequence(?, ?), ?)", name, SERIALS[name], last)
+        for (owner,) in source.rows("SELECT id FROM memory_owners"):
+            _index(SqliteFinder(source, "memories"), owner, finder_of(target, "memories"), owner)
+        for path in sorted((home() / "documents").glob("*/index.db")):
+            with contextlib.closing(open_database(str(path))) as db:
+                _copy_collection(index.Index(db, "", path.parent), index.Index(target, path.parent.name, path.parent))
+        return {name: target.value(f"SELECT count(*) FROM {name}") for name in (*names, "documents", "pages")}
+
+
+def _batches(db: Database, table: str) -> Iterator[list[Row]]:
+    last = -1
+    while rows := db.rows(f"SELECT rowid, * FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT {BATCH}", last):
+        last = rows[-1][0]
+        yield [row[1:] for row in rows]
+
+
+def _insert(db: Database, table: str, batches: Iterator[list[Row]]) -> None:
+    for rows in filter(None, batches):
+        db.many(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+
+
+def _index(source: SqliteFinder, old: int, target: Finder, new: int) -> None:
+    """Words are indexed again. Vectors are carried over, since making them takes minutes."""
+    target.add(span(new))
+    ids, vectors = source.read_vectors("id BETWEEN {} AND {}".format(*span(old)))
+    target.put_vectors([int(key) - span(old)[0] + span(new)[0] for key in ids], vectors)
+
+
+def _copy_collection(source: index.Index, target: index.Index) -> None:
+    """Each SQLite collection numbers its documents from 1, so they get new numbers here."""
+    add = "INSERT INTO documents (collection, path, json) VALUES (?, ?, ?) RETURNING id"
+    with target.changing() as db:
+        for old, path, text in source.db.rows("SELECT id, path, json FROM documents ORDER BY id"):
+            new, pages = db.value(add, target.name, path, text), f"SELECT * FROM pages WHERE {ITS}"
+            rows = [(key - span(old)[0] + span(new)[0], *rest) for key, *rest in source.db.rows(pages, *span(old))]
+            _insert(db, "pages", iter([rows]))
+            if path is not None:
+                _index(SqliteFinder(source.db, "pages"), old, target.finder, new)
+        for version in {file.version for file in source.files(retired=True)}:
+            target.share(version)

@@ -1,0 +1,126 @@
+"""What a channel is: it hears messages on a platform, and sends text back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Mapping
+from typing import ClassVar, Protocol
+
+from msgspec import Struct
+
+from roundel.base.errors import RoundelError
+
+
+class Address(Struct, frozen=True, omit_defaults=True):
+    """Where a reply goes. It is stored with the reply."""
+
+    account: str  # the channel's name in the config
+    chat: str
+    thread: str = ""
+    extra: dict[str, str] = {}  # whatever else the platform needs to answer, such as a mail's subject
+
+
+class Upload(Struct, frozen=True):
+    """A file on a message. It is fetched only once its sender has been let in."""
+
+    name: str
+    media_type: str
+    size: int  # as the platform states it; 0 if it does not
+    fetch: Callable[[], Awaitable[bytes]]
+
+
+class Inbound(Struct, frozen=True):
+    id: str  # the same each time that the platform hands over this message, and unique within the account
+    sender: str  # the platform's lasting id for the person, which they can neither choose nor forge
+    text: str
+    address: Address
+    name: str = ""  # what the sender calls themselves; never trusted
+    group: bool = False
+    guild: str = ""  # a Discord guild or a Slack team
+    mentioned: bool = False  # in a group: it names the bot, or replies to it
+    uploads: tuple[Upload, ...] = ()
+    quote: str = ""  # the message that it replies to; apart from `text`, so that a command or a "yes" stays one
+
+
+class Port(Protocol):
+    """What the gateway gives a channel that listens."""
+
+    async def receive(self, message: Inbound) -> None:
+        """Returns once the message is on disk or was turned away. Only then may the platform be told so."""
+
+    def cursor(self) -> str:
+        """What `save_cursor` was last given, by any process; empty at first."""
+
+    def save_cursor(self, cursor: str) -> None: ...
+
+    def connected(self) -> None:
+        """The platform is answering, so the channel is not degraded."""
+
+
+class TryLater(RoundelError):
+    """A send certainly did not land, and may work later."""
+
+    def __init__(self, reason: str, seconds: float | None = None) -> None:
+        super().__init__(reason)
+        self.seconds = seconds  # what the platform asked for
+
+
+class Rejected(RoundelError):
+    """A send did not land, and would not if it were tried again."""
+
+
+class Settings(Struct, kw_only=True):
+    """The keys that every `[channels.NAME]` table has."""
+
+    kind: str = ""  # its name by default
+    owner: str = ""  # the owner's id on this platform
+    allow: list[str] = []  # senders who need no pairing; "*" is everyone
+    groups: list[str] = []  # chats or guilds in which every member may speak to the agent
+    mention_only: bool = True
+
+
+class Channel(ABC):
+    """One account on one platform. Making one opens no connection, and `send` works without `listen`."""
+
+    settings_type: ClassVar[type[Settings]] = Settings
+    hint: ClassVar[str] = ""  # one line for the prompt, on how replies are shown
+    prefix: ClassVar[str] = "/"  # what a person types before a command
+    ids: ClassVar[str] = ".+"  # what a sender's id looks like
+    pairs: ClassVar[bool] = True  # whether a stranger gets a pairing code, or silence
+    dedupes: ClassVar[bool] = False  # whether the platform drops a second send with the same key
+    retries: ClassVar[bool] = False  # whether its sender can be told to send a message again later
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        self.name, self.settings = name, settings
+        self.answers = True  # if it cannot send, replies go to the owner
+
+    @abstractmethod
+    async def listen(self, port: Port) -> None:
+        """Hand over messages in order until cancelled. After an error, the gateway waits and calls it again."""
+
+    @abstractmethod
+    async def send(self, to: Address, text: str, key: str) -> None:
+        """Send one piece from `split`. `key` is the same for each try of it.
+
+        Raises `TryLater` or `Rejected`. Any other error means that the piece may have landed.
+        """
+
+    @abstractmethod
+    async def check(self) -> str:
+        """Log in, and say as whom. Raises a `RoundelError` that names the cure."""
+
+    def split(self, text: str) -> list[str]:
+        """Markdown, in pieces that each fit one message once they are in the platform's markup."""
+        return [text]
+
+    def read(self, body: bytes, headers: Mapping[str, str]) -> Inbound | None:
+        """The message in a request to /webhooks/NAME. None unless it is signed with the channel's secret."""
+        return None
+
+    def direct(self, sender: str) -> Address:
+        """Where to reach a person who has not just written."""
+        return Address(self.name, sender)
+
+    async def typing(self, to: Address) -> None:  # noqa: B027 (not every platform has it)
+        """Show for a few seconds that a reply is coming."""
+
+    async def close(self) -> None:  # noqa: B027
+        pass

@@ -1,0 +1,1 @@
+"""The gateway's schema, and its way of writing the journal."""

@@ -1,0 +1,94 @@
+"""Lanes decide who drains a session's inbox or a destination's outbox. On one machine, that is a task for each."""
+
+import asyncio
+import contextvars
+import logging
+from collections.abc import Awaitable, Callable, Iterable
+
+from roundel.base.errors import SessionBusy, StoreError
+from roundel.base.threads import call_on
+from roundel.gateway.lanes.signals import Signals
+
+log = logging.getLogger("roundel")
+Key = tuple[str, str]  # a lane, and a session or a destination
+Work = Callable[[str, str], Awaitable[bool]]  # does one turn or one send, and says whether there may be more
+
+
+class Lanes:
+    sweep_seconds = 1.0
+
+    def __init__(self, widths: dict[str, int], work: Work) -> None:
+        self.widths, self._work, self.signals = widths, work, Signals()
+        self.closed: set[str] = set(widths)  # lanes that start nothing more
+        self.tasks: dict[tuple[str, ...], asyncio.Task[None]] = {}
+        self._room = {lane: asyncio.Semaphore(width) for lane, width in widths.items()}
+        self._woken: set[Key] = set()
+
+    async def start(self) -> None:
+        self.signals.loop, self.closed = asyncio.get_running_loop(), set()
+
+    def wake(self, lane: str, key: str) -> None:
+        """Call it in the transaction that made the work."""
+        if self.signals.loop:
+            call_on(self.signals.loop, self._start, (lane, key))
+
+    async def sweep(self, keys: Iterable[Key]) -> None:
+        """Take up work that nobody is doing: after a crash, a failure or a wait, or from another process."""
+        for key in keys:
+            if key not in self.tasks:
+                self._start(key)
+
+    async def first(self, keys: list[Key], seconds: float) -> None:
+        """Keep the other lanes waiting until this work is done, or for that long."""
+        if keys:
+            held = self.widths.keys() - {lane for lane, _ in keys}
+            self.closed |= held
+            await self.sweep(keys)
+            await asyncio.wait(self.tasks.values(), timeout=seconds)
+            self.closed -= held
+            await self.sweep(list(self._woken))
+
+    async def flush(self) -> None:
+        """On a shared store, wait until every commit so far is on disk."""
+
+    def _start(self, key: Key) -> None:
+        self._woken.add(key)
+        if key not in self.tasks and key[0] not in self.closed:
+            # In a context of its own: a turn that a tool's message woke is not that tool's sub-agent.
+            self.tasks[key] = asyncio.create_task(self._drain(key), context=contextvars.Context())
+
+    async def _drain(self, key: Key) -> None:
+        try:
+            more = True
+            while more or key in self._woken:
+                async with self._room[key[0]]:  # given up after each turn, so that busy sessions take turns
+                    self._woken.discard(key)
+                    more = await self.step(*key)
+        finally:
+            del self.tasks[key]
+
+    async def step(self, lane: str, key: str) -> bool:
+        try:
+            return lane not in self.closed and await self._work(lane, key)
+        except SessionBusy:
+            pass  # the command line, or a worker that has not yet lost its lock, has it
+        except StoreError as error:
+            log.error("%s", error, extra={"key": key})
+        except Exception:
+            log.exception("A lane failed, and will be tried again.", extra={"key": key})
+        return False
+
+    async def finish(self, lanes: Iterable[str], seconds: float, *, drain: bool = False) -> None:
+        """Let what has started end, or with `drain` all that is ready; after that long, cancel it."""
+        lanes = set(lanes)
+        self.closed |= set() if drain else lanes
+        await asyncio.sleep(0)
+        if tasks := [task for key, task in self.tasks.items() if key[0] in lanes]:
+            _, late = await asyncio.wait(tasks, timeout=seconds)
+            for task in late:
+                task.cancel()
+            await asyncio.gather(*late, return_exceptions=True)
+        self.closed |= lanes
+
+    async def close(self) -> None:
+        self.signals.loop = None

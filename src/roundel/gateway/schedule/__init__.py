@@ -1,0 +1,1 @@
+"""Work that starts at a time, and not with a message."""

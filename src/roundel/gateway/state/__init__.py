@@ -1,0 +1,1 @@
+"""What the gateway keeps. Each table has one owner here."""

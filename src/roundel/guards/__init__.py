@@ -1,0 +1,1 @@
+"""The hooks that come with Roundel: limits, approvals, typed output, the context guard and tracing."""

@@ -1,0 +1,1 @@
+"""Keeping each request inside the model's window."""

@@ -1,0 +1,74 @@
+"""How full a request would make the model's window."""
+
+import math
+
+from roundel.base.messages import Message, Reply
+from roundel.guards.context.view import BYTES_PER_TOKEN
+from roundel.harness.run import Run
+from roundel.models.model import DEFAULT_WINDOW, Model
+
+# No real window is smaller than this many bytes, whatever a provider once refused.
+LOWEST_CEILING = 8192
+
+
+class Gauge:
+    """A run's estimate of tokens from bytes, corrected by what the provider reports and refuses."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._known = (BYTES_PER_TOKEN, 1)  # the last size whose count of tokens was reported, and that count
+        self._ceiling = math.inf  # a size that was refused though the estimate said that it fitted
+        self._tools: object = None
+        self._fixed = 0
+        self.sent = 0  # the size of the last request
+        self._refusals, self.refused_at = 0, -1
+
+    @property
+    def model(self) -> Model:
+        """With fallbacks, the model that will get the next request."""
+        return getattr(self._run.model, "active", self._run.model)
+
+    @property
+    def window(self) -> int:
+        trim, model = self._run.conversation.trim, self.model
+        stated: int = getattr(model, "context_window", None) or DEFAULT_WINDOW
+        return min(trim.window, stated) if trim.window and trim.model == model.name else stated
+
+    @property
+    def fixed(self) -> int:
+        """The bytes that no trim can remove: the system prompt and the tools."""
+        if self._tools is not (tools := self._run.tools):
+            self._tools = tools
+            self._fixed = len(self._run.agent.system.encode()) + sum(tool.size for tool in tools.values())
+        return self._fixed
+
+    def tokens(self, size: int) -> float:
+        known, tokens = self._known
+        rate = tokens / known
+        # A short request's count is mostly the provider's own overhead, so its rate is not carried far.
+        return size * rate if size <= known else tokens + (size - known) * min(max(rate, 0.25), 0.5)
+
+    def fullness(self, messages_size: int) -> float:
+        size = messages_size + self.fixed
+        return max(self.tokens(size) / self.window, size / self._ceiling)
+
+    def capacity(self) -> float:
+        """Roughly how many bytes fill the window."""
+        size = self.window * BYTES_PER_TOKEN
+        return min(size * self.window / self.tokens(size), self._ceiling)
+
+    def answered(self, reply: Message, size: int) -> None:
+        """A request of this size got this reply."""
+        # Some servers count only what they had not cached, or report a constant.
+        if isinstance(reply, Reply) and reply.usage.input_tokens > size / 10:
+            self._known = size, reply.usage.input_tokens
+        self._ceiling = math.inf if size >= self._ceiling else max(self._ceiling, LOWEST_CEILING)
+
+    def refused(self) -> None:
+        self._ceiling = min(self._ceiling, max(self.sent, 1))
+        self._refusals, self.refused_at = self.refusals + 1, len(self._run.messages)
+
+    @property
+    def refusals(self) -> int:
+        """How often the present request has been refused."""
+        return self._refusals if self.refused_at == len(self._run.messages) else 0

@@ -1,0 +1,51 @@
+"""The tool with which a model reads a result that was shortened or cleared."""
+
+import re
+from itertools import islice
+
+from roundel.base.errors import ToolError
+from roundel.base.messages import ToolResult
+from roundel.guards.context.gauge import Gauge
+from roundel.guards.context.view import READER
+from roundel.harness.tool import Context, Tool
+
+MAX_MATCHES = 20
+MAX_PAGE = 20_000
+
+
+async def read_earlier_result(context: Context[object], call_id: str, search: str = "", offset: int = 0) -> str:
+    """Read or search the full text of an earlier tool result that was shortened or cleared.
+
+    Args:
+        call_id: The id given in the shortened result.
+        search: Exact words to find, in any letter case. Leave empty to read a page.
+        offset: The character to start from.
+    """
+    results = [message for message in context.run.messages if isinstance(message, ToolResult)]
+    text = next((result.text for result in results if result.call_id == call_id), None)
+    if text is None:
+        known = ", ".join(f"{result.call_id} ({result.name})" for result in results[-20:])
+        raise ToolError(f"No result has the id {call_id!r}. The latest are: {known}.")
+    if not 0 <= offset <= len(text):
+        raise ToolError(f"The offset must be from 0 to {len(text)}.")
+    # A page must fit the view, or it would be shortened in its turn.
+    room = min(MAX_PAGE, max(int(context.run.state[Gauge].capacity()) // 8, 100) // (1 if text.isascii() else 3))
+    if search:
+        return _matches(text, search, offset, room)
+    end = min(offset + room, len(text))
+    more = f" Go on with offset={end}." if end < len(text) else ""
+    return f"[Characters {offset} to {end} of {len(text)}.{more}]\n{text[offset:end]}"
+
+
+def _matches(text: str, search: str, offset: int, room: int) -> str:
+    margin = min(200, room // 3)
+    wanted = max(1, min(MAX_MATCHES, room // (2 * margin + len(search) + 20)))
+    pattern = re.compile(f"({re.escape(search)}).{{0,{margin}}}", re.IGNORECASE | re.DOTALL)
+    found = list(islice(pattern.finditer(text, offset), wanted + 1))
+    if not found:
+        return f"No match for {search!r}. The search is for exact words, so try fewer."
+    lines = [f"[At {m.start()}] {text[max(0, m.start() - margin) : m.end()]}" for m in found[:wanted]]
+    return "\n".join(lines + [f"[More matches: go on with offset={m.start()}.]" for m in found[wanted:]])
+
+
+reader = Tool(read_earlier_result, name=READER, idempotent=True)

@@ -1,0 +1,114 @@
+"""The limits that make a run stop, and the hooks that enforce them."""
+
+import asyncio
+import math
+import time
+
+from msgspec import Struct
+
+from roundel.base.errors import UsageError
+from roundel.harness.hooks import Halt, Hook
+from roundel.harness.run import Run
+from roundel.models.model import Request
+from roundel.result import Stop
+
+
+class Limits(Struct, frozen=True):
+    """When a run stops. None lifts a limit. The last four cover a run together with all its sub-agents."""
+
+    rounds: int | None = 25
+    tool_seconds: float | None = 60
+    requests: int | None = 250
+    tokens: int | None = None
+    usd: float | None = None
+    seconds: float | None = None
+
+    def __post_init__(self) -> None:
+        for name in self.__struct_fields__:
+            check_positive(f"Limits({name}=...)", getattr(self, name))
+
+
+def check_positive(what: str, value: object) -> None:
+    if value is not None and (isinstance(value, bool) or not hasattr(value, "__float__") or not float(value) > 0):
+        raise UsageError(f"{what} must be a number above 0, or None, not {value!r}.")
+
+
+class RoundCap(Hook):
+    def __init__(self, limits: Limits) -> None:
+        self.rounds = limits.rounds
+        if self.rounds:
+            self.stops = [f"{self.rounds} rounds have passed; one closing request without tools follows."]
+
+    def before_round(self, run: Run) -> Halt | None:
+        if self.rounds and run.conversation.rounds >= self.rounds:
+            return Halt(f"The limit of {self.rounds} rounds is reached.", Stop.round_cap, last_word=True)
+        return None
+
+
+class Budget(Hook):
+    """A run answers to its own limits and to those of every run above it."""
+
+    def __init__(self, limits: Limits) -> None:
+        amounts = [
+            limits.requests and f"{limits.requests:,} model requests",
+            limits.tokens and f"{limits.tokens:,} tokens",
+            limits.usd and f"${limits.usd:g}",
+            limits.seconds and f"{limits.seconds:g} s",
+        ]
+        self.stops = [f"It has used {amount}, sub-agents included." for amount in amounts if amount]
+
+    def on_start(self, run: Run) -> Halt | None:
+        for owner in run.upwards():
+            if owner is not run and owner.agent.limits.usd:
+                from roundel.models.cost import require_prices
+
+                try:
+                    require_prices(run.agent)
+                except UsageError as error:
+                    return Halt(str(error), Stop.budget)
+        return None
+
+    def before_model(self, request: Request, run: Run) -> Halt | None:
+        for owner in run.upwards():
+            # Claimed before it is counted, so that sub-agents which ask at the same moment cannot overshoot.
+            owner.in_flight.add(run)
+            if limit := self._reached(owner):
+                for caller in run.upwards():
+                    caller.in_flight.discard(run)
+                return Halt(f"The limit of {limit} is reached.", Stop.budget)
+        return None
+
+    def _reached(self, run: Run) -> str | None:
+        limits, usage = run.agent.limits, run.conversation.usage
+        if limits.requests and usage.requests + len(run.in_flight) > limits.requests:
+            return f"{limits.requests:,} requests"
+        if limits.tokens and usage.total_tokens >= limits.tokens:
+            return f"{limits.tokens:,} tokens"
+        if limits.usd and _spent(run) >= limits.usd:
+            return f"${limits.usd:g}"
+        return None
+
+
+def start_timers(run: Run) -> None:
+    """The time limit covers the wait for the session and every hook, so it starts before any of them.
+
+    A sub-agent sets timers for its callers too, because it may be blocking their event loop.
+    """
+    for owner in run.upwards():
+        if seconds := owner.agent.limits.seconds:
+            halt = Halt(f"The limit of {seconds:g} s is reached.", Stop.budget)
+            left = owner.began + seconds - time.monotonic()
+            run.cleanups.append(asyncio.get_running_loop().call_later(left, owner.cancel, halt).cancel)
+
+
+def _spent(run: Run) -> float:
+    """Dollars so far this turn. Each charge is priced once, and one that cannot be priced ends the budget."""
+    from roundel.models.cost import usd_of
+
+    charges = run.conversation.charges
+    turn = (Budget, run.conversation.question)
+    priced, usd = run.state.get(turn, (0, 0.0))
+    new = charges[priced:]
+    usd += sum(math.inf if cost is None else float(cost) for cost in map(usd_of, new))
+    run.state[turn] = priced + len(new), usd
+    return float(usd)

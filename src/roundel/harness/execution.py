@@ -1,0 +1,178 @@
+"""One execution of a tool, which the run can stop waiting for."""
+
+import asyncio
+import contextlib
+import contextvars
+import inspect
+import threading
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from roundel.base.errors import ToolError
+from roundel.base.messages import Attachment
+from roundel.base.text import clean, clip, digest, to_text
+from roundel.base.threads import call_on, in_thread, wake
+from roundel.harness.hooks import Ask
+from roundel.harness.tool import Tool, ToolOutput
+from roundel.journal.journal import branch_of
+
+if TYPE_CHECKING:
+    from roundel.harness.run import Run
+
+MAX_RESULT_CHARACTERS = 50_000_000
+# How an agent that is called inside a tool finds the run that it belongs to.
+current_job: contextvars.ContextVar["Job | None"] = contextvars.ContextVar("roundel_job", default=None)
+# The event loop holds its tasks weakly.
+_tasks: set["asyncio.Task[None]"] = set()
+
+
+class Paused(BaseException):
+    """A sub-agent waits for a person. It passes through the calling tool as a cancellation would."""
+
+
+class Job:
+    def __init__(self, run: "Run", tool: Tool, call_id: str, arguments: dict[str, Any]) -> None:
+        self.run, self.tool, self.call_id, self.arguments = run, tool, call_id, arguments
+        self.loop = asyncio.get_running_loop()
+        self.began: float | None = None
+        self.seconds = 0.0
+        self.finished = False  # the function has ended, in time or not
+        self.abandoned = False  # the run stopped waiting for it
+        self.timed_out = False
+        self.outcome: ToolOutput | Ask | Paused | None = None
+        self.task: asyncio.Task[None] | None = None
+        self.children: set[Run] = set()
+        self._over: asyncio.Future[None] = self.loop.create_future()
+        self._timer: asyncio.TimerHandle | None = None
+        self._taken: list[str] = []
+        self._hosting_since = self._hosted = 0.0
+
+    async def execute(self, function: Callable[[], Any], timeout: float | None) -> None:
+        """Start the function, and wait until it ends or its time is up."""
+        self.began = time.monotonic()
+        context = contextvars.copy_context()
+        context.run(current_job.set, self)
+        if self.tool.is_async:
+            self._start_task(function, context)
+        else:
+            in_thread(lambda: context.run(self._work, function))
+        if timeout:
+            self._timer = self.loop.call_later(timeout, self._check_time, timeout)
+        try:
+            await self._over
+        finally:
+            self.seconds = time.monotonic() - self.began
+            if self._timer:
+                self._timer.cancel()
+
+    def _start_task(self, function: Callable[[], Awaitable[Any]], context: contextvars.Context) -> None:
+        self.task = self.loop.create_task(self._await(function), context=context)
+        _tasks.add(self.task)
+
+    async def _await(self, function: Callable[[], Awaitable[Any]]) -> None:
+        try:
+            value = function()
+            self._finish(_as_outcome([v async for v in value] if inspect.isasyncgen(value) else await value))
+        except GeneratorExit:
+            raise
+        except BaseException as error:
+            self._finish(_as_error(error))
+            if isinstance(error, KeyboardInterrupt):
+                raise
+        finally:
+            _tasks.discard(self.task)
+        wake(self._over)
+
+    def _work(self, function: Callable[[], Any]) -> None:
+        try:
+            value = function()
+            if inspect.isawaitable(value) or inspect.isasyncgen(value):  # an async function behind a sync wrapper
+                return call_on(self.loop, self._start_task, lambda: value, contextvars.copy_context())
+            self._finish(_as_outcome(value))
+        except BaseException as error:
+            self._finish(_as_error(error))
+        call_on(self.loop, wake, self._over)
+
+    def _finish(self, outcome: ToolOutput | Ask | Paused) -> None:
+        if not self.abandoned:
+            self.outcome = outcome
+        self.finished = True
+
+    def _check_time(self, timeout: float) -> None:
+        """Time inside a sub-agent does not count: the shared budget bounds that."""
+        assert self.began is not None
+        left = timeout if self.children else timeout - (time.monotonic() - self.began - self._hosted)
+        if left > 0.002:
+            self._timer = self.loop.call_later(left, self._check_time, timeout)
+        elif not self.finished:
+            self.timed_out = True
+            self.abandon()
+
+    def abandon(self) -> None:
+        """Stop waiting. An async tool is cancelled; nothing can stop a thread."""
+        if not self.finished:
+            self.abandoned = True
+            if self.task and not self.children:  # a sub-agent is cancelled through its own run
+                self.task.cancel()
+        wake(self._over)
+
+    @contextlib.contextmanager
+    def hosting(self, run: "Run") -> Iterator[None]:
+        """While a sub-agent runs inside this tool."""
+        with _hosts:
+            self._hosting_since = self._hosting_since if self.children else time.monotonic()
+            self.children.add(run)
+            self.run.children.add(run)
+        try:
+            yield
+        finally:
+            with _hosts:
+                self.run.children.discard(run)
+                self.children.discard(run)
+                self._hosted += 0 if self.children else time.monotonic() - self._hosting_since
+            if self.abandoned and self.task and not self.children:
+                call_on(self.loop, self.task.cancel)
+
+    def branch_for(self, prompt: str) -> str:
+        """Where a sub-agent's run is recorded. A tool that is entered again finds its runs by prompt, else by order."""
+        with _hosts:
+            earlier = [name for name in self.run.conversation.children.get(self.call_id, ()) if name not in self._taken]
+            start = branch_of(self.run.branch, self.call_id, f"{len(self._taken) + 1}.")
+            end = digest(prompt, 12)
+            found = [name for name in earlier if name.endswith(end)] or [
+                name for name in earlier if name.startswith(start)
+            ]
+            self._taken.append(found[0] if found else start + end)
+            return self._taken[-1]
+
+
+_hosts = threading.Lock()
+
+
+def _as_outcome(value: Any) -> ToolOutput | Ask:
+    if isinstance(value, Ask):
+        if isinstance(value.choices, str) or len(set(value.choices)) < 2 or not value.reviewer:
+            raise TypeError("a tool's question needs a reviewer and a list of at least two choices")
+        return value
+    items = value if isinstance(value, list | tuple) and len(value) <= 1000 else [value]
+    if files := [item for item in items if isinstance(item, Attachment)]:
+        lines = [f"Attached: {i.name or i.media_type}" if isinstance(i, Attachment) else to_text(i) for i in items]
+        value = ToolOutput("\n".join(lines), attachments=files)
+    output = value if isinstance(value, ToolOutput) else ToolOutput(value)
+    if not all(isinstance(attachment, Attachment) for attachment in output.attachments):
+        raise TypeError("attachments must be Attachment objects")
+    text = to_text(output.content)
+    if len(text) > MAX_RESULT_CHARACTERS:
+        raise ToolError(f"The tool ran, but its result is over {MAX_RESULT_CHARACTERS:,} characters. Ask for less.")
+    return ToolOutput(text, output.data, tuple(output.attachments), output.is_error)
+
+
+def _as_error(error: BaseException) -> ToolOutput | Paused:
+    if isinstance(error, BaseExceptionGroup):
+        paused, others = error.split(Paused)
+        error = Paused() if paused and not others else error.exceptions[0] if len(error.exceptions) == 1 else error
+    if isinstance(error, Paused):
+        return error
+    text = str(error) if isinstance(error, ToolError) else f"The tool failed. {type(error).__name__}: {error}"
+    return ToolOutput(clip(clean(text.removesuffix(": ")), 20_000), is_error=True)

@@ -1,0 +1,267 @@
+"""A function as a tool."""
+
+import copy
+import functools
+import inspect
+import re
+import types
+import typing
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar, Unpack, overload
+
+import msgspec
+from pydantic_core import ValidationError
+
+from roundel.base.errors import ToolError, UsageError
+from roundel.base.messages import Attachment
+from roundel.base.text import digest, to_json
+from roundel.harness.schema import Field, explain, from_fields, from_schema
+from roundel.harness.signature import hint_of, name_of, read_docstring
+
+if TYPE_CHECKING:
+    from roundel.agent.agent import Agent
+    from roundel.harness.run import Run
+    from roundel.journal.entries import Decided
+
+Deps = TypeVar("Deps")
+WHOLE = ("arguments", "args", "kwargs", "kw", "params", "a", "_")  # a predicate's names for all the arguments
+NAME = re.compile(r"[\w.:/-]{1,128}")
+
+
+class Context(Generic[Deps]):
+    """A tool gets one of these by having a parameter of this type. The model never sees it."""
+
+    def __init__(self, run: "Run", call_id: str) -> None:
+        self.run = run
+        self.session: str = run.session
+        self.call_id = call_id
+        self.deps: Deps = run.deps
+        self._asked_at = run.conversation.replied_at  # a session's name and a call's id can both be used again
+
+    @property
+    def answers(self) -> "list[tuple[str, Decided]]":
+        """Each question that this call has asked with `again`, and its answer's `by`, `choice` and `comment`."""
+        conversation = self.run.conversation
+        return [(a.question, conversation.decided[a.id]) for a in conversation.asked.get(self.call_id, ()) if a.again]
+
+    @property
+    def idempotency_key(self) -> str:
+        """Unique to this call, and the same if it runs again after a crash."""
+        return digest(f"{self.session}\n{self.run.branch}\n{self.call_id}\n{self._asked_at!r}", 32)
+
+
+class ToolOutput(msgspec.Struct, frozen=True):
+    """A result in parts: `content` and `attachments` for the model, `data` for the application alone."""
+
+    content: Any
+    data: Any = None
+    attachments: Sequence[Attachment] = ()
+    is_error: bool = False
+
+
+class Options(TypedDict, total=False):
+    name: str
+    description: str
+    schema: dict[str, Any]
+    timeout: float
+    idempotent: bool
+    approval: bool | Callable[..., object]
+    reviewer: str
+    sequential: bool
+
+
+class Tool:
+    """A function that a model may call. It can still be called as the plain function.
+
+    Args:
+        function: Sync or async. A sync one runs in a thread.
+        name: The function's name by default.
+        description: The docstring by default.
+        schema: A raw JSON schema for the arguments, in place of the type hints.
+        timeout: Seconds, in place of `Limits.tool_seconds`.
+        idempotent: It is safe to run again when the outcome of a call is unknown.
+        approval: True, or a predicate on the arguments, if a person must allow a call.
+        reviewer: The only person who may decide.
+        sequential: It runs alone, after the calls before it and before those after it.
+        agent: The agent behind it, if any.
+        source: The server behind it, if any.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        *,
+        name: str = "",
+        description: str = "",
+        schema: dict[str, Any] | None = None,
+        timeout: float | None = None,
+        idempotent: bool = False,
+        approval: bool | Callable[..., object] = False,
+        reviewer: str = "",
+        sequential: bool = False,
+        agent: "Agent | None" = None,
+        source: str = "",
+    ) -> None:
+        self.function, self.source = function, source
+        self.name: str = name or name_of(function)
+        self.timeout, self.idempotent, self.sequential, self.agent = timeout, idempotent, sequential, agent
+        self.approval, self.reviewer, self._schema = approval or bool(reviewer), reviewer, schema
+        if not NAME.fullmatch(self.name):
+            raise UsageError(f"{self.name!r} cannot be a tool's name. Give it one: tool(function, name='look_up').")
+        if timeout is not None and not timeout > 0:
+            raise UsageError(f"The timeout of {self.name} must be above 0 seconds, not {timeout}.")
+        self.is_async = inspect.iscoroutinefunction(function)
+        fields, (summary, notes) = self._read_signature(), read_docstring(function)
+        self.description = description or summary
+        if schema is None:
+            self.parameters, self._validate = from_fields(self.name, fields)
+            for key, field in self.parameters["properties"].items():
+                if notes.get(key):
+                    field.setdefault("description", notes[key])
+        else:
+            self.parameters = {"type": "object", "properties": {}, **schema}
+            self._validate = from_schema(self.name, self.parameters)
+        self._judged = self._read_predicate([*(self.parameters["properties"] if schema else fields), *self._fixed])
+        self.size = 60 + len(self.name) + len(self.description) + len(msgspec.json.encode(self.parameters))
+        # With these, a decorator or a partial can go over a tool as over its function.
+        self.__doc__, self.__name__, self.__wrapped__ = function.__doc__, self.name, function
+
+    def _read_signature(self) -> dict[str, Field]:
+        try:
+            parameters = list(inspect.signature(self.function).parameters.values())
+        except ValueError:
+            raise UsageError(f"{self.name} has no signature. Wrap it in a function of your own.") from None
+        self._is_method = bool(parameters) and parameters[0].name == "self"
+        # What a partial fixes is the caller's decision, and may be a secret.
+        self._fixed = self.function.keywords if isinstance(self.function, functools.partial) else {}
+        self._context: str | None = None
+        self._positional = [p.name for p in parameters[self._is_method :] if p.kind is p.POSITIONAL_ONLY]
+        fields = {}
+        for p in parameters[self._is_method :]:
+            if p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) or p.name in self._fixed:
+                continue
+            # The type argument of a context may exist only for the type checker.
+            quoted = isinstance(p.annotation, str) and re.match(r"(\w+\.)*Context\[", p.annotation)
+            hint = Context if quoted else hint_of(p, self.function)
+            if any(Context in (h, typing.get_origin(h)) for h in (hint, *typing.get_args(hint))):
+                self._context = p.name
+            else:
+                fields[p.name] = (hint, p.default)
+        return fields
+
+    def _read_predicate(self, known: list[str]) -> list[str] | None:
+        """The arguments that the approval predicate names, or None if it takes them all as one dict.
+
+        A misspelt name is refused now, because later it would let a call through.
+        """
+        if not callable(self.approval):
+            return None
+        if inspect.iscoroutinefunction(self.approval):
+            raise UsageError(f"The approval of {self.name} cannot be async. Return Ask from a before_tool hook.")
+        wanted = inspect.signature(self.approval).parameters.values()
+        names = [p.name for p in wanted if p.kind is not p.VAR_KEYWORD and (p.default is p.empty or p.name in known)]
+        if len(names) == 1 and names[0] in WHOLE and names[0] not in known:
+            return None
+        for name in set(names) - set(known):
+            cure = f"Name any of: {', '.join(known)}; or `arguments` for all of them as a dict."
+            raise UsageError(f"The approval of {self.name} takes {name!r}, which is not one of its arguments. {cure}")
+        return known if any(p.kind is p.VAR_KEYWORD for p in wanted) else names
+
+    def options(self) -> dict[str, Any]:
+        """What it was made with, besides its function."""
+        names = (
+            "name",
+            "description",
+            "timeout",
+            "idempotent",
+            "approval",
+            "reviewer",
+            "sequential",
+            "agent",
+            "source",
+        )
+        return {"schema": self._schema, **{name: getattr(self, name) for name in names}}
+
+    @property
+    def checksum(self) -> int:
+        """Changes when what the model reads about the tool does."""
+        return zlib.crc32(msgspec.json.encode([self.description, self.parameters]))
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+    def __get__(self, instance: object, owner: type | None = None) -> "Tool":
+        """`@tool` on a method gives a tool for each instance."""
+        if instance is None or not self._is_method:
+            return self
+        bound = copy.copy(self)
+        bound.function = bound.__wrapped__ = types.MethodType(self.function, instance)
+        bound._is_method = False
+        return bound
+
+    def __repr__(self) -> str:
+        return f"Tool({self.name!r})"
+
+    def validate(self, text: str) -> dict[str, Any]:
+        """The arguments as Python values, with defaults filled in."""
+        try:
+            values = self._validate(text)
+            for name in self._fixed.keys() & values.keys():
+                raise ValueError(f"{name}: No such argument.")
+            return values
+        except Exception as error:  # a user's own validator can raise anything
+            problem = explain(error) if isinstance(error, ValidationError) else str(error)
+        required = self.parameters.get("required", ())
+        takes = ", ".join(key if key in required else f"{key} (optional)" for key in self.parameters["properties"])
+        raise ToolError(f"Not run: wrong arguments. {problem} {self.name} takes: {takes or 'no arguments'}.")
+
+    def bind(self, values: dict[str, Any], run: "Run", call_id: str) -> Callable[[], Any]:
+        if self._context:
+            values[self._context] = Context(run, call_id)
+        return functools.partial(
+            self.function, *[values.pop(key) for key in self._positional if key in values], **values
+        )
+
+    def needs_approval(self, arguments: dict[str, Any]) -> bool:
+        """A predicate takes the arguments that it names, or all of them as one dict. It sees what the tool would."""
+        if not callable(self.approval):
+            return self.approval
+        values = {**self._fixed, **self.validate(to_json(arguments))}
+        if self._judged is None:
+            return bool(self.approval(values))
+        return bool(self.approval(**{name: values[name] for name in self._judged if name in values}))
+
+
+@overload
+def tool(function: Callable[..., Any], /, **options: Unpack[Options]) -> Tool: ...
+@overload
+def tool(**options: Unpack[Options]) -> Callable[[Callable[..., Any]], Tool]: ...
+def tool(function: Callable[..., Any] | None = None, /, **options: Unpack[Options]) -> Any:
+    """Make a function a tool: `@tool`, or `@tool(timeout=5)` with any of the options of `Tool`."""
+    if function is None:
+        return lambda function: tool(function, **options)
+    if not callable(function):
+        raise UsageError(f"A tool is a function, and {function!r} is not one. For an agent, use agent.as_tool(...).")
+    # A tool keeps its options, and above all its approval, under any wrapper.
+    inner: Any = function
+    while inner is not None and not isinstance(inner, Tool):
+        inner = getattr(inner, "func" if isinstance(inner, functools.partial) else "__wrapped__", None)
+    return Tool(inner.function if inner is function else function, **{**(inner.options() if inner else {}), **options})
+
+
+def tools_by_name(tools: Iterable[Tool | Callable[..., Any]]) -> dict[str, Tool]:
+    """Where names clash, a tool from a server is named after its server too."""
+    unique = [each if isinstance(each, Tool) else tool(each) for each in {id(t): t for t in list(tools)}.values()]
+    uses = Counter(made.name for made in unique)
+    by_name: dict[str, Tool] = {}
+    for made in unique:
+        if uses[made.name] > 1 and made.source:
+            made = tool(made, name=f"{made.source}_{made.name}")
+        if made.name in by_name:
+            raise UsageError(f"Two tools are named {made.name!r}. Rename one: tool(function, name='...').")
+        if made._is_method:
+            raise UsageError(f"{made.name} is a method. Pass it from an instance: tools=[instance.{made.name}].")
+        by_name[made.name] = made
+    return by_name

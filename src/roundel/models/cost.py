@@ -1,0 +1,84 @@
+"""What requests cost, at list prices from the genai-prices package or at the price that came with them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from decimal import Decimal
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from roundel.base.errors import UsageError
+from roundel.base.extras import require_extra
+from roundel.base.messages import Usage
+from roundel.models.vendors import VENDORS
+from roundel.result import Charge
+
+if TYPE_CHECKING:
+    from roundel.agent.agent import Agent
+
+
+class Cost(Struct, frozen=True):
+    """US dollars. A total is None, never too low, when it would include a model with no known price."""
+
+    usd: Decimal | None
+    by_model: dict[str, Decimal | None]
+    by_agent: dict[str, Decimal | None]
+
+
+def usd_of(charge: Charge) -> Decimal | None:
+    if charge.usd is not None:
+        return Decimal(str(charge.usd))
+    if not charge.usage.total_tokens:
+        return Decimal(0)
+    prefix, _, name = charge.model.partition(":")
+    vendor = VENDORS.get(prefix)
+    if not vendor or not vendor.prices or not find_spec("genai_prices"):
+        return None
+    import genai_prices
+
+    usage = genai_prices.Usage(
+        input_tokens=charge.usage.input_tokens,
+        output_tokens=charge.usage.output_tokens,
+        cache_read_tokens=charge.usage.cached_tokens,
+        cache_write_tokens=charge.usage.cache_write_tokens,
+    )
+    try:
+        when = datetime.fromtimestamp(charge.at, UTC) if charge.at else None
+        priced = genai_prices.calc_price(
+            usage, name.removeprefix("models/"), provider_id=vendor.prices, genai_request_timestamp=when
+        )
+    except (LookupError, ValueError):
+        return None
+    return Decimal(priced.total_price)
+
+
+def cost_of(charges: Iterable[Charge]) -> Cost:
+    by_model: defaultdict[str, list[Decimal | None]] = defaultdict(list)
+    by_agent: defaultdict[str, list[Decimal | None]] = defaultdict(list)
+    for charge in charges:
+        usd = usd_of(charge)
+        by_model[charge.model].append(usd)
+        by_agent[charge.agent].append(usd)
+    models, agents = ({name: _total(costs) for name, costs in group.items()} for group in (by_model, by_agent))
+    return Cost(_total(list(models.values())), models, agents)
+
+
+def _total(costs: list[Decimal | None]) -> Decimal | None:
+    return None if None in costs else sum(filter(None, costs), Decimal(0))
+
+
+def require_prices(agent: "Agent") -> None:
+    """A spending limit that cannot be counted against would never stop anything."""
+    for tool in agent.tools.values():
+        if tool.agent:
+            require_prices(tool.agent)
+    for one in getattr(agent.model, "models", [agent.model]):
+        if getattr(one, "price", None) is None and not one.name.startswith("openrouter:"):  # which states each cost
+            require_extra("cost", "genai_prices")
+            if usd_of(Charge("", one.name, Usage(1, 1), None, 0)) is None:
+                raise UsageError(
+                    f"Limits(usd=...) needs a price for {one.name}, and none is known. State it with "
+                    "connect(..., price=Price(input, output)) in dollars a million tokens, or use Limits(tokens=...)."
+                )

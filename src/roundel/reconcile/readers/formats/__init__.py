@@ -1,0 +1,1 @@
+"""A reader for each kind of file that banks and ledgers write."""

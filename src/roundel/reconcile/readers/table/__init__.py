@@ -1,0 +1,1 @@
+"""Rows of text as a statement: which column is what, and which way is money in."""

@@ -1,0 +1,69 @@
+"""The sums of a table's lines so far, which its total rows are tested against."""
+
+from decimal import Decimal
+
+from roundel.reconcile.readers.reading import ZERO
+from roundel.reconcile.readers.table.amounts import Amounts
+from roundel.reconcile.readers.table.header import MONEY
+
+
+class Sums:
+    def __init__(self, amounts: Amounts) -> None:
+        self.columns = [figures for role, figures in amounts.figures.items() if role in MONEY]
+        self.ins = self.outs = self.opening = self.closing = ZERO
+        self.marks = dict.fromkeys(("file", "account", "total"), (ZERO, ZERO))  # the sums when each last began
+
+    def add(self, amount: Decimal) -> None:
+        if amount > 0:
+            self.ins += amount
+        else:
+            self.outs -= amount
+
+    def state(self, balance: Decimal) -> None:
+        self.closing = balance
+        if not self.moved:
+            self.opening = balance
+
+    def begin_account(self) -> None:
+        self.opening = self.closing = ZERO
+        self.marks["account"] = self.marks["total"] = self.ins, self.outs
+
+    def rule_off(self) -> None:
+        """Two total rows can follow the same lines, so the start of those is kept too."""
+        if self.marks["total"] != (self.ins, self.outs):
+            self.marks["previous"], self.marks["total"] = self.marks["total"], (self.ins, self.outs)
+
+    def _since(self, mark: str) -> tuple[Decimal, Decimal]:
+        return self.ins - self.marks[mark][0], self.outs - self.marks[mark][1]
+
+    @property
+    def moved(self) -> bool:
+        return any(self._since("account"))
+
+    @property
+    def reached(self) -> Decimal:
+        ins, outs = self._since("account")
+        return self.opening + ins - outs
+
+    def stated(self, row: int) -> list[Decimal]:
+        return [abs(each) for figures in self.columns if (each := figures[row])]
+
+    def agree(self, row: int) -> bool:
+        """Whether a row's figures are sums of the lines above it, with or without the balances."""
+        sums, nets = set(), set()
+        for ins, outs in map(self._since, self.marks):
+            nets |= {abs(ins - outs), abs(self.opening + ins - outs)}
+            sums |= {side + abs(more) for side in (ins, outs) for more in (ZERO, self.opening, self.closing)}
+            sums.add(ins + outs)
+        stated = self.stated(row)
+        # A reversal takes its amount off one column's total, and leaves only their difference as it was.
+        if len(stated) == 2 and abs(stated[0] - stated[1]) in nets - {ZERO}:
+            return True
+        return bool(stated) and (sums | nets).issuperset(stated)
+
+    def problem(self, row: int, place: str) -> str:
+        ins, outs = self._since("account")
+        return (
+            f"The total in {place} is {' and '.join(f'{each:,}' for each in self.stated(row))}, "
+            f"but the lines above it come to {ins:,} one way and {outs:,} the other."
+        )

@@ -1,0 +1,1 @@
+"""The HTTP APIs: the gateway's own, and those that other tools speak."""

@@ -1,0 +1,1 @@
+"""Operations, charts and people."""

@@ -1,0 +1,1 @@
+"""Checked answers, and the documents behind them."""

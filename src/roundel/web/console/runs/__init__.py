@@ -1,0 +1,1 @@
+"""A run, round by round."""

@@ -1,0 +1,151 @@
+"""Discord, against simcord and against a fake with sockets."""
+
+import discord
+import pytest
+from support.platforms.common import ListPort, listening, opened
+from support.platforms.discord import FakeDiscord, simulated
+
+from roundel.base.errors import RoundelError
+from roundel.gateway.channel import Address, Rejected, TryLater
+from roundel.gateway.channels.discord import Discord
+
+
+@pytest.fixture
+def server():
+    with FakeDiscord() as server:
+        yield server
+
+
+@pytest.fixture
+async def channel(server):
+    async with opened(Discord, server) as channel:
+        yield channel
+
+
+def people(env):
+    guild = env.create_guild()
+    user = env.create_user("ann")
+    return guild, guild.create_text_channel("general"), user, guild.add_member(user)
+
+
+async def test_round_trips_in_a_guild_a_thread_and_private(monkeypatch):
+    port = ListPort()
+    async with simulated(monkeypatch) as sim, opened(Discord, sim) as channel:
+        guild, general, user, ann = people(sim.env)
+        await sim.env.settle()
+        async with listening(channel, port) as until:
+            thread = await sim.client.get_channel(general.id).create_thread(
+                name="tax", type=discord.ChannelType.public_thread
+            )
+            await ann.send(general, f"{sim.client.user.mention} hello", attachments=[("a.txt", b"abc")])
+            await ann.send(general.threads[0], "in a thread")
+            await user.send_dm("/new")
+            await until(lambda: len(port.messages) == 3)
+            for message in port.messages:
+                await channel.typing(message.address)
+                await channel.send(message.address, f"Re: {message.text}", message.id)
+            await ann.send(general, "yes", reply_to=general.last_message)
+            await until(lambda: "yes" in port.texts)
+        assert [(m.text, m.group, m.mentioned, m.guild, m.address, m.quote) for m in port.messages] == [
+            ("hello", True, True, str(guild.id), Address("bot", str(general.id)), ""),
+            ("in a thread", True, False, str(guild.id), Address("bot", str(general.id), str(thread.id)), ""),
+            ("/new", False, False, "", channel.direct(str(user.id)), ""),
+            ("yes", True, True, str(guild.id), Address("bot", str(general.id)), "Re: hello"),
+        ]
+        assert await port.messages[0].uploads[0].fetch() == b"abc"
+        assert general.threads[0].last_message.content == "Re: in a thread"
+        assert user.dm_channel.last_message.content == "Re: /new"
+
+
+async def test_g1_what_was_said_while_it_was_down_arrives_in_order(monkeypatch):
+    port = ListPort()
+    async with simulated(monkeypatch) as sim, opened(Discord, sim) as channel:
+        _, general, user, ann = people(sim.env)
+        await ann.send(general, "before the first start")
+        await sim.env.advance_time(1)
+        async with listening(channel, port) as until:
+            await user.send_dm("one")
+            port.fail_on = "two"
+            await ann.send(general, "two")
+            with pytest.raises(RuntimeError, match="disk is full"):
+                await until(lambda: False)
+        port.fail_on = None
+        await user.send_dm("three")
+        await ann.send(general, "four")
+        async with listening(channel, port) as until:
+            await ann.send(general, "five")
+            await until(lambda: "five" in port.texts)
+    assert port.texts == ["one", "two", "three", "four", "five"]
+
+
+async def test_g10_long_code_fits_and_a_missing_channel_is_permanent(monkeypatch):
+    async with simulated(monkeypatch) as sim, opened(Discord, sim) as channel:
+        _, general, _, _ = people(sim.env)
+        for number, piece in enumerate(channel.split("```\n" + "x" * 10_000 + "\n```")):
+            await channel.send(Address("bot", str(general.id)), piece, str(number))
+        assert "".join(message.content.strip("`\n") for message in general.history()) == "x" * 10_000
+        for chat in ("123", "general"):
+            with pytest.raises(Rejected):
+                await channel.send(Address("bot", chat), "Hi", "key")
+
+
+async def test_a_round_trip_over_sockets_and_a_lost_connection(server, channel):
+    port = ListPort()
+    async with listening(channel, port) as until:
+        for number in range(20):
+            server.say(str(number))
+        await until(lambda: len(port.messages) == 20)
+        with server.refusing(), pytest.raises((RoundelError, OSError)):
+            await until(lambda: False)
+    assert port.texts == [str(number) for number in range(20)]
+    await channel.send(port.messages[0].address, "@everyone https://a.b", "key")
+    [send] = server.sent
+    assert (send["channel"], send["allowed_mentions"], send["flags"]) == ("1007", {"parse": []}, 4)
+
+
+async def test_g2_failed_sends_are_classed_and_a_second_try_lands_once(server, channel):
+    ann = channel.direct("7")
+    with server.refusing(), pytest.raises(TryLater):
+        await channel.send(ann, "Hi", "key")
+    server.faults = [90, "forbidden", "drop"]
+    with pytest.raises(TryLater) as pause:
+        await channel.send(ann, "Hi", "key")
+    with pytest.raises(Rejected, match="Cannot send"):
+        await channel.send(ann, "Hi", "key")
+    with pytest.raises(Exception) as unknown:
+        await channel.send(ann, "Hi", "key")
+    assert pause.value.seconds == 90 and not isinstance(unknown.value, TryLater | Rejected)
+    with server.refusing(), pytest.raises(TryLater):
+        await channel.send(ann, "Hi", "key")
+    await channel.send(ann, "Hi", "key")
+    assert len(server.sent) == 1
+
+
+@pytest.mark.parametrize(("code", "cure"), [(4004, "Reset it"), (4014, "Message Content Intent")])
+async def test_a_fatal_close_is_explained(server, channel, code, cure):
+    server.close_code = code
+    with pytest.raises(RoundelError, match=cure):
+        await channel.listen(ListPort())
+
+
+async def test_check_finds_a_wrong_token_and_a_missing_intent(server, channel):
+    assert await channel.check() == "@roundel"
+    server.flags = 0
+    for settings, cure in [({"token": "wrong"}, "Reset it"), ({}, "Message Content Intent")]:
+        async with opened(Discord, server, **settings) as wrong:
+            with pytest.raises(RoundelError, match=cure):
+                await wrong.check()
+
+
+async def test_a_forward_is_heard_with_its_files(server, channel):
+    port = ListPort()
+    file = {"id": "1", "size": 3, "filename": "a.txt", "url": server.url, "proxy_url": server.url}
+    original = {"type": 0, "content": "/new", "embeds": [], "attachments": [file], "edited_timestamp": None}
+    async with listening(channel, port) as until:
+        server.say(
+            "",
+            message_reference={"type": 1, "channel_id": "5", "message_id": "6"},
+            message_snapshots=[{"message": original | {"timestamp": "2027-01-01T00:00:00+00:00"}}],
+        )
+        await until(lambda: port.messages)
+    assert port.texts == ["[Forwarded:]\n/new"] and port.messages[0].uploads[0].name == "a.txt"

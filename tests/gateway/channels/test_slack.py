@@ -1,0 +1,175 @@
+"""Slack's own SDK against a strict fake."""
+
+import logging
+
+import pytest
+from slack_sdk.socket_mode.aiohttp import SocketModeClient
+from slack_sdk.socket_mode.response import SocketModeResponse
+from slack_sdk.web.async_client import AsyncWebClient
+from support.platforms.common import ListPort, listening, opened, until
+from support.platforms.slack import APP_TOKEN, BOT, BOT_TOKEN, FakeSlack
+
+from roundel.base.errors import RoundelError
+from roundel.gateway.channel import Address, Rejected, TryLater
+from roundel.gateway.channels.slack import Slack
+
+ANN = Address("bot", "UANN")
+
+
+@pytest.fixture
+def server():
+    with FakeSlack() as server:
+        yield server
+
+
+@pytest.fixture
+async def channel(server):
+    async with opened(Slack, server) as channel:
+        yield channel
+
+
+async def heard(server, channel):
+    port = ListPort()
+    async with listening(channel, port) as wait:
+        await wait(lambda: not server.pending)
+    return port.messages
+
+
+async def test_the_fake_speaks_socket_mode_as_the_sdk_does(server):
+    async def acknowledge(client, request):
+        texts.append(request.payload["event"]["text"])
+        await client.send_socket_mode_response(SocketModeResponse(request.envelope_id))
+
+    texts = []
+    client = SocketModeClient(APP_TOKEN, web_client=AsyncWebClient(base_url=server.settings["base_url"]))
+    client.proxy = client.web_client.proxy = None
+    client.socket_mode_request_listeners.append(acknowledge)
+    server.say("Hello")
+    await client.connect()
+    await until(lambda: not server.pending)
+    await client.close()
+    assert texts == ["Hello"]
+
+
+async def test_a_mention_is_one_message_and_is_answered_in_its_thread(server, channel):
+    ts = server.say(f"<@{BOT}> is 1 &lt; 2? See <https://a.b|this>, <#C2|tax> and <http://c.d|c.d>", channel="C1")
+    server.say("thanks", channel="C1", thread_ts=ts)
+    server.say("yes", channel="C1", thread_ts="1.1", parent_user_id=BOT)
+    first, again, plain, reply = await heard(server, channel)
+    assert first == again and first.text == "is 1 < 2? See this (https://a.b), #tax and c.d"
+    assert (first.sender, first.guild, first.group, first.mentioned) == ("UANN", "T1", True, True)
+    assert plain.address == first.address and not plain.mentioned and reply.mentioned
+    await channel.send(first.address, "**Yes**", "key")
+    off = dict.fromkeys(["link_names", "unfurl_links", "unfurl_media"], False)
+    assert server.sent == [off | {"channel": "C1", "thread_ts": ts, "text": "*Yes*"}]
+
+
+async def test_g1_only_what_was_stored_is_acknowledged(server, channel):
+    port = ListPort()
+    port.fail_on = "two"
+    for text in ("one", "two", "three"):
+        server.say(text)
+    with pytest.raises(RuntimeError, match="disk is full"):
+        await channel.listen(port)
+    await until(lambda: len(server.pending) == 2)
+    assert [message.text for message in port.messages + await heard(server, channel)] == ["one", "two", "three"]
+    assert port.messages[0].address == channel.direct("UANN") and not port.messages[0].group
+
+
+async def test_it_reconnects_when_asked_and_says_when_it_cannot(server, channel):
+    port = ListPort()
+    async with listening(channel, port) as wait:
+        server.disconnect()
+        await wait(lambda: port.connections == 2)
+        server.say("Hello")
+        await wait(lambda: port.texts == ["Hello"])
+        server.disconnect("link_disabled")
+        with pytest.raises(RoundelError, match="Socket Mode is off"):
+            await wait(lambda: False)
+
+
+async def test_commands_arrive_in_each_usual_way(server, channel):
+    server.command("/roundel", "new")
+    server.command("/stop", channel="C1")
+    server.say("!status")
+    server.say(" /new")
+    messages = await heard(server, channel)
+    assert [message.text for message in messages] == ["/new", "/stop", "/status", "/new"]
+    assert messages[0].address == messages[2].address and messages[1].mentioned
+
+
+async def test_bots_edits_and_unreadable_events_are_acknowledged_and_dropped(server, channel):
+    server.say("a bot", bot_id="B1")
+    server.say("itself", user=BOT)
+    server.say("an edit", subtype="message_changed")
+    server.say(f"<@{BOT}> an edit", channel="C1", edited={"ts": "2.2"})
+    server.push("events_api", {"event": {"type": "message"}})
+    server.push("interactive", {})
+    server.say("Hello")
+    assert [message.text for message in await heard(server, channel)] == ["Hello"]
+
+
+async def test_the_token_goes_only_to_slacks_own_host(server, channel):
+    server.files["a"] = b"%PDF"
+    with FakeSlack() as elsewhere:
+        links = [f"{server.url}/files/a", f"{elsewhere.url}/files/a", f"{server.url}/files/gone"]
+        server.say("", subtype="file_share", files=[{"name": "a.pdf", "url_private": link} for link in links])
+        [message] = await heard(server, channel)
+        assert await message.uploads[0].fetch() == b"%PDF"
+        for upload, reason in zip(message.uploads[1:], ["not kept by Slack", "files:read"], strict=True):
+            with pytest.raises(RoundelError, match=reason):
+                await upload.fetch()
+    assert elsewhere.file_requests == [] and server.file_requests == ["/files/a", "/files/gone"]
+
+
+async def test_long_text_fits_and_pings_nobody(server, channel):
+    for piece in channel.split("<!channel> @here [a](!everyone) [b](@UANN) &lt;!here&gt; `<@UANN>` " * 200):
+        await channel.send(ANN, piece, "key")
+    assert {send["channel"] for send in server.sent} == {"DANN"}
+    assert server.pings == [] and sum(send["text"].count("&lt;!channel&gt;") for send in server.sent) == 200
+
+
+@pytest.mark.parametrize(
+    ("fault", "kind", "landed"),
+    [
+        (7, TryLater, 0),
+        ("service_unavailable", TryLater, 0),
+        ("channel_not_found", Rejected, 0),
+        ("fatal_error", RoundelError, 0),
+        ("drop", RoundelError, 1),
+    ],
+)
+async def test_g2_failed_sends_are_classed_and_not_repeated(server, channel, fault, kind, landed):
+    server.faults = [fault]
+    with pytest.raises(RoundelError) as caught:
+        await channel.send(ANN, "Hi", "key")
+    assert caught.type is kind and len(server.sent) == landed
+    assert getattr(caught.value, "seconds", None) == (7 if fault == 7 else None)
+
+
+async def test_check_tries_both_tokens_and_logs_neither(server, channel, caplog):
+    caplog.set_level(logging.DEBUG)
+    with server.refusing(), pytest.raises(TryLater):
+        await channel.send(ANN, "Hi", "key")
+    assert await channel.check() == "@roundel in Acme"
+    assert APP_TOKEN not in caplog.text and BOT_TOKEN not in caplog.text
+    async with opened(Slack, server, app_token=BOT_TOKEN) as wrong:
+        with pytest.raises(RoundelError, match="xapp-"):
+            await wrong.check()
+
+
+async def test_forwards_and_files_from_another_team_are_heard(server, channel):
+    server.files["F1"] = b"%PDF"
+    shared = {"is_share": True, "text": "!new &amp; more", "files": [{"id": "F1", "file_access": "check_file_info"}]}
+    server.say("", attachments=[shared, {"text": "A link's preview"}])
+    server.say("!important: call Sam")
+    server.say("!New")
+    forward, plain, command = await heard(server, channel)
+    assert (forward.text, plain.text, command.text) == ("[Forwarded:]\n!new & more", "!important: call Sam", "/New")
+    assert await forward.uploads[0].fetch() == b"%PDF"
+
+
+async def test_typing_shows_in_threads(server, channel):
+    for chat, thread in [("C1", "5.1"), ("U7", "6.1"), ("U7", "")]:
+        await channel.typing(Address("bot", chat, thread))
+    assert server.statuses == [("C1", "5.1", "is typing..."), ("D7", "6.1", "is typing...")]

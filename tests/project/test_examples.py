@@ -1,0 +1,55 @@
+"""The examples, on scripted models. test_real_model.py runs them on a real one."""
+
+from support.helpers import Playback, example
+
+from roundel.testing import ScriptedModel, call
+
+
+def relay(request):
+    return request.messages[-1].text
+
+
+def weather_service():
+    def respond(request):
+        periods = [{"name": "Tonight", "detailedForecast": "Rain, with a low around 41."}]
+        return {
+            "body": {"properties": {"forecast": f"{server.url}/gridpoints/SEW/125,68/forecast", "periods": periods}}
+        }
+
+    server = Playback(respond)
+    return server
+
+
+def test_add(capsys):
+    example("add").main(ScriptedModel([call("add", a=42, b=58), relay]))
+    assert capsys.readouterr().out == "add(a=42, b=58) -> 100\n100\n"
+
+
+def test_choose(capsys):
+    calls = [call("add", a=42, b=58), call("count_letters", word="Strawberry", letter="R")]
+    calls.append(call("forecast", latitude=47.60621, longitude=-122.3321))
+    choose = example("choose")
+    with weather_service() as server:
+        choose.WEATHER_SERVICE = server.url
+        choose.main(ScriptedModel([step for each in calls for step in (each, relay)]))
+    assert {"100", "3", "Tonight: Rain, with a low around 41."} < set(capsys.readouterr().out.splitlines())
+    assert server.requests[0].path == "/points/47.6062,-122.3321"
+
+
+def test_hooks(capsys):
+    example("hooks").main(
+        ScriptedModel([[call("pay", person="Ana", amount=40), call("pay", person="Ben", amount=900)], "ok"])
+    )
+    out = capsys.readouterr().out
+    assert 'Allowed: pay(person="Ana"' in out and 'Denied: pay(person="Ben"' in out and "Stopped: answer" in out
+
+
+def test_orchestrator(capsys):
+    maths = [call("maths_tutor", task="17 * 23"), call("calculator", expression="17 * 23"), relay, relay]
+    example("orchestrator").main(ScriptedModel([*maths, call("writing_helper", task="Fix it."), "He and I go.", relay]))
+    assert {"391", "(4 requests in all)", "He and I go."} < set(capsys.readouterr().out.splitlines())
+
+
+def test_zurich():
+    result = example("zurich").main()
+    assert "18 degrees" in result.text and [c.is_error for c in result.calls] == [False, False]

@@ -1,0 +1,287 @@
+"""The formats that banks write for machines, PDFs, and other people's sample files."""
+
+import contextlib
+import json
+from datetime import date
+from decimal import Decimal
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from reportlab.pdfgen.canvas import Canvas
+from support.helpers import DATA
+
+from roundel.reconcile.readers import read_statement
+from roundel.reconcile.statements import CannotRead, Line
+
+QUICK = settings(max_examples=40, deadline=None, derandomize=True, database=None)
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("statements") / "download"
+
+    def read(text):
+        path.write_text(text, "utf-8")
+        return read_statement(path)
+
+    return read
+
+
+def money(pence, mark="."):
+    return f"{abs(pence) // 100}{mark}{abs(pence) % 100:02}"
+
+
+def camt_amount(pence):
+    return f'<Amt Ccy="EUR">{money(pence)}</Amt><CdtDbtInd>{"DBIT" if pence < 0 else "CRDT"}</CdtDbtInd>'
+
+
+def camt(pence, closing, details="", status="BOOK"):
+    balances = "".join(
+        f"<Bal><Tp><CdOrPrtry><Cd>{code}</Cd></CdOrPrtry></Tp>{camt_amount(each)}</Bal>"
+        for code, each in (("OPBD", 0), ("CLBD", closing))
+    )
+    entries = "".join(
+        f"<Ntry>{camt_amount(each)}<Sts><Cd>{status}</Cd></Sts><BookgDt><Dt>2026-05-04</Dt></BookgDt>"
+        f"<NtryDtls>{details}</NtryDtls></Ntry>"
+        for each in pence
+    )
+    return (
+        '<Document xmlns="urn:iso:std:iso:20022:tech:xsd:camt.053.001.08"><BkToCstmrStmt><Stmt>'
+        f"<Acct><Id><IBAN>DE01</IBAN></Id></Acct>{balances}{entries}</Stmt></BkToCstmrStmt></Document>"
+    )
+
+
+def mt940(pence, closing):
+    lines = "".join(f":61:260504{'CD'[each < 0]}{money(each, ',')}NTRFNONREF\n:86:Text\n" for each in pence)
+    return f":20:1\n:25:DE01\n:60F:C260503EUR0,\n{lines}:62F:{'CD'[closing < 0]}260504EUR{money(closing, ',')}\n-"
+
+
+def ofx(pence, closing, more=""):
+    lines = "".join(f"<STMTTRN><DTPOSTED>20260504<TRNAMT>{Decimal(each) / 100}{more}</STMTTRN>" for each in pence)
+    return (
+        f"<OFX><STMTRS><CURDEF>EUR<ACCTID>DE01<BANKTRANLIST>{lines}</BANKTRANLIST>"
+        f"<LEDGERBAL><BALAMT>{Decimal(closing) / 100}</LEDGERBAL></STMTRS></OFX>"
+    )
+
+
+def bai2(pence, closing):
+    lines = "".join(f"16,{475 if each < 0 else 195},{abs(each)},S,1,2,3,B1,4182,Rent, May/\n" for each in pence)
+    return f"01,A,B,260505,0100,1,,,2/\n02,B,A,1,260504,,EUR,2/\n03,DE01,,010,0,,/\n88,015,{closing},,/\n{lines}49,,2/"
+
+
+@pytest.mark.parametrize("write", [camt, mt940, ofx, bai2])
+@QUICK
+@given(pence=st.lists(st.integers(-(10**12), 10**12), min_size=1, max_size=5), error=st.sampled_from([0, 0, 1]))
+def test_every_penny_is_read_and_a_missing_one_is_a_break(read, write, pence, error):
+    [account] = read(write(pence, sum(pence) + error)).accounts
+    assert [(line.date, line.amount * 100) for line in account.lines] == [(date(2026, 5, 4), each) for each in pence]
+    assert (account.id, account.currency, account.closing * 100) == ("DE01", "EUR", sum(pence) + error)
+    assert (bool(account.proof), len(account.breaks)) == ((False, 0) if write is ofx else (True, error))
+
+
+@pytest.mark.parametrize("write", [camt, mt940, ofx, bai2])
+@QUICK
+@given(share=st.floats(0.2, 1))
+def test_a_file_cut_short_never_passes_for_whole(read, write, share):
+    text = write([100, -250, 300], 150)
+    with contextlib.suppress(CannotRead):
+        [account] = read(text[: int(len(text) * share)]).accounts
+        assert account.breaks or [line.amount * 100 for line in account.lines] == [100, -250, 300]
+
+
+def test_camt_details_batches_and_entries_that_are_not_booked(read):
+    details = (
+        "<TxDtls><Refs><EndToEndId>NOTPROVIDED</EndToEndId><ChqNb>41</ChqNb></Refs><RltdPties><Dbtr><Nm>Us</Nm></Dbtr>"
+        "<Cdtr><Pty><Nm>Aue &amp; Co</Nm></Pty></Cdtr></RltdPties>"
+        "<RmtInf><Ustrd>Rent</Ustrd><Strd><CdtrRefInf><Ref>RF18</Ref></CdtrRefInf></Strd></RmtInf></TxDtls>"
+    )
+    expected = [Line(1, date(2026, 5, 4), Decimal(-5), "Rent RF18", "RF18", "Aue & Co", "41")]
+    text = camt([-500], -500, details)
+    assert read(text).lines == expected
+    assert read(text.replace("<", "<c:").replace("<c:/", "</c:").replace("xmlns", "xmlns:c")).lines == expected
+    [batch] = read(camt([-500], -500, "<Btch><PmtInfId>RUN7</PmtInfId></Btch>" + details * 2)).lines
+    assert (batch.amount, batch.reference, batch.party) == (-5, "RUN7", "")
+    pending = read(camt([-500], 0, status="PDNG"))
+    assert not pending.lines and "-5.00 (PDNG)" in pending.notes[0]
+    with pytest.raises(CannotRead, match="entities"):
+        read('<!DOCTYPE d [<!ENTITY a "b">]>' + text)
+    with pytest.raises(CannotRead, match="'5,00'"):
+        read(text.replace("5.00", "5,00"))
+
+
+def test_mt940_subfields_reversals_and_new_year(read):
+    found = read(
+        "{1:F01BANK}{4::20:1\n:25:DE01\n:60F:C251230EUR10,\n"
+        ":61:2512310102RCR1,NTRFNONREF//B1\n:86:166?00GUTSCHRIFT?20EREF+E2E-1?21SVWZ+Mie\nte?32Aue GmbH\n"
+        ":61:260102RD2,5NTRFEREF\n:86:/EREF/E2E-2//CNTP/NL01/BANKNL2A/De Wit///REMI/USTD//Huur/\n"
+        ":61:260102D3,NCHK004182\n:86:Paid at\n:12:30\n:62F:C260102EUR8,5\n-}"
+    )
+    assert found.lines == [
+        Line(1, date(2026, 1, 2), Decimal(-1), "GUTSCHRIFT Miete", "E2E-1", "Aue GmbH"),
+        Line(2, date(2026, 1, 2), Decimal("2.5"), "Huur", "E2E-2", "De Wit"),
+        Line(3, date(2026, 1, 2), Decimal(-3), "Paid at :12:30", "004182", "", "004182"),
+    ]
+    assert not found.accounts[0].breaks
+
+
+def test_an_accounts_statements_are_joined_and_a_gap_is_a_break(read):
+    first = mt940([100], 100)
+    second = ":20:2\n:25:DE01\n:60F:C260504EUR1,\n:61:260505C2,NTRF\n:62F:C260505EUR3,\n"
+    [account] = read(f"{second}{first}").accounts
+    assert (account.opening, account.closing, account.end, account.breaks) == (0, 3, date(2026, 5, 5), [])
+    [account] = read(f"{mt940([50], 50)}\n{second}").accounts
+    assert "opens at 1, but the one before it closes at 0.50" in account.breaks[0]
+    assert [each.id for each in read(f"{first}\n{second.replace('DE01', 'DE02')}").accounts] == ["DE01", "DE02"]
+
+
+def test_ofx_details(read):
+    more = "<FITID>9</FITID><CHECKNUM>1042<NAME>A &amp; B<MEMO><![CDATA[x < y]]></MEMO>"
+    assert read(ofx([-150], 0, more).replace("1.5", "1,5")).lines == [
+        Line(1, date(2026, 5, 4), Decimal("-1.5"), "A & B x < y", "1042", "A & B", "1042")
+    ]
+    assert read(ofx([150], 0, "<TRNTYPE>DEBIT")).lines[0].amount == Decimal("-1.5")
+    with pytest.raises(CannotRead, match="the bank says: Bad password"):
+        read("<OFX><STATUS><CODE>15500<MESSAGE>Bad password</STATUS></OFX>")
+
+
+def test_bai2_details(read):
+    text = bai2([-150], -150)
+    assert read(text).lines == [Line(1, date(2026, 5, 4), Decimal("-1.5"), "Rent, May", "4182", "", "4182")]
+    assert read(text.replace("EUR", "JPY").replace("\n", " ")).lines[0].amount == -150
+    with pytest.raises(CannotRead, match="type code 721"):
+        read(text.replace("16,475", "16,721"))
+
+
+def test_a_missing_file(tmp_path):
+    with pytest.raises(CannotRead, match=r"gone\.csv: No such file"):
+        read_statement(tmp_path / "gone.csv")
+
+
+def pdf(path, *pages, lefts=(40, 110), rights=(380, 460, 540)):
+    """Cells are parted by bars. Text is set from the left, and figures from the right."""
+    canvas = Canvas(str(path))
+    for page in pages:
+        canvas.setFont("Helvetica", 9)
+        for at, line in enumerate(page.splitlines()):
+            for column, text in enumerate(line.strip().split("|")):
+                draw = canvas.drawString if column < len(lefts) else canvas.drawRightString
+                draw([*lefts, *rights][column], 800 - 13 * at, text)
+        canvas.showPage()
+    canvas.save()
+    return path
+
+
+FIRST_PAGE = """Northbank plc
+    Sort code 00-11-22|||Account number 12345678
+    15 December 2025 to 14 January 2026
+
+    Date|Description|Paid out|Paid in|Balance
+    15 Dec|Balance brought forward|||100.00
+    29 Dec|Card payment|20.00
+    |Corner Shop 12.50 USD
+    |Total Fitness|1,200.00||1,120.00 OD
+    |Balance carried forward|||1,120.00 OD
+
+    Northbank plc is a made-up bank. Calls cost 0.10 a minute.||||Page 1 of 2"""
+SECOND_PAGE = """Northbank plc
+
+    Date|Description|Paid out|Paid in|Balance
+    |Balance brought forward|||1,120.00 OD
+    2 Jan|Aue Ltd||2,000.00|880.00
+    14 Jan|Closing balance|||880.00
+
+    Arranged overdraft||||5,000.00"""
+
+
+def summary(path):
+    [account] = read_statement(path).accounts
+    return account.opening, [(str(line.date), line.description, line.amount) for line in account.lines], account.closing
+
+
+def test_a_pdf_over_two_pages(tmp_path):
+    lines = [
+        ("2025-12-29", "Card payment Corner Shop 12.50 USD", -20),
+        ("2025-12-29", "Total Fitness", -1200),
+        ("2026-01-02", "Aue Ltd", 2000),
+    ]
+    assert summary(pdf(tmp_path / "a.pdf", FIRST_PAGE, SECOND_PAGE)) == (100, lines, 880)
+    headless = SECOND_PAGE.replace("Date|Description|Paid out|Paid in|Balance", "")
+    assert summary(pdf(tmp_path / "a.pdf", FIRST_PAGE, headless)) == (100, lines, 880)
+
+
+def test_a_pdf_with_amounts_on_the_last_line_and_two_dates(tmp_path):
+    page = """Opening balance|||Money out||Closing balance
+        £50.00|||£12.00||£38.00
+
+        Posting|Value||Money|Money
+        date|date|Details|out|in|Balance
+        04/05/2026|05/05/2026|Direct debit
+        ||Water|5.00
+        ||Standing order
+        ||Rent|7.00||38.00"""
+    lines = [("2026-05-04", "Direct debit Water", -5), ("2026-05-04", "Standing order Rent", -7)]
+    assert summary(pdf(tmp_path / "a.pdf", page, lefts=(40, 110, 180))) == (50, lines, 38)
+
+
+def test_in_a_pdf_wrapped_text_goes_with_the_amount_that_it_is_nearest(tmp_path):
+    page = """Date|Details|Amount|Balance
+
+        2026-05-01|Opening balance||50.00
+
+        2026-05-04|Water|-5.00|45.00
+
+        |Transfer from
+        2026-05-05|Harlow and|7.00|52.00
+        |Sons"""
+    lines = [("2026-05-04", "Water", -5), ("2026-05-05", "Transfer from Harlow and Sons", 7)]
+    assert summary(pdf(tmp_path / "a.pdf", page)) == (50, lines, 52)
+
+
+def test_a_pdf_that_lists_deposits_and_withdrawals_apart(tmp_path):
+    page = """May 1, 2026 through May 31, 2026
+        Beginning Balance||$1,000.00
+        Deposits and Additions||250.00
+        Ending Balance||$1,175.00
+
+        DEPOSITS AND ADDITIONS
+        DATE|DESCRIPTION|AMOUNT
+        05/04|Aue Inc|$250.00
+        Total Deposits and Additions||$250.00
+
+        ELECTRONIC WITHDRAWALS
+        DATE|DESCRIPTION|AMOUNT
+        05/06|Water|$75.00
+        Total Electronic Withdrawals||$75.00
+
+        DAILY ENDING BALANCE
+        DATE||AMOUNT
+        05/04||1,250.00"""
+    lines = [("2026-05-04", "Aue Inc", 250), ("2026-05-06", "Water", -75)]
+    assert summary(pdf(tmp_path / "a.pdf", page)) == (1000, lines, 1175)
+
+
+@pytest.mark.parametrize(
+    ("pages", "message"),
+    [
+        ([FIRST_PAGE, SECOND_PAGE.replace("2,000.00", "2,100.00")], "does not add up.*page 2"),
+        ([FIRST_PAGE], "only 1 of its 2 pages"),
+        (["Date|Description|Amount\n2026-05-04|Rent|-5.00"], "lacks the opening and closing"),
+        (["Dear customer"], "no table"),
+        ([""], "scan"),
+    ],
+)
+def test_a_pdf_that_its_balances_do_not_prove_is_refused(tmp_path, pages, message):
+    with pytest.raises(CannotRead, match=message):
+        read_statement(pdf(tmp_path / "a.pdf", *pages))
+
+
+def test_sample_files_from_many_banks():
+    folder = DATA / "statements"
+    if not folder.is_dir():
+        pytest.skip(f"the sample statements are not in {folder}")
+    for name, expected in json.loads((folder / "expected.json").read_text("utf-8"))["files"].items():
+        found = read_statement(folder / name)
+        wanted = [Decimal(amount) for each in expected["statements"] for amount in each["amounts"]]
+        assert [line.amount for line in found.lines] == wanted, name
+        assert any(account.breaks for account in found.accounts) or not expected["has_balance_break"], name

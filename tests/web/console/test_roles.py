@@ -1,0 +1,126 @@
+"""Every route, with each role and with none. What is expected is written here, and not read from the routes."""
+
+from support.consoles import REVENUE, add_accounts, finance, month_files, without_embedding
+from support.gateways import say
+
+from roundel.web.http.routes import ROUTES
+
+# Ann is a member too: the session is hers, and she has been granted the collection.
+ROLES = ("nobody", "Ann", "member", "reviewer", "admin", "owner")
+ANYONE = [200] * 6
+SIGNED_IN = [401, 200, 200, 200, 200, 200]
+HERS = [401, 200, 404, 404, 200, 200]
+REVIEWERS = [401, 403, 403, 200, 200, 200]
+ADMINS = [401, 403, 403, 403, 200, 200]
+CHAT = [{"role": "user", "content": "hi"}]
+# For each route: the statuses, in the order of ROLES; then perhaps a query and a body. Any 2xx counts as 200.
+EXPECTED = {
+    "GET /": (ANYONE,),
+    "GET /static/{file}": (ANYONE,),
+    "GET /openapi.json": (ANYONE,),
+    "GET /health": (ANYONE,),
+    "GET /ping": (ANYONE,),
+    "POST /api/sign-out": (ANYONE,),
+    "POST /api/sign-in": ([401] * 6, "", {"token": "wrong"}),
+    "POST /webhooks/{name}": ([401] * 6,),
+    "GET /metrics": (ADMINS,),
+    "GET /api/me": (SIGNED_IN,),
+    "GET /api/recent": (SIGNED_IN,),
+    "GET /api/choices": (SIGNED_IN,),
+    "GET /v1/models": (SIGNED_IN,),
+    "GET /v1/models/{name}": (SIGNED_IN,),
+    "POST /v1/chat/completions": (SIGNED_IN, "", {"model": "main", "messages": CHAT}),
+    "POST /agui/{agent}": (SIGNED_IN, "", {"threadId": "t", "runId": "r", "messages": CHAT}),
+    "POST /invocations": (SIGNED_IN, "", {"prompt": "hi"}),
+    "GET /api/sessions": (SIGNED_IN,),
+    "POST /api/sessions": ([401, 200, 403, 200, 200, 200], "", {"collection": "close"}),
+    "GET /api/sessions/{session}": (HERS,),
+    "GET /api/sessions/{session}/events": (HERS,),
+    "GET /api/sessions/{session}/run": (HERS,),
+    "GET /api/sessions/{session}/request": (HERS, "?record=2"),
+    "GET /api/sessions/{session}/result": (HERS, "?record={result}"),
+    "GET /api/sessions/{session}/checks": (HERS,),
+    "GET /api/sessions/{session}/source": (HERS, "?stamp=S1"),
+    "GET /api/sessions/{session}/picture": (HERS, "?stamp=S3"),
+    "GET /api/sessions/{session}/page": (HERS,),
+    "GET /api/sessions/{session}/test": (ADMINS,),
+    "POST /api/sessions/{session}/fork": (HERS, "", {}),
+    "POST /api/sessions/{session}/stop": (HERS,),
+    "POST /api/sessions/{session}/messages": ([401, 200, 403, 403, 403, 403], "?wait=true", {"text": "hi"}),
+    "DELETE /api/sessions/{session}": (HERS,),
+    "GET /api/inbox": (SIGNED_IN,),
+    "POST /api/decisions": ([401, 404, 404, 200, 200, 200],),
+    "GET /api/collections/{name}": ([401, 200, 404, 200, 200, 200],),
+    "POST /api/collections/{name}/files": (REVIEWERS, "?file={role}.txt"),
+    "DELETE /api/collections/{name}/files": (REVIEWERS, "?file={role}.txt"),
+    "GET /api/months": (REVIEWERS,),
+    "POST /api/months": (REVIEWERS,),
+    "GET /api/months/{name}": (REVIEWERS,),
+    "GET /api/months/{name}/lines/{line}": (REVIEWERS,),
+    "GET /api/months/{name}/files/{output}": (REVIEWERS,),
+    "POST /api/months/{name}/acts": (REVIEWERS,),
+    "GET /api/agents": (ADMINS,),
+    "GET /api/stats": (ADMINS,),
+    "GET /api/operations": (ADMINS,),
+    "POST /api/retries": (ADMINS, "", {}),
+    "POST /api/jobs": (ADMINS,),
+    "GET /api/jobs/{name}": (ADMINS,),
+    "POST /api/jobs/{name}": (ADMINS, "", {"action": "pause"}),
+    "DELETE /api/jobs/{name}": (ADMINS,),
+    "GET /api/people": (ADMINS,),
+    "POST /api/people": (ADMINS,),
+    "PUT /api/people/{name}": (ADMINS, "", {"role": "reviewer"}),
+    "DELETE /api/people/{name}": (ADMINS,),
+    "POST /api/pairings": ([401, 403, 403, 403, 400, 400], "", {"code": "UNKNOWN"}),
+}
+
+
+class World:
+    """What each try needs, made afresh where a try uses it up."""
+
+    def __init__(self, site):
+        add_accounts(site)
+        self.clients = {role: site.client(f"A {role}", role) for role in ("member", "reviewer", "admin")}
+        self.clients |= {"nobody": site.client(), "Ann": site.client("Ann", collections=["close"]), "owner": site.owner}
+        say(self.clients["Ann"], "hers", REVENUE, collection="close")
+        self.result = next(r.n for r in site.gateway.store.read("hers") if getattr(r.entry, "role", "") == "tool")
+        self.files = month_files("may")
+        self.month = site.owner.post("/api/months", json=self.files).json()["name"]
+        matches = site.owner.get(f"/api/months/{self.month}?show=matches").json()["groups"]
+        self.matched = [match["bank"][0]["id"] for match in matches]
+
+    def status(self, route, role, query="", body=None):
+        method, path = route.split()
+        names = {"v1": "main", "collections": "close", "months": self.month}
+        values = {"session": "hers", "file": "main.js", "agent": "main", "line": "B1", "output": "json", "role": role}
+        values |= {"result": self.result, "name": next((names[key] for key in names if key in path), f"for-{role}")}
+        if route == "DELETE /api/sessions/{session}":
+            values["session"] = f"for-{role}"
+            say(self.clients["Ann"], values["session"], "hi")
+        body = self._body(route, role) if body is None else body
+        content = {"json": body} if body is not None else {"content": role if method == "POST" else None}
+        with self.clients[role].stream(method, (path + query).format(**values), **content) as response:
+            if not path.endswith("/events"):
+                response.read()
+            return 200 if response.is_success else response.status_code
+
+    def _body(self, route, role):
+        if route == "POST /api/decisions":
+            say(self.clients["Ann"], f"pay-{role}", "Pay Northway")
+            [pending] = self.clients["Ann"].get(f"/api/sessions/pay-{role}").json()["pending"]
+            return {"session": pending["session"], "id": pending["id"], "approved": True}
+        return {
+            "POST /api/months": self.files,
+            "POST /api/months/{name}/acts": {"what": "unmatch", "lines": [self.matched[ROLES.index(role)]]},
+            "POST /api/jobs": {"name": f"for-{role}", "job": {"every": "1d", "text": "hi"}},
+            "POST /api/people": {"name": f"for-{role}"},
+        }.get(route)
+
+
+def test_every_route_with_every_role(database, monkeypatch):
+    without_embedding(monkeypatch)
+    with finance(store=database) as site:
+        assert sorted(f"{each.method} {each.path.replace(':path', '')}" for each in ROUTES) == sorted(EXPECTED)
+        world = World(site)
+        found = {route: [world.status(route, role, *rest) for role in ROLES] for route, (_, *rest) in EXPECTED.items()}
+    assert found == {route: statuses for route, (statuses, *_) in EXPECTED.items()}

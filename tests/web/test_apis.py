@@ -1,0 +1,106 @@
+"""The APIs that other tools speak, judged by those tools' own clients and types."""
+
+import itertools
+import json
+
+import openai
+import pytest
+from ag_ui.core import Event, RunAgentInput, UserMessage
+from openai.types.chat import ChatCompletion, ChatCompletionChunk
+from pydantic import TypeAdapter
+from support.gateways import asked, served
+
+from roundel import ModelError
+from roundel.testing import call
+
+WORK = [["Let me see.", call("calculator", expression="6*7")], "It is 42."]
+HI = [{"role": "user", "content": "hi"}]
+
+
+def client_of(site, token=None):
+    return openai.OpenAI(base_url=f"{site.url}/v1", api_key=token or site.gateway.token)
+
+
+def data_in(response):
+    return [line[6:] for line in response.text.splitlines() if line.startswith("data: ")]
+
+
+def test_the_openai_client_gets_a_whole_reply(database):
+    picture = {"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw=="}}
+    messages = [{"role": "system", "content": "Be brief."}, *HI, {"role": "assistant", "content": "Hello."}]
+    messages.append({"role": "user", "content": [{"type": "text", "text": "6*7?"}, picture]})
+    with served(WORK, store=database) as site, client_of(site) as client:
+        assert [model.id for model in client.models.list()] == [client.models.retrieve("main").id] == ["main"]
+        raw = client.chat.completions.with_raw_response.create(model="main", messages=messages, temperature=0)
+    reply = ChatCompletion.model_validate_json(raw.text)
+    assert (reply.choices[0].message.content, reply.choices[0].finish_reason) == ("It is 42.", "stop")
+    first = site.model.requests[0]
+    assert [message.text.split("\n")[-1] for message in first.messages] == ["Be brief.", "hi", "Hello.", "6*7?"]
+    assert "Be brief." not in first.system and first.messages[-1].attachments and reply.usage.prompt_tokens
+
+
+def test_the_openai_client_gets_a_stream(database):
+    with served(WORK * 2, store=database) as site, client_of(site) as client:
+        with client.chat.completions.stream(model="main", messages=HI, stream_options={"include_usage": True}) as s:
+            reply = s.get_final_completion()
+        lines = data_in(site.owner.post("/v1/chat/completions", json={"model": "main", "messages": HI, "stream": True}))
+    assert reply.choices[0].message.content == "Let me see.\n\nIt is 42." and reply.usage.total_tokens
+    assert lines.pop() == "[DONE]" and len({ChatCompletionChunk.model_validate_json(line).id for line in lines}) == 1
+
+
+def test_a_header_keeps_a_session_and_another_makes_a_retry_safe():
+    with served() as site, client_of(site) as client:
+        for headers in ({"x-roundel-session": "s"}, {"idempotency-key": "k"}):
+            for _ in "ab":
+                client.chat.completions.create(model="main", messages=HI, extra_headers=headers)
+    assert [len(request.messages) for request in site.model.requests] == [1, 3, 1]
+
+
+def test_the_openai_client_sees_errors_and_does_not_repeat_a_turn():
+    remote = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "http://127.0.0.1:1/a.png"}}]}]
+    with served(lambda _: ModelError("down", "request")) as site, client_of(site) as client:
+        create = client.chat.completions.create
+        with client_of(site, "wrong") as stranger, pytest.raises(openai.AuthenticationError):
+            stranger.models.list()
+        with pytest.raises(openai.NotFoundError, match="There are: main"):
+            create(model="gpt", messages=HI)
+        with pytest.raises(openai.BadRequestError, match="not fetched"):
+            create(model="main", messages=remote)
+        with pytest.raises(openai.InternalServerError, match="down"):
+            create(model="main", messages=HI)
+        with pytest.raises(openai.APIError, match="down"):
+            list(create(model="main", messages=HI, stream=True))
+    assert len(site.model.requests) == 2
+
+
+def test_ag_ui_events_are_valid_and_in_order(database):
+    def run(number):
+        messages = [UserMessage(id="m", role="user", content="6*7?")]
+        fields = {"state": {}, "tools": [], "context": [], "forwarded_props": {}}
+        body = RunAgentInput(thread_id="t", run_id=f"r{number}", messages=messages, **fields)
+        response = site.owner.post("/agui/main", content=body.model_dump_json(by_alias=True))
+        return list(map(TypeAdapter(Event).validate_json, data_in(response)))
+
+    long = "1+" * 400 + "1"
+    with served([["Let me see.", call("calculator", expression=long)], "It is 42."], store=database) as site:
+        events, failed = run(1), run(2)
+    kinds = [kind for kind, _ in itertools.groupby(each.type.value for each in events)]
+    text, tool = ["START", "CONTENT", "END"], ["START", "ARGS", "END", "RESULT"]
+    text, tool = [f"TEXT_MESSAGE_{each}" for each in text], [f"TOOL_CALL_{each}" for each in tool]
+    assert kinds == ["RUN_STARTED", *text, *tool, *text, "RUN_FINISHED"]
+    assert json.loads(next(each.delta for each in events if each.type == "TOOL_CALL_ARGS")) == {"expression": long}
+    assert failed[-1].type == "RUN_ERROR" and len(site.model.requests[-1].messages) == 5
+
+
+@pytest.mark.parametrize("trusted", [False, True])
+def test_the_agentcore_contract(trusted):
+    with served(lambda request: f"{asked(request)} {len(request.messages)}", {"agentcore": trusted}) as site:
+        nobody, session = site.client(), {"X-Amzn-Bedrock-AgentCore-Runtime-Session-Id": "s" * 33}
+        assert nobody.get("/ping").json() == {"status": "Healthy"}
+        assert nobody.post("/invocations", json={"prompt": "x"}).status_code == (200 if trusted else 401)
+        post = (nobody if trusted else site.owner).post
+        assert post("/invocations", json={"prompt": "a"}, headers=session).json()["response"] == "a 1"
+        *pieces, last = map(
+            json.loads, data_in(post("/invocations", json={"prompt": "b", "stream": True}, headers=session))
+        )
+        assert "".join(piece["text"] for piece in pieces) == last["response"] == "b 3"
