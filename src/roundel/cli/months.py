@@ -32,7 +32,7 @@ def show_section(section: Section, limit: int | None = None) -> None:
         return
     kept = [n for n, head in enumerate(section.head) if head not in LEFT_OUT]
     heads = [section.head[n] for n in kept]
-    cells = [heads, *([inert(one_line(sections.shown(row[n]), 200)) for n in kept] for row in rows[:limit])]
+    cells = [heads, *([inert(one_line(sections.cell_text(row[n]), 200)) for n in kept] for row in rows[:limit])]
     widths = [max(len(row[n]) for row in cells) for n in range(len(kept))]
     if "Description" in heads:  # it gives way on a narrow screen
         n, spare = heads.index("Description"), shutil.get_terminal_size((200, 0)).columns - sum(widths) - 2 * len(kept)
@@ -58,7 +58,7 @@ def show_month(month: Month, found: Review, months: "Months", paths: list[Path],
     rules = Counter(match.rule for match in month.matches).most_common()
     for note in ["Matches: " + "; ".join(f"{count:,} {rule}" for rule, count in rules)] * bool(rules) + month.notes:
         say(note, dim=True)
-    for make in sections.ALL if whole else sections.ALL[:6]:
+    for make in sections.ALL if whole else sections.SUMMARY:
         show_section(make(month, found), None if whole else ROWS)
     say()
     for each in found.undecided[:ROWS]:
@@ -118,7 +118,7 @@ def show_statement(statement: Statement) -> None:
         rows: list[list[sections.Cell]] = [
             [x.n, x.date, _text(x), x.reference or x.cheque, x.amount] for x in account.lines
         ]
-        show_section(Section(name, sections.LINE, rows))
+        show_section(Section(name, sections.LINE_HEADINGS, rows))
         balances = f"Opening {money(account.opening)}, closing {money(account.closing)}."
         count = f"{counted(len(rows), 'line')} totalling {money(total(account.lines))}"
         say(f"{'' if rows else name + ': '}{count}. {balances}")

@@ -12,8 +12,8 @@ from roundel.cli.agents import options, run_options, session_options
 from roundel.cli.output import EXIT_STOPPED, json_option, print_json, print_table, say, warn
 
 if TYPE_CHECKING:
-    from roundel.reconcile.job import Job
     from roundel.reconcile.month import Month
+    from roundel.reconcile.options import ReconcileOptions
     from roundel.reconcile.statements import Layout
     from roundel.reconcile.store import Months
 
@@ -76,12 +76,12 @@ def _layout(given: dict[str, Any], side: str = "") -> "Layout":
     return Layout(dates, decimal, money_in, _pairs(columns), sheet)
 
 
-def _job(given: dict[str, Any]) -> "Job":
+def _job(given: dict[str, Any]) -> "ReconcileOptions":
     """Takes its options out of `given`."""
     import msgspec
 
     with needs_extra("reconcile"):
-        from roundel.reconcile.job import Job
+        from roundel.reconcile.options import ReconcileOptions
 
     if not (given["statement"] and given["cashbook"]):
         raise UsageError("Give the two files: --statement FILE --cashbook FILE")
@@ -89,9 +89,11 @@ def _job(given: dict[str, Any]) -> "Job":
         "statement_layout": _layout(given),
         "cashbook_layout": _layout(given, "cashbook_"),
         "journal_accounts": _pairs(given.pop("journal_account")),
-    } | {key: given.pop(key) for key in Job.__struct_fields__ if key in given}
+    } | {key: given.pop(key) for key in ReconcileOptions.__struct_fields__ if key in given}
     try:
-        return msgspec.convert({key: value for key, value in fields.items() if value is not None}, Job).anchored()
+        return msgspec.convert(
+            {key: value for key, value in fields.items() if value is not None}, ReconcileOptions
+        ).with_absolute_paths()
     except msgspec.ValidationError:
         raise UsageError(f"Write --as-of as YYYY-MM-DD, not {fields['as_of']!r}.") from None
 
@@ -135,17 +137,18 @@ def reconcile(context: click.Context, /, out: str | None, as_json: bool, **given
     from roundel.reconcile.matching import no_collection
 
     with no_collection():
-        return _show(job.run(_months()), out, as_json)
+        return _show(job.prepare(_months()), out, as_json)
 
 
 def _show(month: "Month", out: str | None, as_json: bool, whole: bool = False) -> int:
     from roundel.cli.months import show_month
     from roundel.reconcile import report, review, write_outputs
+    from roundel.reconcile.checks import Outcome
 
     found, paths = review(month), write_outputs(month, out) if out else []
     print_json(report(month, found)) if as_json else show_month(month, found, _months(), paths, whole)
     _warn(_months().warnings(month))
-    return EXIT_STOPPED if any(check.passed is False for check in found.checks) else 0
+    return EXIT_STOPPED if any(check.outcome is Outcome.failed for check in found.checks) else 0
 
 
 def _warn(warnings: Iterable[str]) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from roundel.base.errors import UsageError, counted
+from roundel.reconcile.checks import Outcome
 from roundel.reconcile.month import Act, Input, Item, Match, Month, Suggestion, act, difference, money, same_person
 from roundel.reconcile.reviewing import Review, review
 
@@ -63,7 +64,9 @@ def decide(month: Month, lines: Iterable[str], choice: str, *, by: str, comment:
 def obstacles(month: Month, found: Review | None = None) -> list[str]:
     """What stands in the way of signing."""
     found = found or review(month)
-    problems = [f"{check.name}: {check.verdict}. {check.detail}" for check in found.checks if check.passed is False]
+    problems = [
+        f"{check.name}: {check.verdict}. {check.detail}" for check in found.checks if check.outcome is Outcome.failed
+    ]
     if found.totals.difference is None:
         problems.append(found.checks[-1].detail)
     for what, lines in {
@@ -84,7 +87,9 @@ def sign(month: Month, *, by: str, comment: str = "") -> None:
     changed = [f"{each.file} has changed since. Reconcile it again." for each in month.inputs if _differs(each)]
     if problems := obstacles(month) + changed:
         raise UsageError("\n- ".join([f"{month.name} cannot be signed yet:", *problems]))
-    if (missed := [check.name for check in review(month).checks if check.passed is None]) and not comment.strip():
+    if (
+        missed := [check.name for check in review(month).checks if check.outcome is Outcome.not_made]
+    ) and not comment.strip():
         raise UsageError(f"Not checked: {'; '.join(missed)}. To sign without that, say why with --comment.")
     month.acts.append(act("sign", by, comment=comment))
 

@@ -3,21 +3,38 @@
 from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
+from enum import Enum
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from roundel.reconcile.month import Balances, Item, Month, difference, money
 from roundel.reconcile.statements import Line
 
 
+class Outcome(Enum):
+    """How a check came out. The value is what a report's JSON has."""
+
+    passed = True
+    failed = False
+    not_made = None  # a figure that it needs is missing
+
+
+_VERDICTS = {Outcome.passed: "passed", Outcome.failed: "FAILED", Outcome.not_made: "not made"}
+
+
 class Check(Struct, frozen=True):
     name: str
-    passed: bool | None  # None if it could not be made
+    outcome: Outcome = field(name="passed")
     detail: str
 
     @property
+    def passed(self) -> bool | None:
+        """The outcome as a report's JSON has it."""
+        return None if self.outcome is Outcome.not_made else self.outcome is Outcome.passed
+
+    @property
     def verdict(self) -> str:
-        return "not made" if self.passed is None else "passed" if self.passed else "FAILED"
+        return _VERDICTS[self.outcome]
 
 
 class Totals(Struct, frozen=True):
@@ -62,15 +79,19 @@ class Book:
             start = self.opening
         if start is None or not any(end is not None for end in ends.values()):
             if self.stated.proof:
-                return Check(name, True, f"Its lines agree with {self.stated.proof}.")
+                return Check(name, Outcome.passed, f"Its lines agree with {self.stated.proof}.")
             cure = "--statement-opening and --statement-closing" if self.name == "statement" else _CASHBOOK_OPTIONS
-            return Check(name, None, f"It does not state both of its balances. Give them with {cure}.")
+            return Check(name, Outcome.not_made, f"It does not state both of its balances. Give them with {cure}.")
         reached = start + self.movement
         sum_ = f"Opening {money(start)} and lines of {money(self.movement)} give {money(reached)}"
         for what, end in ends.items():
             if end is not None and end != reached:
-                return Check(name, False, f"{sum_}, but the {what} is {money(end)}: out by {money(end - reached)}.")
-        return Check(name, True, f"{sum_}, the {' and the '.join(what for what in ends if ends[what] is not None)}.")
+                return Check(
+                    name, Outcome.failed, f"{sum_}, but the {what} is {money(end)}: out by {money(end - reached)}."
+                )
+        return Check(
+            name, Outcome.passed, f"{sum_}, the {' and the '.join(what for what in ends if ends[what] is not None)}."
+        )
 
 
 _CASHBOOK_OPTIONS = "--cashbook-opening and --ledger-balance"
@@ -81,20 +102,26 @@ def openings_agree(month: Month, bank: Book, book: Book) -> Check:
     for side in (bank, book):
         if before and None not in (side.opening, side.last) and side.opening != side.last:
             closed = f"{before.name} closed at {money(side.last)}"
-            return Check(name, False, f"The {side.name} opens at {money(side.opening)}, but {closed}.")
+            return Check(name, Outcome.failed, f"The {side.name} opens at {money(side.opening)}, but {closed}.")
     if bank.opening is None or book.opening is None:
-        return Check(name, None, f"The {bank.name if bank.opening is None else book.name} states no balance.")
+        return Check(
+            name, Outcome.not_made, f"The {bank.name if bank.opening is None else book.name} states no balance."
+        )
     forward = -difference([item for item in month.items if item.id[0] == "F"])
     both = f"The statement opens at {money(bank.opening)} and the cashbook at {money(book.opening)}"
     if gap := book.opening - bank.opening - forward:
         cure = "" if before else " Give last month's file with --previous, or a list with --opening-items."
-        return Check(name, False, f"{both}; {money(gap)} of the gap is not in the items brought forward.{cure}")
+        return Check(
+            name, Outcome.failed, f"{both}; {money(gap)} of the gap is not in the items brought forward.{cure}"
+        )
     if before and before.reopened:
-        return Check(name, False, f"{before.name} was reopened after this file was signed. Use its new signed file.")
+        return Check(
+            name, Outcome.failed, f"{before.name} was reopened after this file was signed. Use its new signed file."
+        )
     if before and not before.signed:
-        return Check(name, None, f"They agree to {before.name}, but that is not signed.")
+        return Check(name, Outcome.not_made, f"They agree to {before.name}, but that is not signed.")
     how = f"as {before.signed} signed for {before.name}" if before else "with the opening items" if forward else ""
-    return Check(name, True, f"{both}{', ' * bool(how)}{how}.")
+    return Check(name, Outcome.passed, f"{both}{', ' * bool(how)}{how}.")
 
 
 def used_once(month: Month, outstanding: list[Item]) -> Check:
@@ -105,12 +132,12 @@ def used_once(month: Month, outstanding: list[Item]) -> Check:
     if len(used) != len(amounts) or amounts.keys() != set(used):
         uses = Counter(used)
         wrong = [line for line in amounts.keys() | uses.keys() if uses[line] != 1 or line not in amounts]
-        return Check(name, False, f"Not so for {', '.join(sorted(wrong)[:10])}.")
+        return Check(name, Outcome.failed, f"Not so for {', '.join(sorted(wrong)[:10])}.")
     for match in month.matches:
         if not match.by and sum([amounts[line] for line in match.lines]) != 0:
-            return Check(name, False, f"The match of {', '.join(match.lines[:10])} does not net to zero.")
+            return Check(name, Outcome.failed, f"The match of {', '.join(match.lines[:10])} does not net to zero.")
     listed = len(used) - len(matched)
-    return Check(name, True, f"Of {len(used):,} lines, {len(matched):,} are matched and {listed:,} listed.")
+    return Check(name, Outcome.passed, f"Of {len(used):,} lines, {len(matched):,} are matched and {listed:,} listed.")
 
 
 def totals_of(bank: Book, book: Book, outstanding: list[Item], journalled: set[str]) -> Totals:
@@ -128,8 +155,8 @@ def balances_agree(totals: Totals) -> Check:
     name = "The adjusted balances agree"
     if totals.difference is None:
         side, option = ("statement", "--statement-closing") if totals.bank is None else ("cashbook", "--ledger-balance")
-        return Check(name, None, f"The {side} states no balance. Give it with {option}.")
+        return Check(name, Outcome.not_made, f"The {side} states no balance. Give it with {option}.")
     if totals.difference:
         both = f"The bank's is {money(totals.adjusted_bank)} and the cashbook's {money(totals.adjusted_cashbook)}"
-        return Check(name, False, f"{both}: out by {money(totals.difference)}.")
-    return Check(name, True, f"Both are {money(totals.adjusted_bank)}.")
+        return Check(name, Outcome.failed, f"{both}: out by {money(totals.difference)}.")
+    return Check(name, Outcome.passed, f"Both are {money(totals.adjusted_bank)}.")

@@ -15,10 +15,10 @@ from roundel.harness.hooks import Ask, Change, Deny, Halt
 from roundel.harness.run import Run
 from roundel.harness.tool import Context, Tool
 from roundel.reconcile import acts, sections
-from roundel.reconcile.checks import total
-from roundel.reconcile.job import Job
+from roundel.reconcile.checks import Outcome, total
 from roundel.reconcile.lookup import look_into
 from roundel.reconcile.month import Month, money
+from roundel.reconcile.options import ReconcileOptions
 from roundel.reconcile.reviewing import Review, review
 from roundel.reconcile.sections import Section
 from roundel.reconcile.statements import Statement
@@ -63,9 +63,10 @@ class MonthEnd(Grounded):
             raise UsageError("Name the reviewer, who is asked about old cheques.")
         given = {"statement": statement, "cashbook": cashbook, "reviewer": reviewer, **options}
         try:
-            self.job = msgspec.convert(msgspec.to_builtins(given, enc_hook=os.fspath), Job).anchored()
+            chosen = msgspec.convert(msgspec.to_builtins(given, enc_hook=os.fspath), ReconcileOptions)
         except msgspec.ValidationError as error:
             raise UsageError(f"An option of MonthEnd is wrong: {error}.") from None
+        self.options = chosen.with_absolute_paths()
         self.months = Months(folder)
         steps: list[Any] = [self.fetch_statement, self.fetch_cashbook, self.read_previous]
         steps += [self.run_matching, self.look_into]
@@ -76,25 +77,25 @@ class MonthEnd(Grounded):
 
     def fetch_statement(self) -> str:
         """Fetch this month's bank statement."""
-        return _summary("Bank statement", self.job.read_statement())
+        return _summary("Bank statement", self.options.read_statement())
 
     def fetch_cashbook(self) -> str:
         """Fetch this month's cashbook."""
-        return _summary("Cashbook", self.job.read_cashbook())
+        return _summary("Cashbook", self.options.read_cashbook())
 
     def read_previous(self) -> str:
         """Read last month's signed reconciliation."""
-        if not self.job.previous:
+        if not self.options.previous:
             return "There is none: this is a first month."
-        last = self.months.previous(self.job.previous)
+        last = self.months.previous(self.options.previous)
         balances = f"bank balance {money(last.balances.bank)}, cashbook balance {money(last.balances.cashbook)}"
         signed = f"signed by {last.signed.by}" if last.signed and not last.reopened else "NOT signed"
-        items = Section("Brought forward", sections.LINE, map(sections.line, last.outstanding))
+        items = Section("Brought forward", sections.LINE_HEADINGS, map(sections.line_cells, last.outstanding))
         return f"The reconciliation at {last.as_of} is {signed}: {balances}.\n\n{_tables([items], last.currency)}"
 
     def run_matching(self, context: Context[object]) -> str | Ask:
         """Match the two files, make the five checks, and put each old cheque to the reviewer."""
-        name = self.job.run(self.months).name
+        name = self.options.prepare(self.months).name
         context.run.keep(KIND, name)
         answers = dict(context.answers)
         with self.months.editing(name) as month:
@@ -105,7 +106,7 @@ class MonthEnd(Grounded):
         for each in review(month).undecided:
             if each.cheque:
                 question = f"{each.describe(month.currency)}. What should be done?"
-                return Ask(question, self.job.reviewer, each.choices, again=True)
+                return Ask(question, self.options.reviewer, each.choices, again=True)
         return _findings(month)
 
     def look_into(self, context: Context[object], line: str) -> str:
@@ -159,7 +160,7 @@ def _counts(month: Month, found: Review) -> str:
     lines = [item.id for item in month.items if item.id[0] == "B"]
     return (
         f"{counted(len(lines), 'statement line')}, of which {len(used.intersection(lines)):,} matched; "
-        f"{counted(sum(bool(check.passed) for check in found.checks), 'check')} passed of 5; "
+        f"{counted(sum(check.outcome is Outcome.passed for check in found.checks), 'check')} passed of 5; "
         f"{counted(len(month.suggestions), 'suggestion')}; {counted(len(found.journals), 'proposed journal')}; "
         f"{counted(sum(bool(each.choices) for each in found.outstanding), 'flag')}."
     )
@@ -176,7 +177,7 @@ def _to_do(month: Month, found: Review) -> str:
 def _findings(month: Month) -> str:
     found = review(month)
     flags = [f"Flagged: {each.describe(month.currency)}." for each in found.outstanding if each.choices][:MAX_ROWS]
-    tables = _tables((make(month, found) for make in sections.ALL[:6]), month.currency)
+    tables = _tables((make(month, found) for make in sections.SUMMARY), month.currency)
     return "\n\n".join(
         [sections.title(month), _counts(month, found), *flags, tables, *month.notes, _to_do(month, found)]
     )
@@ -184,7 +185,7 @@ def _findings(month: Month) -> str:
 
 def _tables(parts: Iterable[Section], currency: str) -> str:
     def row(cells: Iterable[sections.Cell]) -> str:
-        return f"| {' | '.join(' '.join(sections.shown(cell).replace('|', '/').split()) for cell in cells)} |"
+        return f"| {' | '.join(' '.join(sections.cell_text(cell).replace('|', '/').split()) for cell in cells)} |"
 
     tables = []
     for part in parts:

@@ -31,7 +31,7 @@ def look_into(months: Months, month: Month, line: str) -> Section:
             shares["payee"] = agree(asked.name, clue.name)
             why = "the line itself" if other is item else ", ".join(what for what in shares if shares[what])
             state = f"matched: {rules[other.id]}" if other.id in rules else "outstanding"
-            row: list[Cell] = [each.name, other.side, *sections.line(other), state, why]
+            row: list[Cell] = [each.name, other.side, *sections.line_cells(other), state, why]
             found += [((other is not item, -sum(shares.values()), abs(clue.day - asked.day)), row)] * bool(why)
     rows = [row for _, row in sorted(found, key=lambda pair: pair[0])[:MOST]]
-    return Section(f"Lines like {item.id}", ["Month", "Side", *sections.LINE, "State", "In common"], rows)
+    return Section(f"Lines like {item.id}", ["Month", "Side", *sections.LINE_HEADINGS, "State", "In common"], rows)

@@ -109,7 +109,7 @@ def page(month: Month, found: Review) -> bytes:
     tables = [(each, list(islice(each.rows, PAGE_ROWS + 1))) for each in (make(month, found) for make in sections.ALL)]
     words = {"title": sections.title(month), "status": sections.status(month)}
     return template.render(
-        month=month, tables=tables, limit=PAGE_ROWS, shown=sections.shown, is_figure=is_figure, **words
+        month=month, tables=tables, limit=PAGE_ROWS, shown=sections.cell_text, is_figure=is_figure, **words
     ).encode()
 
 
@@ -124,7 +124,7 @@ def journals_csv(month: Month, found: Review) -> bytes:
     writer = csv.writer(out)
     writer.writerow(["Journal", "Date", "Account", "Description", "Debit", "Credit", "Currency"])
     for each in found.journals:
-        amount, number = sections.shown(each.amount).replace(",", ""), f"REC-{month.as_of:%Y%m}-{each.line}"
+        amount, number = sections.cell_text(each.amount).replace(",", ""), f"REC-{month.as_of:%Y%m}-{each.line}"
         for account, amounts in ((each.debit, [amount, ""]), (each.credit, ["", amount])):
             writer.writerow([number, each.date, text(account), text(each.description), *amounts, text(month.currency)])
     return out.getvalue().encode("utf-8-sig")

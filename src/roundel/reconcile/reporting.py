@@ -15,7 +15,7 @@ from roundel.base.errors import UsageError
 from roundel.reconcile.checks import Totals
 from roundel.reconcile.matching.clues import Clue
 from roundel.reconcile.month import FORMAT, Act, Item, Month
-from roundel.reconcile.reviewing import Open, Review, review
+from roundel.reconcile.reviewing import Outstanding, Review, review
 
 
 class Previous(Struct, frozen=True):
@@ -46,7 +46,7 @@ def _numbers(lines: Sequence[str]) -> dict[str, Any]:
     return {"statement": sorted(found["B"]), "cashbook": sorted(found["C"]), "forward": sorted(found["F"])}
 
 
-def _outstanding(each: Open) -> dict[str, Any]:
+def _outstanding(each: Outstanding) -> dict[str, Any]:
     item = replace(each.item, cheque=each.item.cheque or each.cheque.strip("?"))
     facts = {"kind": each.kind, "days": each.days, "flag": each.flag, "decision": each.decision}
     return asdict(item) | _numbers([item.id]) | facts

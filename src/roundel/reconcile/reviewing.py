@@ -17,7 +17,7 @@ OLD_CHOICES = ("write back", "carry forward")
 BANK_CHOICES = ("journal", "carry forward")
 
 
-class Open(Struct, frozen=True):
+class Outstanding(Struct, frozen=True):
     """An outstanding item. One with `choices` is flagged, and needs a person's decision before sign-off."""
 
     item: Item
@@ -42,13 +42,13 @@ class Open(Struct, frozen=True):
 
 
 class Review(Struct, frozen=True):
-    outstanding: list[Open]
+    outstanding: list[Outstanding]
     journals: list[Journal]
     totals: Totals
     checks: list[Check]
 
     @property
-    def undecided(self) -> list[Open]:
+    def undecided(self) -> list[Outstanding]:
         return [each for each in self.outstanding if each.choices and not each.decision]
 
 
@@ -98,21 +98,21 @@ def _cheque_series(month: Month) -> set[int]:
     return series_of(Clue(item).cheque for item in items[:: len(items) // 4000 + 1])
 
 
-def _open(month: Month, item: Item, suggested: bool, decision: Act | None, series: set[int]) -> Open:
+def _open(month: Month, item: Item, suggested: bool, decision: Act | None, series: set[int]) -> Outstanding:
     days = (month.as_of - item.date).days
     if not item.amount:
-        return Open(item, "no amount", days)
+        return Outstanding(item, "no amount", days)
     if item.side == "bank":
         role = role_of(item)
         kind = "difference" if item.id[0] == "D" else {"charges": "bank charge"}.get(role, role.replace("-", " "))
         kind = "returned item" if not kind and "reversal" in name_in(item.text.lower()).purposes else kind
         choices = () if role or suggested else BANK_CHOICES
-        return Open(item, kind or "not in the cashbook", days, choices=choices, decision=decision)
+        return Outstanding(item, kind or "not in the cashbook", days, choices=choices, decision=decision)
     cheque = _cheque(item, series)
     kind = "deposit in transit" if item.amount > 0 else "unpresented cheque" if cheque else "unpresented payment"
     stale = _months_between(item.date, month.as_of) >= month.policy.stale_months
     flagged = (days > month.policy.flag_days or stale) and not suggested
-    return Open(
+    return Outstanding(
         item, kind, days, cheque, stale, (CHEQUE_CHOICES if cheque else OLD_CHOICES) if flagged else (), decision
     )
 

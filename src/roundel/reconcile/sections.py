@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from roundel.reconcile.month import Item, Month, money
-from roundel.reconcile.reviewing import Open, Review
+from roundel.reconcile.reviewing import Outstanding, Review
 
 Cell = str | int | Decimal | datetime.date | None
 AGES = {30: "0-30 days", 60: "31-60 days", 90: "61-90 days", 180: "91-180 days"}
@@ -21,7 +21,7 @@ class Section(Struct, frozen=True):
     totals: tuple[int, ...] = ()  # the rows that are sums
 
 
-def shown(cell: Cell) -> str:
+def cell_text(cell: Cell) -> str:
     return money(cell) if isinstance(cell, Decimal) else "" if cell is None else str(cell)
 
 
@@ -61,14 +61,14 @@ def checks(_: Month, found: Review) -> Section:
     return Section("Checks", ["Check", "Result", "Detail"], [[c.name, c.verdict, c.detail] for c in found.checks])
 
 
-def line(item: Item) -> list[Cell]:
+def line_cells(item: Item) -> list[Cell]:
     return [item.id, item.date, item.text, item.reference or item.cheque, item.amount]
 
 
-LINE = ["Line", "Date", "Description", "Reference", "Amount"]
+LINE_HEADINGS = ["Line", "Date", "Description", "Reference", "Amount"]
 
 
-def _decision(each: Open) -> str:
+def _decision(each: Outstanding) -> str:
     done = each.decision
     return f"{done.choice}, by {done.by}{': ' * bool(done.comment)}{done.comment}" if done else ""
 
@@ -77,28 +77,36 @@ def outstanding(_: Month, found: Review) -> Section:
     def age(days: int) -> str:
         return next((label for limit, label in AGES.items() if days <= limit), "over 180 days")
 
-    rows: list[list[Cell]] = [[*line(o.item), o.item.side, o.kind, o.days, age(o.days)] for o in found.outstanding]
-    return Section("Outstanding items", [*LINE, "Side", "Kind", "Days", "Age"], rows)
+    rows: list[list[Cell]] = [
+        [*line_cells(o.item), o.item.side, o.kind, o.days, age(o.days)] for o in found.outstanding
+    ]
+    return Section("Outstanding items", [*LINE_HEADINGS, "Side", "Kind", "Days", "Age"], rows)
 
 
 def exceptions(month: Month, found: Review) -> Section:
     owner = month.policy.reviewer or "the reviewer"
     rows: list[list[Cell]] = [
-        [*line(o.item), f"{o.flag}: {o.kind}", o.days, owner, _decision(o) or f"to decide: {', '.join(o.choices)}"]
+        [
+            *line_cells(o.item),
+            f"{o.flag}: {o.kind}",
+            o.days,
+            owner,
+            _decision(o) or f"to decide: {', '.join(o.choices)}",
+        ]
         for o in found.outstanding
         if o.choices
     ]
-    return Section("Exceptions", [*LINE, "Flag", "Days", "Owner", "Decision"], rows)
+    return Section("Exceptions", [*LINE_HEADINGS, "Flag", "Days", "Owner", "Decision"], rows)
 
 
 def suggestions(month: Month, _: Review) -> Section:
     items = month.by_id() if month.suggestions else {}
     rows: list[list[Cell]] = [
-        ["" if n else each.kind, *line(items[key]), "" if n else each.reason]
+        ["" if n else each.kind, *line_cells(items[key]), "" if n else each.reason]
         for each in month.suggestions
         for n, key in enumerate(each.lines)
     ]
-    return Section("Suggestions", ["Suspected", *LINE, "Why"], rows)
+    return Section("Suggestions", ["Suspected", *LINE_HEADINGS, "Why"], rows)
 
 
 def journals(_: Month, found: Review) -> Section:
@@ -112,9 +120,9 @@ def matches(month: Month, _: Review) -> Section:
         for n, match in enumerate(month.matches, 1):
             for item in (items[key] for key in match.lines):
                 amounts = [item.amount, None] if item.side == "bank" else [None, item.amount]
-                yield [n, match.rule, *line(item)[:-1], *amounts, match.by]
+                yield [n, match.rule, *line_cells(item)[:-1], *amounts, match.by]
 
-    return Section("Matches", ["Match", "Rule", *LINE[:-1], "Bank", "Cashbook", "By"], rows())
+    return Section("Matches", ["Match", "Rule", *LINE_HEADINGS[:-1], "Bank", "Cashbook", "By"], rows())
 
 
 def inputs(month: Month, _: Review) -> Section:
@@ -130,4 +138,5 @@ def history(month: Month, _: Review) -> Section:
     return Section("History", ["When", "Who", "Act", "Lines", "Detail", "Comment"], rows)
 
 
-ALL = (reconciliation, checks, exceptions, suggestions, outstanding, journals, matches, inputs, history)
+SUMMARY = (reconciliation, checks, exceptions, suggestions, outstanding, journals)
+ALL = (*SUMMARY, matches, inputs, history)

@@ -13,9 +13,9 @@ from starlette.responses import Response
 
 from roundel.base.errors import StoreError, UsageError
 from roundel.reconcile import acts
-from roundel.reconcile.job import Job
 from roundel.reconcile.lookup import look_into
 from roundel.reconcile.month import Month
+from roundel.reconcile.options import ReconcileOptions
 from roundel.reconcile.outputs import OUTPUTS
 from roundel.reconcile.reviewing import review
 from roundel.reconcile.store import Months
@@ -64,7 +64,7 @@ def prepare(new: NewMonth, by: str) -> Heading:
                 if not folder.exists():
                     undo.callback(shutil.rmtree, folder)
                 options[role] = str(store(folder, file.name, file.data))
-        month = Job(**options, preparer=by).run(months)
+        month = ReconcileOptions(**options, preparer=by).prepare(months)
         undo.pop_all()
     return heading_of(month)
 

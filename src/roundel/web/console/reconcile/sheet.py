@@ -6,7 +6,7 @@ from itertools import chain, islice
 from roundel.base.errors import counted
 from roundel.reconcile import acts, sections
 from roundel.reconcile.month import Item, Month, difference, money, same_person
-from roundel.reconcile.reviewing import Open, Review, review
+from roundel.reconcile.reviewing import Outstanding, Review, review
 from roundel.reconcile.store import Months
 from roundel.web.console.reconcile.routes import Group, Heading, Kind, Line, Sheet, Show, Table
 from roundel.web.console.reconcile.wording import for_console
@@ -23,7 +23,7 @@ def heading_of(month: Month) -> Heading:
 
 
 def table_of(section: sections.Section) -> Table:
-    rows = [list(map(sections.shown, row)) for row in islice(section.rows, TABLE_ROWS)]
+    rows = [list(map(sections.cell_text, row)) for row in islice(section.rows, TABLE_ROWS)]
     return Table(
         section.head, rows, [n for n, head in enumerate(section.head) if sections.is_figure(head)], section.totals
     )
@@ -69,7 +69,7 @@ def _groups(month: Month, found: Review, show: Show) -> Iterator[Group]:
     return chain(suggested, map(_item, found.undecided))
 
 
-def _item(each: Open) -> Group:
+def _item(each: Outstanding) -> Group:
     age = f"Outstanding for {counted(each.days, 'day')}{', and stale' * each.stale}."
     group = _group("item", [each.item], each.kind, age)
     group.choices = each.choices

@@ -13,7 +13,7 @@ from roundel.reconcile.statements import Layout, Statement
 from roundel.reconcile.store import Months
 
 
-class Job(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class ReconcileOptions(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     statement: str
     cashbook: str
     previous: str = ""  # a signed file, or a kept month's name
@@ -32,7 +32,7 @@ class Job(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     stale_months: int = 6
     journal_accounts: dict[str, str] = {}
 
-    def anchored(self) -> "Job":
+    def with_absolute_paths(self) -> "ReconcileOptions":
         """With paths that hold from any folder."""
         paths = {key: getattr(self, key) for key in ("statement", "cashbook", "previous", "opening_items")}
         return replace(self, **{key: os.path.abspath(path) for key, path in paths.items() if os.path.lexists(path)})
@@ -43,7 +43,7 @@ class Job(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     def read_cashbook(self) -> Statement:
         return read_statement(self.cashbook, self.cashbook_layout, cashbook=True)
 
-    def run(self, months: Months) -> Month:
+    def prepare(self, months: Months) -> Month:
         layout = replace(self.cashbook_layout, columns={}, sheet="")
         month = reconcile(
             self.read_statement(),
