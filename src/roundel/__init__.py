@@ -7,20 +7,23 @@ from roundel.base.extras import lazy_exports
 if TYPE_CHECKING:
     from roundel import events
     from roundel.agent.agent import Agent
-    from roundel.base.errors import ModelError, RoundelError, SessionBusy, StoreError, ToolError, UsageError
+    from roundel.base.errors import Fault, ModelError, RoundelError, SessionBusy, StoreError, ToolError, UsageError
     from roundel.base.messages import Attachment, Message, Reply, ToolCall, ToolResult, Usage, User
     from roundel.config.agents import load_agent
     from roundel.config.mcp import load_mcp
     from roundel.guards.context.guard import ContextGuard
     from roundel.guards.limits import Limits
     from roundel.guards.tracing import Tracing
-    from roundel.harness.hooks import Ask, Change, Deny, Halt, Hook, Retry, after_tool, before_tool, on_answer
+    from roundel.harness.context import Context
+    from roundel.harness.decisions import Ask, Change, Deny, Halt, Retry
+    from roundel.harness.hooks import Hook, after_tool, before_tool, on_answer
     from roundel.harness.run import Run
-    from roundel.harness.tool import Context, Tool, ToolOutput, tool
+    from roundel.harness.tool import Tool, ToolOutput, tool
+    from roundel.journal.entries import Record
     from roundel.journal.sessions import Sessions
     from roundel.models.connect import connect
     from roundel.models.failover import Failover
-    from roundel.models.model import Model, Price, Request
+    from roundel.models.model import MinimalModel, Model, Price, Request, ToolSpec
     from roundel.models.vendors import Vendor, add_vendor
     from roundel.result import Call, Pending, Result, Stop
     from roundel.tools.calculator import calculator
@@ -34,12 +37,12 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
-    "Agent", "Ask", "Attachment", "Call", "Change", "Context", "ContextGuard", "Deny", "Failover", "Files", "Halt",
-    "Hook", "Limits", "McpServer", "Message", "Model", "ModelError", "Pending", "Price", "Reply", "Request", "Result",
-    "Retry", "RoundelError", "Run", "SessionBusy", "Sessions", "Skills", "Stop", "StoreError", "Tool", "ToolCall",
-    "ToolError", "ToolOutput", "ToolResult", "Tracing", "Usage", "UsageError", "User", "Vendor", "add_vendor",
-    "after_tool", "before_tool", "calculator", "clock", "connect", "events", "load_agent", "load_mcp", "on_answer",
-    "shell", "tool", "web_fetch",
+    "Agent", "Ask", "Attachment", "Call", "Change", "Context", "ContextGuard", "Deny", "Failover", "Fault", "Files",
+    "Halt", "Hook", "Limits", "McpServer", "Message", "MinimalModel", "Model", "ModelError", "Pending", "Price",
+    "Record", "Reply", "Request", "Result", "Retry", "RoundelError", "Run", "SessionBusy", "Sessions", "Skills", "Stop",
+    "StoreError", "Tool", "ToolCall", "ToolError", "ToolOutput", "ToolResult", "ToolSpec", "Tracing", "Usage",
+    "UsageError", "User", "Vendor", "add_vendor", "after_tool", "before_tool", "calculator", "clock", "connect",
+    "events", "load_agent", "load_mcp", "on_answer", "shell", "tool", "web_fetch",
 ]  # fmt: skip
 
 _HOMES = {
@@ -47,16 +50,18 @@ _HOMES = {
     "agent.agent": "Agent",
     "config.agents": "load_agent",
     "config.mcp": "load_mcp",
-    "base.errors": "ModelError RoundelError SessionBusy StoreError ToolError UsageError",
+    "base.errors": "Fault ModelError RoundelError SessionBusy StoreError ToolError UsageError",
     "guards.context.guard": "ContextGuard",
-    "harness.hooks": "Ask Change Deny Halt Hook Retry after_tool before_tool on_answer",
+    "harness.decisions": "Ask Change Deny Halt Retry",
+    "harness.hooks": "Hook after_tool before_tool on_answer",
     "guards.limits": "Limits",
     "guards.tracing": "Tracing",
+    "journal.entries": "Record",
     "journal.sessions": "Sessions",
     "base.messages": "Attachment Message Reply ToolCall ToolResult Usage User",
     "models.connect": "connect",
     "models.failover": "Failover",
-    "models.model": "Model Price Request",
+    "models.model": "MinimalModel Model Price Request ToolSpec",
     "models.vendors": "Vendor add_vendor",
     "result": "Call Pending Result Stop",
     "harness.run": "Run",
@@ -67,7 +72,8 @@ _HOMES = {
     "tools.mcp.client": "McpServer",
     "tools.shell": "shell",
     "tools.skills": "Skills",
-    "harness.tool": "Context Tool ToolOutput tool",
+    "harness.context": "Context",
+    "harness.tool": "Tool ToolOutput tool",
 }
 
 if not TYPE_CHECKING:  # hidden from type checkers, so that they still catch a misspelt name

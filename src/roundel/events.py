@@ -1,62 +1,93 @@
 """What `Agent.stream` yields and `on_event=` receives. Events only observe; hooks decide."""
 
+from collections.abc import Callable
+from typing import ClassVar, Generic, Literal, TypeAlias
+
 from msgspec import Struct
 
 from roundel.base.messages import Reply
-from roundel.result import Call, Result
+from roundel.result import Call, Output, Result
 
 
-class Event(Struct, frozen=True, tag=True):
-    @property
-    def type(self) -> str:
-        """The class's name."""
-        return type(self).__name__
+class _Event(Struct, frozen=True, tag=True):
+    """Each kind has its name as `type`, by which a type checker can tell them apart."""
 
 
-class Start(Event, frozen=True):
+class Start(_Event, frozen=True):
+    """The run has its session."""
+
+    type: ClassVar[Literal["Start"]] = "Start"
     session: str
 
 
-class Round(Event, frozen=True):
+class Round(_Event, frozen=True):
     """A request is about to go to the model. A closing request follows the last round and allows no tools."""
 
+    type: ClassVar[Literal["Round"]] = "Round"
     number: int
     closing: bool = False
 
 
-class Text(Event, frozen=True, gc=False):
+class Text(_Event, frozen=True, gc=False):
+    """A piece of the reply."""
+
+    type: ClassVar[Literal["Text"]] = "Text"
     text: str
 
 
-class Reasoning(Event, frozen=True, gc=False):
+class Reasoning(_Event, frozen=True, gc=False):
+    """A piece of the model's reasoning."""
+
+    type: ClassVar[Literal["Reasoning"]] = "Reasoning"
     thought: str
 
 
-class Restart(Event, frozen=True):
+class Restart(_Event, frozen=True):
     """The stream broke and the new reply reads differently: drop the text shown so far in this round."""
 
+    type: ClassVar[Literal["Restart"]] = "Restart"
 
-class Replied(Event, frozen=True):
+
+class Replied(_Event, frozen=True):
+    """The whole reply has come."""
+
+    type: ClassVar[Literal["Replied"]] = "Replied"
     reply: Reply
     seconds: float
 
 
-class Called(Event, frozen=True):
+class Called(_Event, frozen=True):
+    """A tool is starting."""
+
+    type: ClassVar[Literal["Called"]] = "Called"
     call: Call
 
 
-class Returned(Event, frozen=True):
+class Returned(_Event, frozen=True):
+    """A call has its result. For a call that did not run, no `Called` came before."""
+
+    type: ClassVar[Literal["Returned"]] = "Returned"
     call: Call
     seconds: float
 
 
-class Nested(Event, frozen=True):
+class Nested(_Event, frozen=True):
     """An event of a sub-agent. `path` names the tools through which it was reached, outermost first."""
 
+    type: ClassVar[Literal["Nested"]] = "Nested"
     path: tuple[str, ...]
     call_id: str
-    event: Event
+    event: "Event"
 
 
-class End(Event, frozen=True):
-    result: Result
+class End(_Event, Generic[Output], frozen=True):
+    """The run is over."""
+
+    type: ClassVar[Literal["End"]] = "End"
+    result: Result[Output]
+
+
+# Every event but the last. `stream` adds an `End` that knows the type of its agent's output.
+Progress: TypeAlias = Start | Round | Text | Reasoning | Restart | Replied | Called | Returned | Nested
+Event: TypeAlias = Progress | End
+Listener: TypeAlias = Callable[[Event], None]

@@ -1,11 +1,11 @@
+from roundel.harness.active_run import ActiveRun
+from roundel.harness.decisions import Halt
 from roundel.harness.gate import batches, call_tools
-from roundel.harness.hooks import Halt
-from roundel.harness.run import Run
 from roundel.harness.steps import ask_model, check_answer, prepare_request
 from roundel.result import Stop
 
 
-async def loop(run: Run) -> Halt:
+async def loop(run: ActiveRun) -> Halt:
     """Ask the model, run the tools it asks for, and go round until something halts the run.
 
     Each step follows from what the journal holds, so resuming is just running.

@@ -16,7 +16,8 @@ from roundel.agent.agent import Agent
 from roundel.base.errors import RoundelError
 from roundel.base.messages import Attachment, Reply, ToolCall, ToolResult
 from roundel.base.text import to_json
-from roundel.harness.hooks import Halt, Hook
+from roundel.harness.decisions import Halt
+from roundel.harness.hooks import Hook
 from roundel.harness.run import Run
 from roundel.journal.store import new_session_id
 from roundel.models.model import Request

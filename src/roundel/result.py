@@ -1,15 +1,17 @@
 """What a run gives back."""
 
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic
 
 from msgspec import Struct
+from typing_extensions import TypeVar
 
-from roundel.base.messages import Message, Usage
+from roundel.base.errors import Fault
+from roundel.base.messages import Message, ToolResult, Usage
 from roundel.base.text import clip, to_json
+from roundel.models.cost import Charge, Cost, cost_of
 
-if TYPE_CHECKING:
-    from roundel.models.cost import Cost
+Output = TypeVar("Output", covariant=True, default=Any)
 
 
 class Stop(StrEnum):
@@ -29,6 +31,10 @@ class Stop(StrEnum):
     context_full = "context_full"
 
 
+# After any other stop the turn is over, and `resume` gives the same result again.
+RESUMABLE = (Stop.cancelled, Stop.approval, Stop.budget, Stop.context_full)
+
+
 class Call(Struct, frozen=True):
     """One step of the trajectory. `result` is empty until `done`."""
 
@@ -39,6 +45,13 @@ class Call(Struct, frozen=True):
     is_error: bool = False
     data: Any = None
     done: bool = False
+    fault: Fault | None = None  # why it is an error
+
+    @classmethod
+    def ended(cls, result: ToolResult, arguments: dict[str, Any]) -> "Call":
+        return cls(
+            result.call_id, result.name, arguments, result.text, result.is_error, result.data, True, result.fault
+        )
 
     @property
     def signature(self) -> str:
@@ -47,7 +60,8 @@ class Call(Struct, frozen=True):
     def __str__(self) -> str:
         if not self.done:
             return self.signature
-        return f"{self.signature} -> {'error: ' * self.is_error}{clip(self.result, 200)}"
+        mark = "error: " if self.is_error else ""
+        return f"{self.signature} -> {mark}{clip(self.result, 200)}"
 
 
 class Pending(Struct, frozen=True):
@@ -63,17 +77,7 @@ class Pending(Struct, frozen=True):
     agent: str = ""
 
 
-class Charge(Struct, frozen=True, gc=False):
-    """One model request: who made it, on which model, and what it used."""
-
-    agent: str
-    model: str
-    usage: Usage
-    usd: float | None
-    at: float
-
-
-class Result(Struct, frozen=True):
+class Result(Struct, Generic[Output], frozen=True):
     """The end of a run. Check `stop` before trusting `text`: only `answer` means that all went well."""
 
     text: str
@@ -86,7 +90,7 @@ class Result(Struct, frozen=True):
     messages: list[Message]  # the whole conversation, fit to pass as `history=`
     pending: list[Pending]
     charges: list[Charge]
-    output: Any = None
+    output: Output = None  # type: ignore[assignment]  # None unless the run ended with an answer that fits
     kept: dict[str, Any] = {}  # the last thing of each kind that hooks kept this turn
 
     def __str__(self) -> str:
@@ -96,8 +100,6 @@ class Result(Struct, frozen=True):
         return f"Result(text={clip(self.text, 200)!r}, stop={self.stop.value!r}, rounds={self.rounds})"
 
     @property
-    def cost(self) -> "Cost":
+    def cost(self) -> Cost:
         """What the run cost, in all, by model and by agent. Prices load on first use."""
-        from roundel.models.cost import cost_of
-
         return cost_of(self.charges)

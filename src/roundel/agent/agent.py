@@ -7,42 +7,63 @@ import os
 from collections import deque
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, Self, TypeAlias, TypedDict, Unpack, overload
+
+from typing_extensions import TypeVar
 
 from roundel.agent.delegate import agent_as_tool
-from roundel.agent.driver import drive, live
+from roundel.agent.driver import drive, running
 from roundel.base.errors import UsageError
 from roundel.base.history import read_history
 from roundel.base.messages import Attachment, Message, User
 from roundel.base.text import clean, clip, hide_environment_keys, to_json
 from roundel.base.threads import on_own_loop, wake
-from roundel.events import Event
+from roundel.events import End, Event, Listener, Progress
 from roundel.guards.approvals import Approvals
 from roundel.guards.context.guard import ContextGuard
 from roundel.guards.limits import Budget, Limits, RoundCap
+from roundel.guards.prices import require_prices
 from roundel.guards.repeats import Repeats
 from roundel.guards.replies import ReplyCheck
+from roundel.harness.active_run import ActiveRun
+from roundel.harness.context import Context
 from roundel.harness.hooks import Hook, Points, as_hook, points_of
-from roundel.harness.listeners import Listener
-from roundel.harness.run import Run
 from roundel.harness.tool import Tool, tools_by_name
 from roundel.journal.sessions import Sessions
 from roundel.journal.store import Store, check_session_id
 from roundel.models.connect import connect
-from roundel.models.model import Model
-from roundel.result import Result
+from roundel.models.model import MinimalModel, Model, as_model
+from roundel.result import Output, Result
 
 if TYPE_CHECKING:
     from roundel.agent.describe import Description
     from roundel.guards.output import TypedOutput
 
+Deps = TypeVar("Deps", contravariant=True, default=Any)
+_Deps = TypeVar("_Deps", default=Any)
+_Output = TypeVar("_Output")
+AnyModel: TypeAlias = MinimalModel | str
+ToolWithContext: TypeAlias = Callable[Concatenate[Context[_Deps], ...], Any]
+# To mypy, a variable that holds tools with different signatures is a list of `object`.
+AnyTool: TypeAlias = ToolWithContext[_Deps] | Callable[..., Any] | Hook | object
 History = Iterable[Message | Mapping[str, Any]]
 Files = Iterable[Attachment | str | os.PathLike[str]]
 # How long Ctrl-C waits for a run to put its transcript in order.
 TIDY_SECONDS = 3
 
 
-class Agent:
+class Settings(TypedDict, total=False):
+    """The arguments of `Agent` that do not bear on its type."""
+
+    system: str
+    limits: Limits | None
+    hooks: Iterable[Hook | Callable[..., Any]]
+    store: str | os.PathLike[str] | Store | None
+    name: str
+    setup: Any
+
+
+class Agent(Generic[Deps, Output]):
     """A model in a loop with tools.
 
     Args:
@@ -57,10 +78,33 @@ class Agent:
         setup: JSON that is recorded with each run, from which an application can rebuild the agent.
     """
 
+    # The first lets mypy take the type of `deps` from the tools. The last is for an output such as `A | B`.
+    @overload
     def __init__(
         self,
-        model: Model | str,
-        tools: Iterable[Tool | Hook | Callable[..., Any]] = (),
+        model: AnyModel,
+        tools: Iterable[ToolWithContext[Deps]],
+        *,
+        output: type[Output] = ...,
+        **more: Unpack[Settings],
+    ) -> None: ...
+    @overload
+    def __init__(
+        self,
+        model: AnyModel,
+        tools: Iterable[AnyTool[Deps]] = ...,
+        *,
+        output: type[Output] = ...,
+        **more: Unpack[Settings],
+    ) -> None: ...
+    @overload
+    def __init__(
+        self, model: AnyModel, tools: Iterable[AnyTool[Deps]] = ..., *, output: object, **more: Unpack[Settings]
+    ) -> None: ...
+    def __init__(
+        self,
+        model: AnyModel,
+        tools: Iterable[Any] = (),
         *,
         system: str = "",
         limits: Limits | None = None,
@@ -71,32 +115,24 @@ class Agent:
         setup: Any = None,
     ) -> None:
         hide_environment_keys()
-        self.model: Model = connect(model) if isinstance(model, str) else model
-        if not callable(getattr(self.model, "reply", None)) or not hasattr(self.model, "name"):
-            raise UsageError(
-                f"A model is a name such as 'local:small', or has `name` and `reply`. {model!r} is neither."
-            )
-        self.name, self.setup, self.limits = name, setup and json.loads(to_json(setup)), limits or Limits()
+        self.model: Model = connect(model) if isinstance(model, str) else as_model(model)
+        self.name = name
+        self.setup = setup and json.loads(to_json(setup))
+        self.limits = limits or Limits()
         self.output: TypedOutput | None = None if output in (None, str) else _typed_output(output)
-        if callable(tools) or callable(hooks) or isinstance(tools, Hook) or isinstance(hooks, Hook):
-            raise UsageError("tools= and hooks= each take a list, as in tools=[add].")
-        if not isinstance(system or "", str) or not isinstance(self.limits, Limits):
-            raise UsageError("system= takes text, and limits= takes a Limits, as in Limits(rounds=10).")
-        tools = list(tools)
-        self.own_tools = tools_by_name(each for each in tools if not isinstance(each, Hook))
-        self.hooks: tuple[Hook, ...] = (*(each for each in tools if isinstance(each, Hook)), *map(as_hook, hooks))
+        _check_settings(tools, hooks, system, self.limits)
+        self.own_tools, tool_hooks = _tools_and_hooks(tools)  # without the tools that hooks bring
+        self.hooks: tuple[Hook, ...] = (*tool_hooks, *map(as_hook, hooks))
         self.tools: Mapping[str, Tool] = MappingProxyType(
             tools_by_name([*self.own_tools.values(), *(tool for hook in self.hooks for tool in hook.tools)])
         )
+        self.checksums = {name: tool.checksum for name, tool in self.tools.items()}
         self.guards = self.guards_around(self.hooks)
         if self.limits.usd:
-            from roundel.models.cost import require_prices
-
-            require_prices(self)
+            require_prices(self.model, self.tools.values())
         self.points: Points = points_of(self.guards)
-        self.system = clean("\n\n".join(filter(None, [system, *(hook.instructions for hook in self.guards)])))
         self.own_system = system or ""  # without what hooks add
-        self.offer = {name: tool.checksum for name, tool in self.tools.items()}
+        self.system = clean("\n\n".join(filter(None, [system, *(hook.instructions for hook in self.guards)])))
         self.sessions = Sessions(store)
         self._given: dict[str, Any] = {"model": self.model, "system": system, "output": output}
 
@@ -121,6 +157,12 @@ class Agent:
     def __repr__(self) -> str:
         return f"Agent({self.model.name!r}, tools={list(self.tools)})"
 
+    @overload
+    def replace(self, *, output: type[_Output], **changes: Any) -> "Agent[Deps, _Output]": ...
+    @overload
+    def replace(self, *, output: object, **changes: Any) -> "Agent[Deps, Any]": ...
+    @overload
+    def replace(self, **changes: Any) -> "Agent[Deps, Output]": ...
     def replace(self, **changes: Any) -> "Agent":
         """A copy with some settings changed. It shares this agent's sessions unless `store` is one of them."""
         kept = {
@@ -138,10 +180,10 @@ class Agent:
         *,
         session: str | None = None,
         history: History | None = None,
-        deps: Any = None,
+        deps: Deps | None = None,
         files: Files = (),
         on_event: Listener | None = None,
-    ) -> Result:
+    ) -> Result[Output]:
         """Answer a prompt. Works from any thread, and inside a running event loop.
 
         Ctrl-C cancels the run and then raises `KeyboardInterrupt`, with the work so far as its `result`.
@@ -154,7 +196,7 @@ class Agent:
             files: Images and PDFs to send with the prompt.
             on_event: Called with each event, as `stream` would yield it.
         """
-        return _block_on(Run(self, _inbox(prompt, files), deps, on_event), *_checked(session, history))
+        return _block_on(ActiveRun(self, _inbox(prompt, files), deps, on_event), *_checked(session, history))
 
     async def arun(
         self,
@@ -162,20 +204,22 @@ class Agent:
         *,
         session: str | None = None,
         history: History | None = None,
-        deps: Any = None,
+        deps: Deps | None = None,
         files: Files = (),
         on_event: Listener | None = None,
-    ) -> Result:
+    ) -> Result[Output]:
         """`run`, awaited."""
-        return await drive(Run(self, _inbox(prompt, files), deps, on_event), *_checked(session, history))
+        return await drive(ActiveRun(self, _inbox(prompt, files), deps, on_event), *_checked(session, history))
 
-    def resume(self, session: str, *, deps: Any = None, on_event: Listener | None = None) -> Result:
+    def resume(self, session: str, *, deps: Deps | None = None, on_event: Listener | None = None) -> Result[Output]:
         """Continue after a crash, a cancel, a model error or a decision. A finished turn gives its result again."""
-        return _block_on(Run(self, [], deps, on_event), check_session_id(session), [])
+        return _block_on(ActiveRun(self, [], deps, on_event), check_session_id(session), [])
 
-    async def aresume(self, session: str, *, deps: Any = None, on_event: Listener | None = None) -> Result:
+    async def aresume(
+        self, session: str, *, deps: Deps | None = None, on_event: Listener | None = None
+    ) -> Result[Output]:
         """`resume`, awaited."""
-        return await drive(Run(self, [], deps, on_event), check_session_id(session), [])
+        return await drive(ActiveRun(self, [], deps, on_event), check_session_id(session), [])
 
     async def stream(
         self,
@@ -183,20 +227,20 @@ class Agent:
         *,
         session: str | None = None,
         history: History | None = None,
-        deps: Any = None,
+        deps: Deps | None = None,
         files: Files = (),
-    ) -> AsyncGenerator[Event, None]:
+    ) -> AsyncGenerator[Progress | End[Output], None]:
         """Yield a run's events as they happen; the last has `.result`. Leaving early cancels the run."""
         events: deque[Event] = deque()
-        more = asyncio.get_running_loop().create_future
+        loop = asyncio.get_running_loop()
 
         def listen(event: Event) -> None:
             if not events:
                 wake(arrived)
             events.append(event)
 
-        arrived = more()
-        run = Run(self, _inbox(prompt, files), deps, listen)
+        arrived = loop.create_future()
+        run = ActiveRun(self, _inbox(prompt, files), deps, listen)
         task = asyncio.create_task(drive(run, *_checked(session, history)))
         task.add_done_callback(lambda _: wake(arrived))
         try:
@@ -204,26 +248,23 @@ class Agent:
                 if events:
                     yield events.popleft()
                 else:
-                    arrived = more()
+                    arrived = loop.create_future()
                     await arrived
         finally:
             if not task.done():
                 run.cancel()
             await asyncio.wait([task])
-            task.cancelled() or task.exception()  # marks it as seen, for a listener who left early
+            if not task.cancelled():
+                task.exception()  # marks it as seen, for a listener who left early
         task.result()
 
     def cancel(self, session: str | None = None) -> bool:
         """Cancel the runs on a session, or all of this agent's, from any thread. False if there were none."""
-        runs = [
-            run
-            for run, on in live.copy().items()
-            if (
-                run.agent is self
-                if session is None
-                else on == session and run.agent.sessions.store is self.sessions.store
-            )
-        ]
+        if session is None:
+            runs = [run for run in running.copy() if run.agent is self]
+        else:
+            store = self.sessions.store
+            runs = [run for run, on in running.copy().items() if on == session and run.agent.sessions.store is store]
         for run in runs:
             run.cancel()
         return bool(runs)
@@ -242,7 +283,7 @@ class Agent:
         """Close the model's connections, the hooks' and the store. All open again if the agent is used again."""
         for hook in self.hooks:
             hook.close()
-        getattr(self.model, "close", lambda: None)()
+        self.model.close()
         self.sessions.store.close()
 
     def __enter__(self) -> Self:
@@ -256,6 +297,20 @@ class Agent:
 
     async def __aexit__(self, *_: object) -> None:
         self.close()
+
+
+def _check_settings(tools: object, hooks: object, system: object, limits: object) -> None:
+    if callable(tools) or callable(hooks) or isinstance(tools, Hook) or isinstance(hooks, Hook):
+        raise UsageError("tools= and hooks= each take a list, as in tools=[add].")
+    if not isinstance(system or "", str) or not isinstance(limits, Limits):
+        raise UsageError("system= takes text, and limits= takes a Limits, as in Limits(rounds=10).")
+
+
+def _tools_and_hooks(given: Iterable[Hook | Callable[..., Any]]) -> tuple[dict[str, Tool], list[Hook]]:
+    """`tools=` takes hooks that bring tools, as well as functions."""
+    given = list(given)
+    hooks = [each for each in given if isinstance(each, Hook)]
+    return tools_by_name(each for each in given if not isinstance(each, Hook)), hooks
 
 
 def _typed_output(kind: Any) -> "TypedOutput":
@@ -277,7 +332,7 @@ def _checked(session: str | None, history: History | None) -> tuple[str | None, 
     return None if session is None else check_session_id(session), read_history(history) if history else []
 
 
-def _block_on(run: Run, session: str | None, history: list[Message]) -> Result:
+def _block_on(run: ActiveRun, session: str | None, history: list[Message]) -> Result:
     outcome = on_own_loop(drive(run, session, history))
     try:
         return outcome.result()

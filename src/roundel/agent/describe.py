@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from roundel.harness.hooks import POINTS, overrides
+from roundel.harness.hooks import POINTS, WATCHING, overrides
 from roundel.harness.tool import Tool
 
 if TYPE_CHECKING:
@@ -33,16 +33,18 @@ class Description(Struct, frozen=True):
     def _tool_lines(self, indent: str) -> list[str]:
         lines = []
         for tool in self.tools:
-            arguments, summary = ", ".join(tool.parameters.get("properties", ())), tool.description.partition("\n")[0]
+            arguments = ", ".join(tool.parameters.get("properties", ()))
+            summary = tool.description.partition("\n")[0]
             lines.append(f"{indent}{tool.name}({arguments}): {summary} [{', '.join(tool.traits)}]")
-            lines += tool.agent._tool_lines(indent + "    ") if tool.agent else []
+            if tool.agent:
+                lines += tool.agent._tool_lines(indent + "    ")
         return lines
 
 
 def describe(agent: "Agent") -> Description:
     stops = ["The model answers without calling a tool.", *(line for hook in agent.guards for line in hook.stops)]
     for hook in agent.hooks:
-        points = [point for point in POINTS if overrides(hook, point) and point != "on_end"]
+        points = [point for point in POINTS if overrides(hook, point) and point not in WATCHING]
         if points and not hook.stops:
             stops.append(f"The hook {hook.name} may step in at: {', '.join(points)}.")
     stops.append("It is cancelled.")
@@ -58,11 +60,14 @@ def _summary(tool: Tool, agent: "Agent") -> ToolSummary:
         traits = [f"an agent on {tool.agent.model.name}", "shares the budget"]
     else:
         seconds = tool.timeout or agent.limits.tool_seconds
-        traits = [f"{seconds:g} s timeout" if seconds else "no timeout", *["safe to repeat"] * tool.idempotent]
-    traits += [f"from {tool.source}"] * bool(tool.source)
+        traits = [f"{seconds:g} s timeout" if seconds else "no timeout"]
+        if tool.idempotent:
+            traits.append("safe to repeat")
+    if tool.source:
+        traits.append(f"from {tool.source}")
     if tool.approval:
         traits.append("may need approval" if callable(tool.approval) else "needs approval")
-    traits += ["runs alone"] * tool.sequential
-    return ToolSummary(
-        tool.name, tool.description, tool.parameters, traits, describe(tool.agent) if tool.agent else None
-    )
+    if tool.sequential:
+        traits.append("runs alone")
+    inner = describe(tool.agent) if tool.agent else None
+    return ToolSummary(tool.name, tool.description, tool.parameters, traits, inner)

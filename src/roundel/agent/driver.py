@@ -2,56 +2,54 @@
 
 import asyncio
 import contextlib
+from typing import Any
 
 from roundel.base.errors import ModelError, SessionBusy, StoreError, UsageError
 from roundel.base.messages import Message, Reply
 from roundel.base.text import clean
 from roundel.events import End, Start, Text
 from roundel.guards.limits import start_timers
+from roundel.harness.active_run import ActiveRun
 from roundel.harness.decide import decide, notify
-from roundel.harness.execution import Job, Paused
+from roundel.harness.decisions import CANCELLED, Halt
+from roundel.harness.execution import Execution, Paused
 from roundel.harness.gate import abandon_tools, close_calls
-from roundel.harness.hooks import Halt
 from roundel.harness.listeners import also_to_callers
-from roundel.harness.run import CANCELLED, Run
 from roundel.harness.steps import obey
 from roundel.journal.entries import Began, Ended, Failed, History, Queued
 from roundel.journal.journal import Journal
 from roundel.journal.store import new_session_id
 from roundel.loop import loop
-from roundel.result import Result, Stop
+from roundel.result import RESUMABLE, Result, Stop
 
-# After any other stop the turn is over, and `resume` gives the same result again.
-RESUMABLE = (Stop.cancelled, Stop.approval, Stop.budget, Stop.context_full)
+# With these stops, the text has passed the hooks.
 CHECKED = (Stop.answer, Stop.round_cap, Stop.repeating)
-live: dict[Run, str] = {}
+running: dict[ActiveRun, str] = {}  # with the session of each
 
 
-async def drive(run: Run, session: str | None, history: list[Message]) -> Result:
-    run.session = live[run] = session or (run.parent.session if run.parent else new_session_id())
+async def drive(run: ActiveRun, session: str | None, history: list[Message]) -> Result:
+    run.session = running[run] = session or (run.parent.session if run.parent else new_session_id())
     try:
         start_timers(run)
-        if run.job:
-            result = await _drive_nested(run, run.job, session, history)
+        if run.host:
+            result = await _drive_nested(run, run.host, session, history)
         else:
             result = await _drive_session(run, session is None, history)
     finally:
-        del live[run]
-        for cleanup in run.cleanups:
-            cleanup()
-        run.state.clear()  # it refers back to the run, which would then wait for the cycle collector
+        del running[run]
+        run.close()
     if run.emit:
         run.emit(End(result))
     if run.listener_error:
         raise run.listener_error
     if run.branch and result.stop is Stop.approval:
         raise Paused
-    if run.job and run.job.run.halt and result.stop in (Stop.cancelled, Stop.budget):
-        run.job.abandoned = True  # whatever the tool makes of half a run is not its result
+    if run.host and run.host.run.halt and result.stop in (Stop.cancelled, Stop.budget):
+        run.host.abandoned = True  # whatever the tool makes of half a run is not its result
     return result
 
 
-async def _drive_session(run: Run, new: bool, history: list[Message]) -> Result:
+async def _drive_session(run: ActiveRun, new: bool, history: list[Message]) -> Result:
     store = run.agent.sessions.store
     run.task = asyncio.current_task()
     try:
@@ -78,44 +76,36 @@ async def _drive_session(run: Run, new: bool, history: list[Message]) -> Result:
         store.release(run.journal)
 
 
-async def _drive_nested(run: Run, job: Job, session: str | None, history: list[Message]) -> Result:
+async def _drive_nested(run: ActiveRun, host: Execution, session: str | None, history: list[Message]) -> Result:
     """A sub-agent writes to a branch of its caller's journal, unless it was given a session of its own."""
     run.emit = also_to_callers(run)
-    with job.hosting(run):
-        if job.abandoned or job.run.halt:
+    with host.hosting(run):
+        if host.abandoned or host.run.halt:
             run.stop(CANCELLED)
             return _never_began(run)
         if session is not None:
-            if any(caller.address == run.address for caller in job.run.upwards()):
+            if any(caller.address == run.address for caller in host.run.upwards()):
                 raise SessionBusy(f"Session {session!r} is the one that called this tool. Leave out session=.")
             return await _drive_session(run, False, history)
-        run.journal, run.branch = job.run.journal, job.branch_for(run.inbox[0].text)
+        run.journal, run.branch = host.run.journal, host.branch_for(run.inbox[0].text)
         run.conversation = run.journal.branch(run.branch)
         if run.conversation.question < len(run.messages):
             run.inbox.clear()
         return await _turn(run, [] if run.messages else history)
 
 
-async def _turn(run: Run, history: list[Message]) -> Result:
+async def _turn(run: ActiveRun, history: list[Message]) -> Result:
     ended = run.conversation.ended
     if run.emit:
         run.emit(Start(run.session))
     if ended and not run.inbox and ended.stop not in RESUMABLE:
         return _result(run, ended)
-    agent, before = run.agent, run.conversation
-    system = None if agent.system == before.system else agent.system
-    run.record(
-        Began(agent.name, run.model.name, agent.setup, system, None if agent.offer == before.tools else agent.offer)
-    )
-    if history:
-        run.record(History(tuple(history)))
-    earlier = list(before.queued)
-    for message in run.inbox if before.open or earlier else ():
-        run.record(Queued(message))
-    run.inbox[:0] = earlier
+    _begin(run, history)
     try:
         halt, began = await _loop_until_interrupted(run)
-        if not began and before.open:  # a run that a hook did not let begin must not close another run's calls
+        if (
+            not began and run.conversation.open
+        ):  # a run that a hook did not let begin must not close another run's calls
             return _result(run, Ended(halt.stop, halt.reason, ""))
         return await _end(run, halt)
     except asyncio.CancelledError as error:
@@ -131,7 +121,23 @@ async def _turn(run: Run, history: list[Message]) -> Result:
         raise
 
 
-async def _loop_until_interrupted(run: Run) -> tuple[Halt, bool]:
+def _begin(run: ActiveRun, history: list[Message]) -> None:
+    """Record the run's start, and line its message up behind any that are waiting."""
+    agent = run.agent
+    conversation = run.conversation
+    system = None if agent.system == conversation.system else agent.system
+    tools = None if agent.checksums == conversation.tools else agent.checksums
+    run.record(Began(agent.name, run.model.name, agent.setup, system, tools))
+    if history:
+        run.record(History(tuple(history)))
+    waiting = list(conversation.queued)
+    if conversation.open or waiting:
+        for message in run.inbox:
+            run.record(Queued(message))
+    run.inbox[:0] = waiting
+
+
+async def _loop_until_interrupted(run: ActiveRun) -> tuple[Halt, bool]:
     """Why the run halted, and whether the hooks let it begin."""
     run.task = asyncio.current_task()
     try:
@@ -145,23 +151,24 @@ async def _loop_until_interrupted(run: Run) -> tuple[Halt, bool]:
         run.task = None
 
 
-def _is_own_cancel(run: Run) -> bool:
-    """`Run.cancel` ends in a result; a cancel of the caller's task must go on to the caller."""
+def _is_own_cancel(run: ActiveRun) -> bool:
+    """`run.cancel` ends in a result; a cancel of the caller's task must go on to the caller."""
     return bool(run.interrupted and run.task and run.task.uncancel() == 0)
 
 
-async def _end(run: Run, halt: Halt) -> Result:
+async def _end(run: ActiveRun, halt: Halt) -> Result:
     halt = run.halt = run.halt or halt
     await abandon_tools(run)
     if halt.stop is not Stop.approval:
         if run.conversation.open:
-            await close_calls(run)
+            await close_calls(run, halt)
         while run.inbox:
             run.record(run.inbox.pop(0))
     last = next((message for message in run.messages[-1:] if isinstance(message, Reply)), None)
     text = clean(halt.text) or (last.text if last and last.finish == "cancelled" else "")
     if any(hook.holds_text for hook in run.hooks):
-        text = "" if halt.stop in (Stop.truncated, Stop.refused) else text
+        if halt.stop in (Stop.truncated, Stop.refused):  # no hook has checked it
+            text = ""
         if text and run.emit:
             run.emit(Text(text))
     ended = Ended(halt.stop, clean(halt.reason), None if last and last.text == text else text)
@@ -171,14 +178,14 @@ async def _end(run: Run, halt: Halt) -> Result:
     return result
 
 
-def _never_began(run: Run) -> Result:
+def _never_began(run: ActiveRun) -> Result:
     run.journal = Journal(run.session)
     run.conversation = run.journal.root
     halt = run.halt or CANCELLED
     return _result(run, Ended(halt.stop, halt.reason, ""))
 
 
-def _result(run: Run, ended: Ended) -> Result:
+def _result(run: ActiveRun, ended: Ended) -> Result:
     conversation = run.conversation
     text = conversation.messages[-1].text if ended.text is None else ended.text
     return Result(
@@ -193,5 +200,11 @@ def _result(run: Run, ended: Ended) -> Result:
         pending=run.journal.pending() if ended.stop is Stop.approval else [],
         kept=dict(conversation.kept),
         charges=list(conversation.charges),
-        output=text if not run.agent.output else run.agent.output.read(text) if ended.stop in CHECKED else None,
+        output=_output(run, text, ended.stop),
     )
+
+
+def _output(run: ActiveRun, text: str, stop: Stop) -> Any:
+    if not run.agent.output:
+        return text
+    return run.agent.output.read(text) if stop in CHECKED else None

@@ -1,5 +1,6 @@
 """The errors that reach a caller. Each message names the cause and the cure."""
 
+from enum import StrEnum
 from typing import Literal
 
 Failure = Literal[
@@ -15,6 +16,24 @@ Failure = Literal[
     "not_found",
     "request",  # the provider rejects the request as it stands
 ]
+
+
+class Fault(StrEnum):
+    """Why a call's result is an error. Decide by this: the wording of the text may change."""
+
+    # The tool did not run.
+    no_such_tool = "no_such_tool"
+    bad_arguments = "bad_arguments"
+    denied = "denied"  # by a hook, or by the gate
+    refused = "refused"  # by a person
+    withdrawn = "withdrawn"  # it waited for a person, and the conversation moved on
+    interrupted = "interrupted"  # the run stopped first, and can be resumed
+    stopped = "stopped"  # the run stopped first, for good
+    # The tool ran, or may have.
+    failed = "failed"  # it raised, or returned an error
+    unfinished = "unfinished"  # it timed out or was cancelled, and is safe to run again
+    unknown = "unknown"  # it may or may not have taken effect
+    withheld = "withheld"  # it ended well, and a hook kept its result from the model
 
 
 class RoundelError(Exception):
@@ -36,6 +55,12 @@ class SessionBusy(StoreError):
 class ToolError(RoundelError):
     """Raise this in a tool to give the model exactly this text as an error."""
 
+    fault = Fault.failed
+
+    def __init__(self, *args: object, fault: Fault = Fault.failed) -> None:
+        super().__init__(*args)
+        self.fault = fault
+
 
 class ModelError(RoundelError):
     """The model gave no usable reply. The session named by `session` can be resumed."""
@@ -56,7 +81,7 @@ class ModelError(RoundelError):
         self.retry_after = retry_after
         self.should_retry = should_retry  # the provider's own advice, if it gave any
         self.window = window  # the model's true window, if an overflow error named it
-        self.session: str | None = None
+        self.session = ""  # set as the error leaves a run
 
 
 def nearest(word: str, known: list[str]) -> str:
@@ -68,4 +93,5 @@ def nearest(word: str, known: list[str]) -> str:
 
 
 def counted(number: float, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    """A number with its noun, as in "1 line" and "1,200 lines"."""
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"

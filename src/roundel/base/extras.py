@@ -30,21 +30,22 @@ def require_extra(extra: str, *packages: str) -> None:
                 raise ModuleNotFoundError(name=package)
 
 
-def lazy_exports(package: str, exports: Mapping[str, str], extra: str = "") -> Callable[[str], Any]:
-    """A package's `__getattr__`, which loads each public name on first use, so that start-up stays quick.
+def lazy_exports(module: str, exports: Mapping[str, str], extra: str = "") -> Callable[[str], Any]:
+    """A module's `__getattr__`, which loads each public name on first use, so that start-up stays quick.
 
-    `exports` gives the names in each module. It repeats the package's `TYPE_CHECKING` imports, which are what mypy
-    and the linter read, and a test holds the two together.
+    `exports` gives the names in each of the package's modules. It repeats the `TYPE_CHECKING` imports, which are
+    what mypy and the linter read, and a test holds the two together.
     """
-    homes = {name: module for module, names in exports.items() for name in names.split()}
+    homes = {name: home for home, names in exports.items() for name in names.split()}
 
     def load(name: str) -> Any:
         if name not in homes:
-            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+            raise AttributeError(f"module {module!r} has no attribute {name!r}")
         with needs_extra(extra) if extra else nullcontext():
-            home = import_module(f"{package}.{homes[name]}")
-        value = home if homes[name] == name else getattr(home, name)
-        setattr(sys.modules[package], name, value)
+            home = import_module(f".{homes[name]}", sys.modules[module].__package__)
+        is_module = homes[name].rpartition(".")[2] == name and not hasattr(home, name)
+        value = home if is_module else getattr(home, name)
+        setattr(sys.modules[module], name, value)
         return value
 
     return load

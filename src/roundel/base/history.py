@@ -53,7 +53,8 @@ def _message(item: Any) -> Message:
     if isinstance(item, User | ToolResult):
         return replace(item, text=clean(item.text))
     try:
-        role, text = item["role"], _text(item.get("content", item.get("text")))
+        role = item["role"]
+        text = _text(item.get("content", item.get("text")))
         if role == "user":
             return User(text)
         if role == "tool":

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
 
-from roundel.base.errors import UsageError
+from roundel.base.errors import Fault, UsageError
 
 MAX_ATTACHMENT_BYTES = 50_000_000
 MEDIA_TYPES = {
@@ -123,6 +123,7 @@ class ToolResult(Entry, frozen=True):
     is_error: bool = False
     attachments: tuple[Attachment, ...] = ()
     data: Any = None
+    fault: Fault | None = None  # why it is an error
 
 
 Message = User | Reply | ToolResult
@@ -130,4 +131,7 @@ Message = User | Reply | ToolResult
 
 def in_call_order(calls: Iterable[ToolCall], results: dict[str, ToolResult], missing: str) -> list[ToolResult]:
     """One result for each call, with the error `missing` for those that have none."""
-    return [results.get(call.id) or ToolResult(call.id, call.name, missing, is_error=True) for call in calls]
+    return [
+        results.get(call.id) or ToolResult(call.id, call.name, missing, is_error=True, fault=Fault.unknown)
+        for call in calls
+    ]

@@ -59,6 +59,7 @@ def digest(text: str, length: int) -> str:
 
 
 def clip(text: str, limit: int) -> str:
+    """At most `limit` characters, ending in "…" if the text was longer."""
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 

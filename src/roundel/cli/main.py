@@ -52,7 +52,7 @@ def main() -> None:
             f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else str(error)
         )
         warn(f"Error: {message}")
-        session = error.session if isinstance(error, ModelError) else None
+        session = error.session if isinstance(error, ModelError) and error.session else None
         for note in getattr(error, "__notes__", ()):
             warn(note, dim=True)
         _report(message, EXIT_USAGE if isinstance(error, UsageError) else EXIT_ERROR, session)

@@ -52,6 +52,7 @@ def replay(
     from roundel.journal.journal import Journal
     from roundel.journal.jsonl import parse
     from roundel.testing import replaying
+    from roundel.testing.player import RecordedModel
 
     records = (
         parse(Path(session).read_bytes(), session)[1]
@@ -64,7 +65,7 @@ def replay(
     setup = Setup(**given).over(recorded)
     options: dict[str, Any] = {"live": all_live or list(live)} if all_live or live else {}
     options |= {"prompt": False} if ignore_prompt else {}
-    with diverted(), setup.build(replaying.Recorded()) as agent:
+    with diverted(), setup.build(RecordedModel()) as agent:
         outcome = replaying.replay(records, agent, **options)
     if save:
         _save_test(Path(save), records, setup, options)

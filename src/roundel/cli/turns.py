@@ -50,9 +50,8 @@ def with_store(agent: Agent, store: str | None) -> Agent:
 
 def ready(agent: Agent, store: str | None) -> Agent:
     """A local model loads before the run, so that a download is not counted as the model's time."""
-    agent, models = with_store(agent, store), getattr(agent.model, "models", [])
-    if len(models) == 1 and hasattr(models[0], "load"):
-        models[0].load()
+    agent = with_store(agent, store)
+    agent.model.load()
     return agent
 
 

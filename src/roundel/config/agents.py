@@ -14,7 +14,7 @@ from roundel.config.mcp import ServerEntry, servers_of
 from roundel.config.reading import expand, read_text, read_toml
 from roundel.guards.limits import Limits
 from roundel.models.connect import connect, default_model
-from roundel.models.model import Model, Price
+from roundel.models.model import MinimalModel, Price
 
 BUILT_IN = ("calculator", "clock", "files", "files-read-only", "shell", "web_fetch")
 
@@ -50,7 +50,7 @@ class AgentFile(Struct):
 
 
 def load_agent(
-    source: str | os.PathLike[str], *, model: Model | str | None = None, folder: str | os.PathLike[str] = "."
+    source: str | os.PathLike[str], *, model: MinimalModel | str | None = None, folder: str | os.PathLike[str] = "."
 ) -> Agent:
     """The agent in `FILE.toml`, `FILE.py:NAME` or `MODULE:NAME`. `model` takes the place of its own."""
     source, folder = os.fspath(source), Path(folder).absolute()
@@ -61,7 +61,7 @@ def load_agent(
     return agent.replace(model=model) if model else agent
 
 
-def build_agent(file: AgentFile, path: Path, model: Model | str | None) -> Agent:
+def build_agent(file: AgentFile, path: Path, model: MinimalModel | str | None) -> Agent:
     folder = path.parent
     if file.prompt and file.prompt_file:
         raise UsageError(f"{path} has both prompt and prompt_file. Keep one.")

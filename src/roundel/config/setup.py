@@ -15,7 +15,7 @@ from roundel.guards.limits import Limits
 from roundel.harness.hooks import Hook
 from roundel.harness.tool import tools_by_name
 from roundel.models.connect import connect, default_model
-from roundel.models.model import Model
+from roundel.models.model import MinimalModel, Model
 
 SOURCES = ("agent", "tools", "mcp", "skills", "workspace")
 
@@ -51,7 +51,7 @@ class Setup(msgspec.Struct, omit_defaults=True):
         except msgspec.ValidationError as error:
             raise UsageError(f"The session's options cannot be read ({error}). Name its agent with --agent.") from None
 
-    def build(self, stand_in: Model | None = None, *, defaults: bool = True) -> Agent:
+    def build(self, stand_in: MinimalModel | None = None, *, defaults: bool = True) -> Agent:
         """`stand_in` is for an agent whose model will not be asked. `defaults` are the calculator and the clock."""
         folder = Path(self.folder)
         workspace, model = folder / os.path.expanduser(self.workspace or "."), stand_in or self.connect()

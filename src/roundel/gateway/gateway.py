@@ -43,7 +43,7 @@ from roundel.gateway.turns.runner import Turns
 from roundel.journal.sessions import Sessions
 from roundel.journal.store import open_database
 from roundel.models.failover import exchange_cooldowns
-from roundel.models.model import Model
+from roundel.models.model import MinimalModel
 
 if TYPE_CHECKING:
     from roundel.documents import Collection
@@ -70,7 +70,7 @@ class Gateway:
         *,
         agents: Agent | Mapping[str, Agent] | None = None,
         channels: list[Channel] | None = None,
-        model: Model | str | None = None,
+        model: MinimalModel | str | None = None,
         store: str | os.PathLike[str] | None = None,
         clock: Callable[[], float] = time.time,
     ) -> None:

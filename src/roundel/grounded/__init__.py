@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from roundel.base.extras import lazy_exports
+from roundel.extend import lazy_exports
 from roundel.grounded.figures import Check, Figure, check_figures
 from roundel.grounded.hook import Grounded
 from roundel.grounded.stamps import Source

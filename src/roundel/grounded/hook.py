@@ -5,18 +5,11 @@ import os
 from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
-from roundel.base.errors import ToolError, UsageError, nearest
-from roundel.base.extras import needs_extra
-from roundel.base.messages import User
+from roundel import Call, Change, Context, Deny, Halt, Hook, Run, Stop, Tool, ToolError, UsageError, User, calculator
+from roundel.extend import READER, nearest, needs_extra
 from roundel.grounded.figures import Check, check_figures, work_out
 from roundel.grounded.stamps import Source, defang, stamped, stamps_of
 from roundel.grounded.verdicts import KIND, verdict, with_missing_stamps
-from roundel.guards.context.view import READER
-from roundel.harness.hooks import Change, Deny, Halt, Hook
-from roundel.harness.run import Run
-from roundel.harness.tool import Context, Tool
-from roundel.result import Call, Stop
-from roundel.tools.calculator import calculator
 
 if TYPE_CHECKING:
     from roundel.documents.collection import Collection as Documents
@@ -93,13 +86,13 @@ class Grounded(Hook):
     def on_answer(self, text: str, run: Run) -> Change | Deny | Halt | None:
         if not self.holds_text:
             return None
-        stamps, question = stamps_of(run.journal), _question(run)
+        stamps, question = stamps_of(run), _question(run)
         check = check_figures(text, stamps.texts(), question)
         check = check if check.ok else with_missing_stamps(check, stamps, question)
         run.keep(KIND, verdict(check, stamps.sources))
         if check.ok:
             return Change(check.text)
-        if run.conversation.closing or f"answer:{self.name}" in run.conversation.notes:
+        if not run.can_correct(self):
             return Halt("A figure in the answer could not be traced to a source.", Stop.unverified, _refusal(check))
         problems = "".join(f"\n- {figure.reason}" for figure in check.figures if not figure.ok)
         cure = "Correct them or leave them out, and answer again in full."
@@ -120,8 +113,8 @@ def _question(run: Run) -> str:
 
 def _calculate(context: Context[object], expression: str) -> str:
     run = context.run
-    text = work_out(expression, stamps_of(run.journal).texts(), _question(run))
-    stamp = stamps_of(run.journal).issue(run, Source("calculation", text, detail=" ".join(expression.split())))
+    text = work_out(expression, stamps_of(run).texts(), _question(run))
+    stamp = stamps_of(run).issue(run, Source("calculation", text, detail=" ".join(expression.split())))
     return f"[{stamp}] {text}"
 
 

@@ -7,12 +7,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from roundel.base.errors import ToolError
-from roundel.base.text import clip
+from roundel import Context, ToolError
 from roundel.documents.pages import Table
+from roundel.extend import clip
 from roundel.grounded import sql as queries
 from roundel.grounded.stamps import Source, defang, stamped
-from roundel.harness.tool import Context
 
 ELSEWHERE = "Do not try it again. Use the documents instead, and say that the ledger was not checked."
 _COLUMNS = (

@@ -7,15 +7,15 @@ from contextlib import closing
 from msgspec.structs import replace
 from sqlglot import exp, parse_one
 
-from roundel.base.text import clip
+from roundel import Run
 from roundel.documents.pages import Table
 from roundel.documents.tables import split_unit
+from roundel.extend import clip
 from roundel.grounded import sql as queries
 from roundel.grounded.figures.periods import read_period
 from roundel.grounded.rows import currencies
 from roundel.grounded.stamps import Source, defang, stamped
 from roundel.grounded.tables import Whole, columns_of
-from roundel.harness.run import Run
 
 
 def run_query(run: Run, sql: str, load: Callable[[str], Whole]) -> str:

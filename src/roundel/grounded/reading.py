@@ -2,16 +2,15 @@
 
 import re
 
-from roundel.base.errors import ToolError, counted
+from roundel import Context, ToolError
 from roundel.documents.collection import Collection
 from roundel.documents.excerpts import excerpt
 from roundel.documents.index import File
 from roundel.documents.pages import Page
 from roundel.documents.query import read_query
+from roundel.extend import counted
 from roundel.grounded.stamps import Source, defang, stamped
 from roundel.grounded.tables import tables_on
-from roundel.guards.context.gauge import Gauge
-from roundel.harness.tool import Context
 
 MAX_PAGES = 5
 MAX_LISTED = 200
@@ -31,7 +30,7 @@ class Reader:
             period: Such as FY2025 or May 2026.
         """
         # A small window gets fewer and shorter excerpts.
-        limit, size = (3, 700) if context.run.state[Gauge].window < 20_000 else (6, 1500)
+        limit, size = (3, 700) if context.run.window < 20_000 else (6, 1500)
         found = []
         if file and not self.collection.files(file):  # models put topics here, and give up if that finds nothing
             found.append(defang(f'No file is named "{file}", so all were searched.'))

@@ -12,10 +12,10 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.optimizer.scope import Scope, build_scope
 
-from roundel.base.errors import ToolError
-from roundel.base.text import clip, to_text
+from roundel import ToolError
 from roundel.documents.pages import Table
 from roundel.documents.tables import markdown
+from roundel.extend import clip, to_text
 from roundel.grounded.figures import find_input
 
 MAX_LENGTH = 10_000

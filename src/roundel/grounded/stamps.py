@@ -2,14 +2,12 @@
 
 import re
 import threading
-import weakref
 from typing import Literal
 
 import msgspec
 
-from roundel.harness.run import Run
-from roundel.journal.entries import History, Noted
-from roundel.journal.journal import Journal
+from roundel import Run
+from roundel.extend import entries
 
 KIND = "source"
 _STAMP = re.compile(r"\[S(\d{1,6})\]")
@@ -35,8 +33,12 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
     def place(self) -> str:
         if self.kind != "page":
             return f"{self.kind}: {self.detail}"
-        marks = [self.label, "hidden in the file" * self.hidden, "a scan, so figures may be misread" * self.scanned]
-        return ", ".join(filter(None, [self.file, f"page {self.page}", *marks]))
+        parts = [self.file, f"page {self.page}", self.label]
+        if self.hidden:
+            parts.append("hidden in the file")
+        if self.scanned:
+            parts.append("a scan, so figures may be misread")
+        return ", ".join(filter(None, parts))
 
 
 def defang(text: str) -> str:
@@ -50,30 +52,31 @@ class Stamps:
     def __init__(self) -> None:
         self.sources: dict[str, Source] = {}
         self._stamps: dict[Source, str] = {}
-        self._read = self._last = 0
+        self._read = 0  # how many records
+        self._last = 0  # the highest number in use
         self._lock = threading.RLock()
 
-    def catch_up(self, journal: Journal) -> None:
+    def catch_up(self, run: Run) -> None:
         with self._lock:
-            records = journal.records[self._read :]
+            records = run.records[self._read :]
             self._read += len(records)
             for entry in (record.entry for record in records):
-                if isinstance(entry, Noted) and entry.kind == KIND:
+                if isinstance(entry, entries.Noted) and entry.kind == KIND:
                     source = msgspec.convert(entry.value, Source)
                     self.sources = {**self.sources, source.stamp: source}  # another thread may be reading the old one
                     self._stamps[msgspec.structs.replace(source, stamp="")] = source.stamp
                     self._last = max(self._last, int(source.stamp[1:]))
-                elif isinstance(entry, History):  # its stamps were another session's, and must not get new meanings
+                elif isinstance(entry, entries.History):  # another session's stamps must not get new meanings
                     self._last = max([self._last, *(int(n) for m in entry.messages for n in _STAMP.findall(m.text))])
 
     def issue(self, run: Run, source: Source) -> str:
         """The same source always gets the same stamp."""
         with self._lock:
-            self.catch_up(run.journal)
+            self.catch_up(run)
             if source not in self._stamps:
                 stamp = f"S{self._last + 1}"
                 run.keep(KIND, msgspec.to_builtins(msgspec.structs.replace(source, stamp=stamp)))
-                self.catch_up(run.journal)
+                self.catch_up(run)
                 self._stamps[source] = stamp
             return self._stamps[source]
 
@@ -81,18 +84,15 @@ class Stamps:
         return {stamp: source.text for stamp, source in self.sources.items()}
 
 
-_by_journal: weakref.WeakKeyDictionary[Journal, Stamps] = weakref.WeakKeyDictionary()
-
-
-def stamps_of(journal: Journal) -> Stamps:
-    stamps = _by_journal.setdefault(journal, Stamps())
-    stamps.catch_up(journal)
+def stamps_of(run: Run) -> Stamps:
+    stamps: Stamps = run.cache.setdefault(Stamps, Stamps())
+    stamps.catch_up(run)
     return stamps
 
 
 def stamped(run: Run, source: Source, shown: str | None = None) -> str:
     """A source as a model reads it. `shown` is the part of its text to show, if not all."""
     source = msgspec.structs.replace(source, text=defang(source.text))
-    stamp = stamps_of(run.journal).issue(run, source)
+    stamp = stamps_of(run).issue(run, source)
     head = f"[{stamp}] {defang(source.place)}" if source.kind == "page" else f"[{stamp}]"
     return f"{head}\n{source.text if shown is None else defang(shown)}"

@@ -7,13 +7,12 @@ import threading
 from msgspec import Struct
 from msgspec.structs import replace
 
-from roundel.base.errors import ToolError
-from roundel.base.extras import needs_extra
+from roundel import Context, ToolError
 from roundel.documents.collection import Collection
 from roundel.documents.index import File
 from roundel.documents.pages import Page, Table
+from roundel.extend import needs_extra
 from roundel.grounded.rows import HIDDEN, Value, rows_of
-from roundel.harness.tool import Context
 
 _NAME = re.compile(r"t(\d+)_(\d+)_(\d+)")  # its file, its page, and its place on that page
 _PAGING = re.compile(r"\bp(age|\.) ?\d+( ?(of|/) ?\d+)?|\bcont(inued|'?d)?\b|\W", re.IGNORECASE)

@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
+from roundel import Result
 from roundel.grounded.figures import Check, check_figures
 from roundel.grounded.stamps import Source, Stamps
-from roundel.result import Result
 
 KIND = "check"
 RECENT = 20  # sources, in which a figure with no stamp is looked for

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from roundel.harness.hooks import Ask, Hook
+from roundel.harness.decisions import Ask
+from roundel.harness.hooks import Hook
 from roundel.harness.run import Run
 from roundel.result import Call
 

@@ -7,8 +7,12 @@ import time
 from msgspec import Struct
 
 from roundel.base.errors import UsageError
-from roundel.harness.hooks import Halt, Hook
+from roundel.guards.prices import require_prices
+from roundel.harness.active_run import ActiveRun
+from roundel.harness.decisions import Halt
+from roundel.harness.hooks import Hook
 from roundel.harness.run import Run
+from roundel.models.cost import usd_of
 from roundel.models.model import Request
 from roundel.result import Stop
 
@@ -40,7 +44,7 @@ class RoundCap(Hook):
             self.stops = [f"{self.rounds} rounds have passed; one closing request without tools follows."]
 
     def before_round(self, run: Run) -> Halt | None:
-        if self.rounds and run.conversation.rounds >= self.rounds:
+        if self.rounds and run.rounds >= self.rounds:
             return Halt(f"The limit of {self.rounds} rounds is reached.", Stop.round_cap, last_word=True)
         return None
 
@@ -58,28 +62,27 @@ class Budget(Hook):
         self.stops = [f"It has used {amount}, sub-agents included." for amount in amounts if amount]
 
     def on_start(self, run: Run) -> Halt | None:
-        for owner in run.upwards():
-            if owner is not run and owner.agent.limits.usd:
-                from roundel.models.cost import require_prices
-
-                try:
-                    require_prices(run.agent)
-                except UsageError as error:
-                    return Halt(str(error), Stop.budget)
+        if run.parent and any(caller.agent.limits.usd for caller in run.parent.upwards()):
+            try:
+                require_prices(run.agent.model, run.agent.tools.values())
+            except UsageError as error:
+                return Halt(str(error), Stop.budget)
         return None
 
     def before_model(self, request: Request, run: Run) -> Halt | None:
-        for owner in run.upwards():
+        active = ActiveRun.behind(run)
+        for owner in active.upwards():
             # Claimed before it is counted, so that sub-agents which ask at the same moment cannot overshoot.
-            owner.in_flight.add(run)
+            owner.in_flight.add(active)
             if limit := self._reached(owner):
-                for caller in run.upwards():
-                    caller.in_flight.discard(run)
+                for caller in active.upwards():
+                    caller.in_flight.discard(active)
                 return Halt(f"The limit of {limit} is reached.", Stop.budget)
         return None
 
-    def _reached(self, run: Run) -> str | None:
-        limits, usage = run.agent.limits, run.conversation.usage
+    def _reached(self, run: ActiveRun) -> str | None:
+        limits = run.agent.limits
+        usage = run.conversation.usage
         if limits.requests and usage.requests + len(run.in_flight) > limits.requests:
             return f"{limits.requests:,} requests"
         if limits.tokens and usage.total_tokens >= limits.tokens:
@@ -89,7 +92,7 @@ class Budget(Hook):
         return None
 
 
-def start_timers(run: Run) -> None:
+def start_timers(run: ActiveRun) -> None:
     """The time limit covers the wait for the session and every hook, so it starts before any of them.
 
     A sub-agent sets timers for its callers too, because it may be blocking their event loop.
@@ -101,10 +104,8 @@ def start_timers(run: Run) -> None:
             run.cleanups.append(asyncio.get_running_loop().call_later(left, owner.cancel, halt).cancel)
 
 
-def _spent(run: Run) -> float:
+def _spent(run: ActiveRun) -> float:
     """Dollars so far this turn. Each charge is priced once, and one that cannot be priced ends the budget."""
-    from roundel.models.cost import usd_of
-
     charges = run.conversation.charges
     turn = (Budget, run.conversation.question)
     priced, usd = run.state.get(turn, (0, 0.0))

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from pydantic import ValidationError
 
 from roundel.base.errors import UsageError
-from roundel.harness.hooks import Change, Deny, Hook
+from roundel.harness.decisions import Change, Deny
+from roundel.harness.hooks import Hook
 from roundel.harness.run import Run
 from roundel.harness.schema import explain
 from roundel.harness.typed import UNUSABLE, adapt
@@ -63,8 +64,9 @@ class TypedOutput(Hook):
             return None
 
     def _validate(self, text: str) -> Any:
-        if not text.lstrip().startswith(("{", "[")) and len(blocks := FENCED.findall(text)) == 1:
-            text = blocks[0]
+        if not text.lstrip().startswith(("{", "[")):
+            blocks = FENCED.findall(text)
+            text = blocks[0] if len(blocks) == 1 else text
         if self._wrapped:
             try:
                 fields = msgspec.json.decode(text, type=dict[str, msgspec.Raw])

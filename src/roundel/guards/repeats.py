@@ -2,9 +2,12 @@
 
 from collections import Counter
 
-from roundel.harness.hooks import Deny, Halt, Hook
+from roundel.base.arguments import Identity, identity_of
+from roundel.harness.active_run import ActiveRun
+from roundel.harness.decisions import Deny, Halt
+from roundel.harness.hooks import Hook
 from roundel.harness.run import Run
-from roundel.harness.schema import identity_of
+from roundel.journal.conversation import Conversation
 from roundel.result import Call, Stop
 
 WARN_AT = 3
@@ -20,14 +23,14 @@ class Tally:
     """
 
     def __init__(self) -> None:
-        self.read = 0
-        self.counts: Counter[tuple[str, bytes | str]] = Counter()
-        self.results: dict[tuple[str, bytes | str], set[str]] = {}
-        self.batch: Counter[tuple[str, bytes | str]] = Counter()
-        self.worst = (0, "")
+        self.read = 0  # how many of the turn's steps are counted
+        self.counts: Counter[Identity] = Counter()
+        self.results: dict[Identity, set[str]] = {}
+        self.batch: Counter[Identity] = Counter()  # the calls of the reply that is being run
+        self.worst = (0, "")  # the highest count, and its tool
 
-    def catch_up(self, run: Run) -> None:
-        steps = run.conversation.steps
+    def catch_up(self, conversation: Conversation) -> None:
+        steps = conversation.steps
         for call, result in steps[self.read :]:
             key = identity_of(call)
             seen = self.results.setdefault(key, set())
@@ -48,20 +51,21 @@ class Repeats(Hook):
     def _tally(self, run: Run) -> Tally:
         if self not in run.state:
             run.state[self] = Tally()
-            run.state[self].catch_up(run)
+            run.state[self].catch_up(ActiveRun.behind(run).conversation)
         tally: Tally = run.state[self]
         return tally
 
     def before_round(self, run: Run) -> Halt | None:
-        if not run.conversation.steps:  # a new turn starts a new count
+        conversation = ActiveRun.behind(run).conversation
+        if not conversation.steps:  # a new turn starts a new count
             run.state.pop(self, None)
             return None
         tally = self._tally(run)
-        tally.catch_up(run)
+        tally.catch_up(conversation)
         count, name = tally.worst
         if count >= MAX_RUNS:
             return Halt(f"The same call to {name} kept giving the same result.", Stop.repeating, last_word=True)
-        if count >= WARN_AT and "repeating" not in run.conversation.notes and not run.conversation.closing:
+        if count >= WARN_AT and "repeating" not in conversation.notes and not conversation.closing:
             run.say(
                 f"Warning: you have repeated the same call to {name} {count} times, with the same result. "
                 "Try something else or answer now; if you go on repeating it, the run will be stopped.",
@@ -71,7 +75,8 @@ class Repeats(Hook):
 
     def before_tool(self, call: Call, run: Run) -> Deny | None:
         """One reply can hold the same call many times."""
-        tally, key = self._tally(run), identity_of(run.conversation.open[call.id])
+        tally = self._tally(run)
+        key = identity_of(ActiveRun.behind(run).conversation.open[call.id])
         tally.batch[key] += 1
         if tally.counts[key] + tally.batch[key] > MAX_RUNS:
             return Deny(TOO_MANY)

@@ -1,7 +1,9 @@
 """A reply that is cut off, refused or empty is no answer."""
 
 from roundel.base.messages import Reply
-from roundel.harness.hooks import Deny, Halt, Hook
+from roundel.harness.active_run import ActiveRun
+from roundel.harness.decisions import Deny, Halt
+from roundel.harness.hooks import Hook
 from roundel.harness.run import Run
 from roundel.result import Stop
 
@@ -15,7 +17,8 @@ class ReplyCheck(Hook):
     recorded = False
 
     def before_round(self, run: Run) -> None:
-        if isinstance(last := run.messages[-1], Reply) and last.finish == "cancelled":
+        last = run.messages[-1]
+        if isinstance(last, Reply) and last.finish == "cancelled":
             run.say("Your reply was interrupted. Give it again, in full.", "interrupted")
 
     def on_answer(self, text: str, run: Run) -> Deny | Halt | None:
@@ -26,14 +29,12 @@ class ReplyCheck(Hook):
             reason = f"The reply was cut off{unrun}. Raise connect(..., max_tokens=N), or ask for less."
             return Halt(reason, Stop.truncated, text)
         if reply.finish == "refused":
-            return Halt(
-                f"The model or its provider refused. {'' if text else reply.reasoning[:300]}".strip(),
-                Stop.refused,
-                text,
-            )
+            why = "" if text else reply.reasoning[:300]
+            return Halt(f"The model or its provider refused. {why}".strip(), Stop.refused, text)
         if text.strip():
             return None
-        recent = run.messages[run.conversation.question :][1 - 2 * MAX_EMPTY :: 2]
+        turn = run.messages[ActiveRun.behind(run).conversation.question :]
+        recent = turn[1 - 2 * MAX_EMPTY :: 2]  # a note from this hook stands between each two
         if len(recent) == MAX_EMPTY and all(isinstance(m, Reply) and not (m.calls or m.text.strip()) for m in recent):
             return Halt(f"The model's reply was empty {MAX_EMPTY} times in a row.", Stop.invalid_output)
         return Deny("Error: your reply was empty. Call a tool, or answer in words.")

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from msgspec import Struct
+
 from roundel import __version__
+from roundel.base.arguments import arguments_of
 from roundel.base.extras import needs_extra
 from roundel.base.messages import Message, Reply, ToolResult, Usage
 from roundel.base.text import clean, to_json
 from roundel.harness.hooks import Hook
 from roundel.harness.run import Run
-from roundel.harness.schema import arguments_of
-from roundel.models.model import Model, Request
+from roundel.models.model import Model, Request, WrappedModel
 from roundel.result import Call, Result
 
 if TYPE_CHECKING:
@@ -30,6 +32,14 @@ PROVIDERS = {
 FINISHES = {"done": "stop", "truncated": "length", "refused": "content_filter"}
 
 
+class Spans(Struct):
+    """One run's open spans."""
+
+    run: "Span"
+    context: Any  # the run's span, as a parent
+    calls: "dict[str, Span]" = {}
+
+
 class Tracing(Hook):
     """Traces a run and its sub-agents. An agent without this hook does no tracing work at all.
 
@@ -46,36 +56,37 @@ class Tracing(Hook):
 
         self.trace = trace
         self.context = context
-        self.tracer, self.content = self.trace.get_tracer("roundel", __version__, provider), content
+        self.tracer = trace.get_tracer("roundel", __version__, provider)
+        self.content = content
 
     def on_start(self, run: Run) -> None:
         facts = {"gen_ai.agent.name": run.agent.name, "gen_ai.conversation.id": run.session, **_model(run.model.name)}
-        outer, span = self.context.get_current(), self.begin("invoke_agent", run.agent.name, facts)
-        inner = self.trace.set_span_in_context(span)
-        calls: dict[str, Span] = {}
-        run.state[self], run.model = (span, inner, calls), TracedModel(run.model, self, inner)
+        outer = self.context.get_current()
+        span = self.begin("invoke_agent", run.agent.name, facts)
+        spans = run.state[self] = Spans(span, self.trace.set_span_in_context(span))
+        run.model = TracedModel(run.model, self, spans.context)
 
         def end() -> None:
             self.context.attach(outer)
-            for waiting in calls.values():  # a span that never ends is never sent, and those below it are orphaned
+            for waiting in spans.calls.values():  # one that never ends is never sent, and orphans those below it
                 self.end(waiting, run.error)
             span.set_attributes(_tokens(run.usage))
             self.end(span, run.error)
 
-        self.context.attach(inner)
-        run.cleanups.append(end)
+        self.context.attach(spans.context)
+        run.defer(end)
 
     def before_tool(self, call: Call, run: Run) -> None:
         # Whatever the tool traces, a sub-agent included, falls under its span.
-        span = run.state[self][2][call.id] = self._tool_span(call, run)
+        span = run.state[self].calls[call.id] = self._tool_span(call, run)
         self.context.attach(self.trace.set_span_in_context(span))
 
     def after_tool(self, call: Call, run: Run) -> None:
         if self not in run.state:  # an earlier hook stopped the run at its start
             return
-        _, inner, calls = run.state[self]
-        span = calls.pop(call.id, None) or self._tool_span(call, run)
-        self.context.attach(inner)
+        spans: Spans = run.state[self]
+        span = spans.calls.pop(call.id, None) or self._tool_span(call, run)
+        self.context.attach(spans.context)
         if self.content:
             span.set_attributes(
                 {"gen_ai.tool.call.arguments": to_json(call.arguments), "gen_ai.tool.call.result": call.result}
@@ -84,12 +95,12 @@ class Tracing(Hook):
 
     def on_end(self, result: Result, run: Run) -> None:
         if self in run.state:
-            run.state[self][0].set_attributes({"roundel.stop": result.stop.value, "roundel.rounds": result.rounds})
+            run.state[self].run.set_attributes({"roundel.stop": result.stop.value, "roundel.rounds": result.rounds})
 
     def _tool_span(self, call: Call, run: Run) -> "Span":
         name = call.name if call.name in run.tools else "unknown"  # a made-up name is the model's text
         facts = {"gen_ai.tool.name": name, "gen_ai.tool.call.id": call.id, "gen_ai.tool.type": "function"}
-        return self.begin("execute_tool", name, facts, context=run.state[self][1])
+        return self.begin("execute_tool", name, facts, context=run.state[self].context)
 
     def begin(self, operation: str, target: str, facts: dict[str, Any], **options: Any) -> "Span":
         span: Span = self.tracer.start_span(
@@ -107,12 +118,11 @@ class Tracing(Hook):
         span.end()
 
 
-class TracedModel:
+class TracedModel(WrappedModel):
     def __init__(self, model: Model, tracing: Tracing, parent: Any) -> None:
-        self._model, self._tracing, self._parent, self.name = model, tracing, parent, model.name
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._model, name)
+        super().__init__(model)
+        self._tracing = tracing
+        self._parent = parent
 
     async def reply(self, request: Request) -> Reply:
         tracing = self._tracing
@@ -158,7 +168,7 @@ def _finish(reply: Reply) -> str:
 def _content(messages: Sequence[Message]) -> str:
     encoded = []
     for message in messages:
-        parts: list[dict[str, Any]] = [{"type": "text", "content": message.text}] * bool(message.text)
+        parts: list[dict[str, Any]] = [{"type": "text", "content": message.text}] if message.text else []
         more = {}
         if isinstance(message, ToolResult):
             parts = [{"type": "tool_call_response", "id": message.call_id, "response": message.text}]

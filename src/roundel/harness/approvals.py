@@ -3,18 +3,19 @@
 import os
 from typing import Any
 
-from roundel.base.errors import ToolError
+from roundel.base.errors import Fault, ToolError
 from roundel.base.messages import ToolCall
 from roundel.base.text import clean, to_json
-from roundel.harness.hooks import Ask, Hook
-from roundel.harness.run import Run
+from roundel.harness.active_run import ActiveRun
+from roundel.harness.decisions import Ask
+from roundel.harness.hooks import Hook
 from roundel.harness.tool import ToolOutput
 from roundel.journal.entries import Asked, Decided
 
 OVERTAKEN = "the user sent a new message before anyone decided"
 
 
-def ask_approval(run: Run, call: ToolCall, arguments: dict[str, Any], asks: list[tuple[Hook, Ask]]) -> bool:
+def ask_approval(run: ActiveRun, call: ToolCall, arguments: dict[str, Any], asks: list[tuple[Hook, Ask]]) -> bool:
     """Record the first request that nobody has approved for these very arguments. False if there is none."""
     conversation = run.conversation
     approved = [
@@ -31,52 +32,54 @@ def ask_approval(run: Run, call: ToolCall, arguments: dict[str, Any], asks: list
     return False
 
 
-def ask_question(run: Run, call: ToolCall, arguments: dict[str, Any], ask: Ask) -> None:
+def ask_question(run: ActiveRun, call: ToolCall, arguments: dict[str, Any], ask: Ask) -> None:
     choices = tuple(clean(str(choice)) for choice in ask.choices)
     if ask.again and not run.tools[call.name].idempotent:
         raise ToolError(f"{call.name} asked to run again after a question. The developer must mark it idempotent=True.")
     _ask(run, Asked(_new_id(), call.id, arguments, clean(ask.question), "", ask.reviewer, choices, ask.again))
 
 
-def _ask(run: Run, asked: Asked) -> None:
+def _ask(run: ActiveRun, asked: Asked) -> None:
     if _is_overtaken(run):
-        raise ToolError(f"This needed a person's decision and got none: {OVERTAKEN}.")
+        raise ToolError(f"This needed a person's decision and got none: {OVERTAKEN}.", fault=Fault.withdrawn)
     for caller in run.upwards():
         # Resuming enters every tool above this call again, which must not repeat a side effect.
-        if caller.branch and caller.job and not caller.job.tool.idempotent:
+        if caller.branch and caller.host and not caller.host.tool.idempotent:
             raise ToolError(
                 f"This needs a person's decision and cannot wait for one, because this agent was called inside the "
-                f"tool {caller.job.tool.name}, which is not safe to enter twice. The developer can mark that tool "
-                "idempotent=True, or use agent.as_tool."
+                f"tool {caller.host.tool.name}, which is not safe to enter twice. The developer can mark that tool "
+                "idempotent=True, or use agent.as_tool.",
+                fault=Fault.denied,
             )
         if not caller.branch:
             break
     run.record(asked)
 
 
-def verdict(run: Run, call: ToolCall) -> dict[str, Any] | ToolOutput | None:
+def decision_on(run: ActiveRun, call: ToolCall) -> dict[str, Any] | ToolOutput | None:
     """The approved arguments, a question's answer, or None while the call still waits. A refusal is raised."""
     asked = run.conversation.asked[call.id][-1]
     if asked.id not in run.conversation.decided:
         if run.halt:
-            raise ToolError(f"{'Not run: ' * bool(asked.asker)}{run.halt.reason} Nobody had decided yet.")
+            lead = "Not run: " if asked.asker else ""
+            raise ToolError(f"{lead}{run.halt.reason} Nobody had decided yet.", fault=run.halt.fault)
         if not _is_overtaken(run):
             return None
         run.record(Decided(asked.id, "", False, comment=OVERTAKEN))
     decided = run.conversation.decided[asked.id]
     comment = f": {decided.comment}" if decided.comment else "."
     if not decided.by:
-        raise ToolError(f"{'Not run' if asked.asker else 'Not answered'}{comment}.")
+        raise ToolError(f"{'Not run' if asked.asker else 'Not answered'}{comment}.", fault=Fault.withdrawn)
     if not decided.approved:
         refusal = f"Not run: {decided.by} refused this call" if asked.asker else f"{decided.by} declined to answer"
-        raise ToolError(f"{refusal}{comment} Do not ask again unless the user wants you to.")
+        raise ToolError(f"{refusal}{comment} Do not ask again unless the user wants you to.", fault=Fault.refused)
     if asked.choices and not asked.again:
         data = {"by": decided.by, "choice": decided.choice, "comment": decided.comment}
         return ToolOutput(f'Asked "{asked.question}", {decided.by} answered "{decided.choice}"{comment}', data)
     return _approved_arguments(asked, decided)
 
 
-def edit_note(run: Run, call: ToolCall) -> str:
+def edit_note(run: ActiveRun, call: ToolCall) -> str:
     """Without this, the model would report the amount that it asked for and not the one that was paid."""
     conversation = run.conversation
     for asked in reversed(conversation.asked.get(call.id, ())):
@@ -90,12 +93,12 @@ def _approved_arguments(asked: Asked, decided: Decided) -> dict[str, Any]:
     return asked.arguments if decided.arguments is None else decided.arguments
 
 
-def _latest_arguments(run: Run, call: ToolCall) -> dict[str, Any]:
+def _latest_arguments(run: ActiveRun, call: ToolCall) -> dict[str, Any]:
     asked = run.conversation.asked[call.id][-1]
     return _approved_arguments(asked, run.conversation.decided[asked.id])
 
 
-def _is_overtaken(run: Run) -> bool:
+def _is_overtaken(run: ActiveRun) -> bool:
     """Whether a person's message is waiting for the open calls to be settled."""
     return any(caller.inbox for caller in run.upwards())
 

@@ -1,22 +1,19 @@
 """Consulting the hooks at one step."""
 
-import logging
 from inspect import isawaitable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec.structs import replace
 
 from roundel.base.errors import ModelError, StoreError
 from roundel.base.messages import Reply
-from roundel.base.text import clean, to_text
-from roundel.harness.hooks import Ask, Change, Deny, Halt, Hook, Retry
+from roundel.base.text import to_text
+from roundel.harness.active_run import ActiveRun
+from roundel.harness.decisions import Ask, Change, Deny, Halt, Retry
+from roundel.harness.hooks import Hook, report_failure
 from roundel.models.model import Request
 from roundel.result import Result
 
-if TYPE_CHECKING:
-    from roundel.harness.run import Run
-
-log = logging.getLogger("roundel")
 ALLOWED: dict[str, tuple[type, ...]] = {
     "on_start": (Deny, Halt),
     "before_round": (Deny, Halt),
@@ -46,12 +43,13 @@ class Outcome:
         self.asks: list[tuple[Hook, Ask]] = []
 
 
-async def decide(run: "Run", point: str, value: Any = None, *, frozen: bool = False) -> Outcome:
+async def decide(run: ActiveRun, point: str, value: Any = None, *, frozen: bool = False) -> Outcome:
     """Each hook sees the value as the hooks before it left it. With `frozen`, changes are ignored."""
     outcome = Outcome(value)
+    public = run.public
     for hook, method in run.points[point]:
         try:
-            decision = method(run) if value is None else method(outcome.value, run)
+            decision = method(public) if value is None else method(outcome.value, public)
             if decision is not None and isawaitable(decision):
                 decision = await decision
             if decision is None:
@@ -60,16 +58,18 @@ async def decide(run: "Run", point: str, value: Any = None, *, frozen: bool = Fa
                 allowed = ", ".join(kind.__name__ for kind in ALLOWED[point])
                 raise TypeError(f"{point} may return None or one of {allowed}, not {decision!r}")
             if isinstance(decision, Change):
-                outcome.value = outcome.value if frozen else _changed(point, outcome.value, decision.value)
+                if not frozen:
+                    outcome.value = _changed(point, outcome.value, decision.value)
                 continue
         except (StoreError, ModelError):  # the harness's own failures are no verdict on the step
             raise
         except Exception as error:
-            decision = Broken(_report(hook, point, error))
+            decision = Broken(report_failure(hook, point, error))
         if isinstance(decision, Ask):
             outcome.asks.append((hook, decision))
         else:
-            outcome.veto, outcome.by = decision, hook
+            outcome.veto = decision
+            outcome.by = hook
             break
     return outcome
 
@@ -82,17 +82,11 @@ def _changed(point: str, old: Any, new: Any) -> Any:
     return replace(old, arguments=new) if point == "before_tool" else new
 
 
-def _report(hook: Hook, point: str, error: Exception) -> str:
-    reason = clean(f"The hook {hook.name} failed in {point}: {type(error).__name__}: {error}")
-    log.warning("%s", reason)
-    # The error of a hook that guards a result may well quote that result.
-    return f"The hook {hook.name} failed." if point == "after_tool" else reason
-
-
-async def notify(run: "Run", result: Result) -> None:
+async def notify(run: ActiveRun, result: Result) -> None:
     for hook, method in run.points["on_end"]:
         try:
-            if isawaitable(work := method(result, run)):
+            work = method(result, run.public)
+            if isawaitable(work):
                 await work
         except Exception as error:
-            _report(hook, "on_end", error)
+            report_failure(hook, "on_end", error)

@@ -9,31 +9,39 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from roundel.base.errors import ToolError
+from roundel.base.errors import Fault, ToolError
 from roundel.base.messages import Attachment
 from roundel.base.text import clean, clip, digest, to_text
 from roundel.base.threads import call_on, in_thread, wake
-from roundel.harness.hooks import Ask
+from roundel.harness.decisions import Ask
 from roundel.harness.tool import Tool, ToolOutput
 from roundel.journal.journal import branch_of
 
 if TYPE_CHECKING:
-    from roundel.harness.run import Run
+    from roundel.harness.active_run import ActiveRun
 
 MAX_RESULT_CHARACTERS = 50_000_000
+MAX_ERROR_CHARACTERS = 20_000
 # How an agent that is called inside a tool finds the run that it belongs to.
-current_job: contextvars.ContextVar["Job | None"] = contextvars.ContextVar("roundel_job", default=None)
+current_execution: contextvars.ContextVar["Execution | None"] = contextvars.ContextVar(
+    "roundel_execution", default=None
+)
 # The event loop holds its tasks weakly.
 _tasks: set["asyncio.Task[None]"] = set()
+# Sub-agents of a sync tool come and go on other threads.
+_hosts = threading.Lock()
 
 
 class Paused(BaseException):
     """A sub-agent waits for a person. It passes through the calling tool as a cancellation would."""
 
 
-class Job:
-    def __init__(self, run: "Run", tool: Tool, call_id: str, arguments: dict[str, Any]) -> None:
-        self.run, self.tool, self.call_id, self.arguments = run, tool, call_id, arguments
+class Execution:
+    def __init__(self, run: "ActiveRun", tool: Tool, call_id: str, arguments: dict[str, Any]) -> None:
+        self.run = run
+        self.tool = tool
+        self.call_id = call_id
+        self.arguments = arguments
         self.loop = asyncio.get_running_loop()
         self.began: float | None = None
         self.seconds = 0.0
@@ -42,17 +50,18 @@ class Job:
         self.timed_out = False
         self.outcome: ToolOutput | Ask | Paused | None = None
         self.task: asyncio.Task[None] | None = None
-        self.children: set[Run] = set()
+        self.children: set[ActiveRun] = set()
         self._over: asyncio.Future[None] = self.loop.create_future()
         self._timer: asyncio.TimerHandle | None = None
-        self._taken: list[str] = []
-        self._hosting_since = self._hosted = 0.0
+        self._taken: list[str] = []  # the branches that its sub-agents have
+        self._hosting_since = 0.0
+        self._hosted = 0.0  # seconds spent in sub-agents
 
     async def execute(self, function: Callable[[], Any], timeout: float | None) -> None:
         """Start the function, and wait until it ends or its time is up."""
         self.began = time.monotonic()
         context = contextvars.copy_context()
-        context.run(current_job.set, self)
+        context.run(current_execution.set, self)
         if self.tool.is_async:
             self._start_task(function, context)
         else:
@@ -118,10 +127,11 @@ class Job:
         wake(self._over)
 
     @contextlib.contextmanager
-    def hosting(self, run: "Run") -> Iterator[None]:
+    def hosting(self, run: "ActiveRun") -> Iterator[None]:
         """While a sub-agent runs inside this tool."""
         with _hosts:
-            self._hosting_since = self._hosting_since if self.children else time.monotonic()
+            if not self.children:
+                self._hosting_since = time.monotonic()
             self.children.add(run)
             self.run.children.add(run)
         try:
@@ -130,7 +140,8 @@ class Job:
             with _hosts:
                 self.run.children.discard(run)
                 self.children.discard(run)
-                self._hosted += 0 if self.children else time.monotonic() - self._hosting_since
+                if not self.children:
+                    self._hosted += time.monotonic() - self._hosting_since
             if self.abandoned and self.task and not self.children:
                 call_on(self.loop, self.task.cancel)
 
@@ -140,14 +151,10 @@ class Job:
             earlier = [name for name in self.run.conversation.children.get(self.call_id, ()) if name not in self._taken]
             start = branch_of(self.run.branch, self.call_id, f"{len(self._taken) + 1}.")
             end = digest(prompt, 12)
-            found = [name for name in earlier if name.endswith(end)] or [
-                name for name in earlier if name.startswith(start)
-            ]
+            same_prompt = [name for name in earlier if name.endswith(end)]
+            found = same_prompt or [name for name in earlier if name.startswith(start)]
             self._taken.append(found[0] if found else start + end)
             return self._taken[-1]
-
-
-_hosts = threading.Lock()
 
 
 def _as_outcome(value: Any) -> ToolOutput | Ask:
@@ -165,14 +172,19 @@ def _as_outcome(value: Any) -> ToolOutput | Ask:
     text = to_text(output.content)
     if len(text) > MAX_RESULT_CHARACTERS:
         raise ToolError(f"The tool ran, but its result is over {MAX_RESULT_CHARACTERS:,} characters. Ask for less.")
-    return ToolOutput(text, output.data, tuple(output.attachments), output.is_error)
+    fault = (output.fault or Fault.failed) if output.is_error else None
+    return ToolOutput(text, output.data, tuple(output.attachments), output.is_error, fault)
 
 
 def _as_error(error: BaseException) -> ToolOutput | Paused:
     if isinstance(error, BaseExceptionGroup):
         paused, others = error.split(Paused)
-        error = Paused() if paused and not others else error.exceptions[0] if len(error.exceptions) == 1 else error
+        if paused and not others:
+            return Paused()
+        if len(error.exceptions) == 1:
+            error = error.exceptions[0]
     if isinstance(error, Paused):
         return error
     text = str(error) if isinstance(error, ToolError) else f"The tool failed. {type(error).__name__}: {error}"
-    return ToolOutput(clip(clean(text.removesuffix(": ")), 20_000), is_error=True)
+    fault = error.fault if isinstance(error, ToolError) else Fault.failed
+    return ToolOutput(clip(clean(text.removesuffix(": ")), MAX_ERROR_CHARACTERS), is_error=True, fault=fault)

@@ -6,18 +6,19 @@ import time
 import weakref
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from roundel.base.errors import ToolError, nearest
+from roundel.base.arguments import arguments_of, json_of, parse_arguments
+from roundel.base.errors import Fault, ToolError, nearest
 from roundel.base.messages import ToolCall, ToolResult
 from roundel.base.text import clean, clip, to_json
 from roundel.events import Called, Returned
 from roundel.harness import approvals
+from roundel.harness.active_run import ActiveRun
 from roundel.harness.decide import decide
-from roundel.harness.execution import Job, Paused
-from roundel.harness.hooks import Ask, Deny, Halt
-from roundel.harness.run import Run
-from roundel.harness.schema import arguments_of, json_of, parse_arguments
+from roundel.harness.decisions import Ask, Deny, Halt
+from roundel.harness.execution import Execution, Paused
 from roundel.harness.tool import Tool, ToolOutput
 from roundel.journal.entries import Started
 from roundel.result import Call
@@ -28,25 +29,34 @@ SUB_AGENT_GRACE_SECONDS = 2
 HOOK_GRACE_SECONDS = 0.5
 # The most calls that run at once. A reply with more of them runs in several batches.
 MAX_AT_ONCE = 256
-NO_SUCH_TOOL = "There is no tool named"
 UNKNOWN = "Its outcome is unknown: it may or may not have taken effect. Check before you try it again."
 # Calls that were given up on, for as long as their thread or task lives.
-_lingering: weakref.WeakSet[Job] = weakref.WeakSet()
+_lingering: weakref.WeakSet[Execution] = weakref.WeakSet()
 
 
-def batches(run: Run) -> list[list[ToolCall]]:
+class Cleared(Struct, frozen=True):
+    """A call that may run."""
+
+    arguments: dict[str, Any]  # as JSON
+    values: dict[str, Any]  # as the function takes them
+    changed: bool  # they are not the ones that the model sent
+
+
+def batches(run: ActiveRun) -> list[list[ToolCall]]:
     """The open calls, in groups that may run together. A sequential tool's call is a group by itself."""
     groups: list[list[ToolCall]] = []
-    alone = True
+    may_join = False
     for call in run.conversation.open.values():
-        after_alone, alone = alone, call.name in run.tools and run.tools[call.name].sequential
-        if alone or after_alone or len(groups[-1]) == MAX_AT_ONCE:
-            groups.append([])
-        groups[-1].append(call)
+        alone = call.name in run.tools and run.tools[call.name].sequential
+        if may_join and not alone and len(groups[-1]) < MAX_AT_ONCE:
+            groups[-1].append(call)
+        else:
+            groups.append([call])
+        may_join = not alone
     return groups
 
 
-async def call_tools(run: Run, calls: list[ToolCall]) -> None:
+async def call_tools(run: ActiveRun, calls: list[ToolCall]) -> None:
     """Give each call its result, or leave it open if it waits for a person."""
     if len(calls) == 1:
         return await _settle(run, calls[0])
@@ -58,43 +68,47 @@ async def call_tools(run: Run, calls: list[ToolCall]) -> None:
         raise errors.exceptions[0] from None
 
 
-async def _settle(run: Run, call: ToolCall) -> None:
+async def _settle(run: ActiveRun, call: ToolCall) -> None:
     try:
         output = await _outcome(run, call)
     except ToolError as error:
-        output = ToolOutput(clean(str(error)), is_error=True)
+        output = ToolOutput(clean(str(error)), is_error=True, fault=error.fault)
     if output is None:
         return
-    if edit := approvals.edit_note(run, call):
-        output = replace(output, content=f"{edit}\n{output.content}")
-    if output.is_error and call.id in run.conversation.children:
-        output = replace(output, content=f"{output.content} {_sub_agents_work(run, call)}")
-    job = run.jobs.get(call.id)
-    text, is_error, attachments = output.content, output.is_error, tuple(output.attachments)
-    if run.emit or run.points["after_tool"]:
-        arguments = job.arguments if job else arguments_of(call)
-        checked = await decide(
-            run, "after_tool", Call(call.id, call.name, arguments, text, is_error, output.data, True)
-        )
-        if checked.value.result != text:
-            text, attachments = checked.value.result, ()
-        if isinstance(checked.veto, Deny | Halt):
-            text, is_error, attachments = (
-                clean(f"The call ended, but its result is withheld: {checked.veto.reason}"),
-                True,
-                (),
-            )
-        if isinstance(checked.veto, Halt):
-            run.stop(checked.veto)
-    run.record(ToolResult(call.id, call.name, text, is_error, attachments, output.data))
-    run.jobs.pop(call.id, None)
+    result = _result_of(run, call, output)
+    execution = run.executions.get(call.id)
+    arguments = execution.arguments if execution else arguments_of(call)
+    if run.points["after_tool"]:
+        result = await _after_hooks(run, result, arguments)
+    run.record(result)
+    run.executions.pop(call.id, None)
     if run.emit:
-        run.emit(
-            Returned(Call(call.id, call.name, arguments, text, is_error, output.data, True), job.seconds if job else 0)
-        )
+        run.emit(Returned(Call.ended(result, arguments), execution.seconds if execution else 0))
 
 
-def _sub_agents_work(run: Run, call: ToolCall) -> str:
+def _result_of(run: ActiveRun, call: ToolCall, output: ToolOutput) -> ToolResult:
+    """The output, with what else the model must know about the call."""
+    text = output.content
+    if edit := approvals.edit_note(run, call):
+        text = f"{edit}\n{text}"
+    if output.is_error and call.id in run.conversation.children:
+        text = f"{text} {_sub_agents_work(run, call)}"
+    return ToolResult(call.id, call.name, text, output.is_error, tuple(output.attachments), output.data, output.fault)
+
+
+async def _after_hooks(run: ActiveRun, result: ToolResult, arguments: dict[str, Any]) -> ToolResult:
+    outcome = await decide(run, "after_tool", Call.ended(result, arguments))
+    if isinstance(outcome.veto, Halt):
+        run.stop(outcome.veto)
+    if isinstance(outcome.veto, Deny | Halt):
+        text = clean(f"The call ended, but its result is withheld: {outcome.veto.reason}")
+        return replace(result, text=text, is_error=True, attachments=(), fault=result.fault or Fault.withheld)
+    if outcome.value.result != result.text:
+        return replace(result, text=outcome.value.result, attachments=())
+    return result
+
+
+def _sub_agents_work(run: ActiveRun, call: ToolCall) -> str:
     """Without this, the model might ask for the same side effects again."""
     done = []
     for inner in (run.journal.branches[name] for name in run.conversation.children[call.id]):
@@ -104,32 +118,35 @@ def _sub_agents_work(run: Run, call: ToolCall) -> str:
     return f"Its agent had made {len(done)} calls, ending with: {shown}" if done else "Its agent had made no calls."
 
 
-async def _outcome(run: Run, call: ToolCall) -> ToolOutput | None:
+async def _outcome(run: ActiveRun, call: ToolCall) -> ToolOutput | None:
     """A call's result, from whatever point the journal says that it has reached. None while it waits."""
-    conversation, tool = run.conversation, run.tools.get(call.name)
+    conversation = run.conversation
+    tool = run.tools.get(call.name)
+    approved = None
     if call.id in conversation.asked:
-        verdict = approvals.verdict(run, call)
-        if not isinstance(verdict, dict):
-            return verdict
-    else:
-        verdict = None
-    if job := run.jobs.get(call.id):  # the run was interrupted while it waited for this one
-        return _collect(run, call, job)
+        decision = approvals.decision_on(run, call)
+        if not isinstance(decision, dict):
+            return decision
+        approved = decision
+    if execution := run.executions.get(call.id):  # the run was interrupted while it waited for this one
+        return _collect(run, call, execution)
     if call.id in conversation.started and (run.halt or not tool or not tool.idempotent):
-        raise ToolError(f"The call was interrupted before its result was recorded. {UNKNOWN}")
+        raise ToolError(f"The call was interrupted before its result was recorded. {UNKNOWN}", fault=Fault.unknown)
     _require_running(run)
     if tool is None:
-        known = list(run.tools)
-        offer = f"The tools are: {clip(', '.join(known), 2000)}." if known else "You have no tools; answer in words."
-        raise ToolError(f"{NO_SUCH_TOOL} {clip(call.name, 80)!r}.{nearest(call.name, known)} {offer}")
-    cleared = await _clear(run, call, tool, conversation.changed.get(call.id, verdict))
-    return cleared and await _execute(run, call, tool, *cleared)
+        raise _no_such_tool(call.name, list(run.tools))
+    cleared = await _clear(run, call, tool, conversation.changed.get(call.id, approved))
+    return await _execute(run, call, tool, cleared) if cleared else None
 
 
-async def _clear(
-    run: Run, call: ToolCall, tool: Tool, settled: dict[str, Any] | None
-) -> tuple[dict[str, Any], dict[str, Any], bool] | None:
-    """Validate and consult the hooks. Gives the arguments, their Python values, and whether they were changed.
+def _no_such_tool(name: str, known: list[str]) -> ToolError:
+    offer = f"The tools are: {clip(', '.join(known), 2000)}." if known else "You have no tools; answer in words."
+    text = f"There is no tool named {clip(name, 80)!r}.{nearest(name, known)} {offer}"
+    return ToolError(text, fault=Fault.no_such_tool)
+
+
+async def _clear(run: ActiveRun, call: ToolCall, tool: Tool, settled: dict[str, Any] | None) -> Cleared | None:
+    """Validate the arguments and consult the hooks. None if the call must wait for a person.
 
     `settled` arguments were approved, or have run once already. Hooks may still deny them, but not change them.
     """
@@ -138,91 +155,113 @@ async def _clear(
     values = tool.validate(json_of(call) if arguments == sent else to_json(arguments))
     # A guard must judge the number that the tool will get, not the string that the model wrote.
     arguments.update({k: v for k, v in values.items() if k in arguments and type(v) in (int, float, bool)})
-    before = to_json(arguments) if run.hooks else None
+    before = to_json(arguments) if run.hooks else None  # as text, since a hook may change the dict in place
     outcome = await decide(run, "before_tool", Call(call.id, call.name, arguments), frozen=settled is not None)
     if isinstance(outcome.veto, Halt):
         run.stop(outcome.veto)
     elif isinstance(outcome.veto, Deny):
-        raise ToolError(f"Not run: {outcome.veto.reason}")
+        raise ToolError(f"Not run: {outcome.veto.reason}", fault=Fault.denied)
     _require_running(run)
     if before is not None and (after := to_json(outcome.value.arguments)) != before:
-        after = before if settled is not None else after
-        arguments, values = arguments_of(ToolCall("", "", after)), tool.validate(after)
+        final = after if settled is None else before
+        arguments = arguments_of(ToolCall("", "", final))
+        values = tool.validate(final)
     if outcome.asks and approvals.ask_approval(run, call, arguments, outcome.asks):
         return None
-    return arguments, values, arguments != sent
+    return Cleared(arguments, values, changed=arguments != sent)
 
 
-async def _execute(
-    run: Run, call: ToolCall, tool: Tool, arguments: dict[str, Any], values: dict[str, Any], changed: bool
-) -> ToolOutput | None:
-    for earlier in list(_lingering) if _lingering else ():
-        if not earlier.finished and earlier.run.address == run.address:
-            if earlier.tool.name == tool.name and tool.validate(to_json(earlier.arguments)) == values:
-                raise ToolError(f"Not run: an identical call is still running. {UNKNOWN}")
-            if earlier.tool.sequential and tool.sequential:
-                raise ToolError(f"Not run: it must run alone, and a call to {earlier.tool.name} is still running.")
-    job = Job(run, tool, call.id, arguments)
+async def _execute(run: ActiveRun, call: ToolCall, tool: Tool, cleared: Cleared) -> ToolOutput | None:
+    if _lingering:
+        _refuse_beside_lingering(run, tool, cleared.values)
+    execution = run.executions[call.id] = Execution(run, tool, call.id, cleared.arguments)
     if call.id not in run.conversation.started:
-        run.jobs[call.id] = job
-        run.record(Started(call.id, arguments if changed else None))
+        run.record(Started(call.id, cleared.arguments if cleared.changed else None))
         await run.journal.sync()
         _require_running(run)
-    run.jobs[call.id] = job
     if run.emit:
-        run.emit(Called(Call(call.id, call.name, arguments)))
-    await job.execute(tool.bind(values, run, call.id), tool.timeout or run.agent.limits.tool_seconds)
-    while isinstance(job.outcome, Paused) and job.children:  # the tool's other sub-agents run on to their own ends
+        run.emit(Called(Call(call.id, call.name, cleared.arguments)))
+    function = tool.bind(cleared.values, run.public, call.id)
+    await execution.execute(function, tool.timeout or run.agent.limits.tool_seconds)
+    while isinstance(execution.outcome, Paused) and execution.children:  # its other sub-agents run on to their ends
         await asyncio.sleep(0.01)
-    return _collect(run, call, job)
+    return _collect(run, call, execution)
 
 
-def _collect(run: Run, call: ToolCall, job: Job) -> ToolOutput | None:
-    if isinstance(job.outcome, ToolOutput):
-        return job.outcome
-    if job.began is None:
+def _refuse_beside_lingering(run: ActiveRun, tool: Tool, values: dict[str, Any]) -> None:
+    """A call that timed out may still be at work in this session."""
+    for earlier in list(_lingering):
+        if earlier.finished or earlier.run.address != run.address:
+            continue
+        if earlier.tool.name == tool.name and tool.validate(to_json(earlier.arguments)) == values:
+            raise ToolError(f"Not run: an identical call is still running. {UNKNOWN}", fault=Fault.denied)
+        if earlier.tool.sequential and tool.sequential:
+            text = f"Not run: it must run alone, and a call to {earlier.tool.name} is still running."
+            raise ToolError(text, fault=Fault.denied)
+
+
+def _collect(run: ActiveRun, call: ToolCall, execution: Execution) -> ToolOutput | None:
+    """What became of an execution that the run has stopped waiting for. None if it waits for a person."""
+    if isinstance(execution.outcome, ToolOutput):
+        return execution.outcome
+    if execution.began is None:
         _require_running(run)
-    if job.outcome is not None and not run.halt:
-        del run.jobs[call.id]
-        if isinstance(job.outcome, Ask):
-            approvals.ask_question(run, call, job.arguments, job.outcome)
-        return None
-    seconds = job.tool.timeout or run.agent.limits.tool_seconds
-    what = f"The call timed out after {seconds:g} s." if job.timed_out else "The call was cancelled before it finished."
-    if job.tool.idempotent and not job.tool.agent:
-        raise ToolError(f"{what} It is safe to try again" + (", perhaps asking for less." if job.timed_out else "."))
-    if not job.finished:
-        _lingering.add(job)
-    raise ToolError(f"{what} {'It may still be running. ' * (job.task is None)}{UNKNOWN}")
+    if execution.outcome is None or run.halt:
+        raise _cut_short(run, execution)
+    del run.executions[call.id]
+    if isinstance(execution.outcome, Ask):
+        approvals.ask_question(run, call, execution.arguments, execution.outcome)
+    return None
 
 
-def _require_running(run: Run) -> None:
+def _cut_short(run: ActiveRun, execution: Execution) -> ToolError:
+    tool = execution.tool
+    if execution.timed_out:
+        what = f"The call timed out after {tool.timeout or run.agent.limits.tool_seconds:g} s."
+        advice = "It is safe to try again, perhaps asking for less."
+    else:
+        what = "The call was cancelled before it finished."
+        advice = "It is safe to try again."
+    if tool.idempotent and not tool.agent:
+        return ToolError(f"{what} {advice}", fault=Fault.unfinished)
+    if not execution.finished:
+        _lingering.add(execution)
+    if execution.task is None:  # it is in a thread, which nothing can stop
+        what += " It may still be running."
+    return ToolError(f"{what} {UNKNOWN}", fault=Fault.unknown)
+
+
+def _require_running(run: ActiveRun) -> None:
     if run.halt:
-        raise ToolError(f"Not run: {run.halt.reason}")
+        raise ToolError(f"Not run: {run.halt.reason}", fault=run.halt.fault)
 
 
-async def abandon_tools(run: Run) -> None:
+async def abandon_tools(run: ActiveRun) -> None:
     """Stop waiting for whatever still runs, and give it a moment to tidy up."""
-    if not (run.jobs or run.children):
+    if not (run.executions or run.children):
         return
-    jobs = list(run.jobs.values())
-    for job in jobs:
-        job.abandon()
+    executions = list(run.executions.values())
+    for execution in executions:
+        execution.abandon()
     for child in list(run.children):
         child.cancel()
     began = time.monotonic()
-    while run.children or any(job.task and not job.task.done() for job in jobs):
+    while run.children or any(execution.task and not execution.task.done() for execution in executions):
         if time.monotonic() - began > (SUB_AGENT_GRACE_SECONDS if run.children else GRACE_SECONDS):
             break
         await asyncio.sleep(0.001)
 
 
-async def close_calls(run: Run) -> None:
+async def close_calls(run: ActiveRun, halt: Halt) -> None:
     """With the run halted the gate starts nothing, and answers each open call with what is known of it."""
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(HOOK_GRACE_SECONDS):
             await call_tools(run, list(run.conversation.open.values()))
     for call in list(run.conversation.open.values()):
-        unchecked = f"The run stopped before the hooks had checked this call's result. {UNKNOWN}"
-        text = unchecked if call.id in run.conversation.started else "Not run: the run has stopped."
-        run.record(ToolResult(call.id, call.name, text, is_error=True))
+        if call.id in run.conversation.started:
+            text = f"The run stopped before the hooks had checked this call's result. {UNKNOWN}"
+            fault = Fault.unknown
+        else:
+            text = "Not run: the run has stopped."
+            fault = halt.fault
+        run.record(ToolResult(call.id, call.name, text, is_error=True, fault=fault))

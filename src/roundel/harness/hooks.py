@@ -1,60 +1,21 @@
 """The one way to extend a run: a hook sees each step and returns a decision, or None to go on."""
 
 import inspect
+import logging
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
-
-from msgspec import Struct
+from typing import Any, TypeAlias
 
 from roundel.base.errors import ModelError, UsageError
 from roundel.base.messages import Reply
+from roundel.base.text import clean
+from roundel.harness.decisions import Verdict
+from roundel.harness.run import Run
+from roundel.harness.tool import Tool
+from roundel.journal.entries import Record
 from roundel.models.model import Request
 from roundel.result import Call, Result, Stop
 
-if TYPE_CHECKING:
-    from roundel.harness.run import Run
-    from roundel.harness.tool import Tool
-
-
-class Change(Struct, frozen=True):
-    """Go on with this instead: a request, a reply, a call's arguments, a result's text or the answer's text."""
-
-    value: Any
-
-
-class Deny(Struct, frozen=True):
-    """Do not run this call, or do not accept this result, reply or answer. The model is told why."""
-
-    reason: str
-
-
-class Ask(Struct, frozen=True):
-    """Pause for a person. From `before_tool` it asks for approval; a tool returns it, with choices, as a question.
-
-    With `again`, an idempotent tool runs once more after the answer, and finds it in `context.answers`.
-    """
-
-    question: str
-    reviewer: str = ""
-    choices: Sequence[str] = ()
-    again: bool = False
-
-
-class Halt(Struct, frozen=True):
-    """End the run. With `last_word`, from `before_round`, the model first gets one request without tools."""
-
-    reason: str
-    stop: Stop = Stop.stopped
-    text: str = ""
-    last_word: bool = False
-
-
-class Retry(Struct, frozen=True):
-    """From `on_error`: prepare the request afresh and send it again."""
-
-
-Decision: TypeAlias = Change | Deny | Ask | Halt | Retry
-Verdict: TypeAlias = Decision | Awaitable[Decision | None] | None
+log = logging.getLogger("roundel")
 
 
 class Hook:
@@ -64,7 +25,7 @@ class Hook:
     """
 
     name = "Hook"  # its class's by default
-    tools: Sequence["Tool | Callable[..., Any]"] = ()  # added to the agent's
+    tools: Sequence[Tool | Callable[..., Any]] = ()  # added to the agent's
     instructions = ""  # added to the system prompt
     inherited = False  # whether it also sees the steps of sub-agents
     holds_text = False  # whether to show no text, streamed or cut off, that has not passed `on_answer`
@@ -77,38 +38,42 @@ class Hook:
     def __init_subclass__(cls) -> None:
         cls.name = vars(cls).get("name", cls.__name__)
 
-    def on_start(self, run: "Run") -> Verdict:
+    def on_start(self, run: Run) -> Verdict:
         """A run begins or resumes."""
 
-    def before_round(self, run: "Run") -> Verdict:
+    def before_round(self, run: Run) -> Verdict:
         """The model's turn has come, and no request is built yet. `run.say` adds a note for it."""
 
-    def before_model(self, request: Request, run: "Run") -> Verdict:
+    def before_model(self, request: Request, run: Run) -> Verdict:
         """A request is about to be sent. Changing it changes what the model sees, never the record."""
 
-    def on_error(self, error: ModelError, run: "Run") -> Verdict:
+    def on_error(self, error: ModelError, run: Run) -> Verdict:
         """A request failed for good. Unless a hook decides otherwise, the error is raised."""
 
-    def after_model(self, reply: Reply, run: "Run") -> Verdict:
+    def after_model(self, reply: Reply, run: Run) -> Verdict:
         """A reply has come, and is not yet recorded."""
 
-    def before_tool(self, call: Call, run: "Run") -> Verdict:
+    def before_tool(self, call: Call, run: Run) -> Verdict:
         """A call to a registered tool has valid arguments, and is about to run."""
 
-    def after_tool(self, call: Call, run: "Run") -> Verdict:
+    def after_tool(self, call: Call, run: Run) -> Verdict:
         """A call has its result or its error, which is not yet recorded."""
 
-    def on_answer(self, text: str, run: "Run") -> Verdict:
+    def on_answer(self, text: str, run: Run) -> Verdict:
         """The model has answered."""
 
-    def on_end(self, result: Result, run: "Run") -> Awaitable[None] | None:
+    def on_end(self, result: Result, run: Run) -> Awaitable[None] | None:
         """The run has its result. Nothing can change now."""
+
+    def on_record(self, record: Record, run: Run) -> None:
+        """The run has written this to its journal. It only watches, and is always a plain `def`."""
 
     def close(self) -> None:
         """The agent is being closed."""
 
 
 POINTS = tuple(name for name in vars(Hook) if name.startswith(("on_", "before_", "after_")))
+WATCHING = ("on_end", "on_record")  # the points at which nothing is decided
 Points: TypeAlias = dict[str, list[tuple[Hook, Callable[..., Any]]]]
 
 
@@ -119,6 +84,14 @@ def overrides(hook: Hook, point: str) -> bool:
 def points_of(hooks: Iterable[Hook]) -> Points:
     """Who wants to see each step, worked out once so that a round calls no empty methods."""
     return {point: [(hook, getattr(hook, point)) for hook in hooks if overrides(hook, point)] for point in POINTS}
+
+
+def report_failure(hook: Hook, point: str, error: Exception) -> str:
+    """Log that a hook raised, and give the reason that the model may be told."""
+    reason = clean(f"The hook {hook.name} failed in {point}: {type(error).__name__}: {error}")
+    log.warning("%s", reason)
+    # The error of a hook that guards a result may well quote that result.
+    return f"The hook {hook.name} failed." if point == "after_tool" else reason
 
 
 class FunctionHook(Hook):
@@ -152,6 +125,8 @@ def on_answer(function: Callable[..., Any]) -> Hook:
 
 def as_hook(hook: Hook | Callable[..., Any]) -> Hook:
     if isinstance(hook, Hook):
+        if inspect.iscoroutinefunction(hook.on_record):
+            raise UsageError(f"{hook.name}.on_record cannot be async. Put the record on a queue, and await that.")
         return hook
     if isinstance(hook, type) or not callable(hook):
         raise UsageError(f"A hook is a function or an instance of a Hook subclass, and {hook!r} is neither.")

@@ -1,133 +1,145 @@
-"""The state of one run. Hooks read it; whatever must outlive the run goes through `record`."""
+"""A run, as hooks and tools see it."""
 
-import asyncio
 import json
-import time
-from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Generic
 
-from roundel.base.messages import Message, Reply, Usage, User
-from roundel.base.text import clean, to_json
-from roundel.base.threads import call_on
-from roundel.harness.execution import Job, current_job
-from roundel.harness.hooks import Halt, Hook, Points, points_of
-from roundel.harness.listeners import Listener, guarded
-from roundel.journal.conversation import Conversation
-from roundel.journal.entries import AnyEntry, Noted, Spent
-from roundel.journal.journal import Journal
-from roundel.models.model import Model
-from roundel.result import Stop
+from typing_extensions import TypeVar
+
+from roundel.base.messages import Message, Usage
+from roundel.base.text import to_json
+from roundel.harness.decisions import CANCELLED, Halt
+from roundel.journal.entries import Noted, Record
+from roundel.models.model import MinimalModel, Model, as_model
 
 if TYPE_CHECKING:
     from roundel.agent.agent import Agent
+    from roundel.harness.active_run import ActiveRun
+    from roundel.harness.hooks import Hook
     from roundel.harness.tool import Tool
 
-CANCELLED = Halt("The run was cancelled.", Stop.cancelled)
+Deps_co = TypeVar("Deps_co", covariant=True, default=Any)
 
 
-class Run:
-    # These are set once the run has its session.
-    session: str
-    journal: Journal
-    conversation: Conversation
+class Run(Generic[Deps_co]):
+    """What a hook or a tool may know about the run that it is in, and may do to it."""
 
-    def __init__(self, agent: "Agent", inbox: list[User], deps: Any, listener: Listener | None) -> None:
-        self.agent, self.inbox = agent, inbox
-        self.listener = listener and guarded(self, listener)
-        self.emit = self.listener  # a sub-agent's also tells its callers' listeners
-        self.listener_error: Exception | None = None
-        job = current_job.get()
-        # A run that starts inside a tool is a sub-agent's, unless that tool has returned since.
-        self.job: Job | None = job if job and (job.abandoned or not job.finished) else None
-        self.parent: Run | None = self.job.run if self.job else None
-        self.deps: Any = self.parent.deps if self.parent and deps is None else deps
-        self.branch = ""
-        # A hook may put others in the place of these two, for this run.
-        self.model: Model = agent.model
-        self.tools: Mapping[str, Tool] = agent.tools
-        self.hooks: tuple[Hook, ...] = agent.hooks
-        self.points: Points = agent.points
-        if self.parent and (more := [h for h in self.parent.hooks if h.inherited and h not in agent.hooks]):
-            self.hooks = (*agent.hooks, *more)
-            self.points = points_of(agent.guards_around(self.hooks))
-        self.error: BaseException | None = None
-        self.state: dict[object, Any] = {}  # scratch space for hooks and models, each under a key of its own
-        self.halt: Halt | None = None
-        self.began = time.monotonic()
-        self.jobs: dict[str, Job] = {}
-        self.children: set[Run] = set()
-        self.in_flight: set[Run] = set()  # this run and its sub-agents, while they wait for a model
-        self.cleanups: list[Callable[[], object]] = []  # called last of all, however the run ends
-        self.task: asyncio.Task[Any] | None = None
-        self.interrupted = False
+    __slots__ = ("__weakref__", "_active", "state")
+
+    def __init__(self, active: "ActiveRun") -> None:
+        self._active = active
+        self.state: dict[object, Any] = active.state  # scratch space, in which each hook uses a key of its own
+
+    def __repr__(self) -> str:
+        return f"Run({self.agent.name!r}, session={self.session!r})"
+
+    @property
+    def agent(self) -> "Agent":
+        """The agent that is running."""
+        return self._active.agent
+
+    @property
+    def session(self) -> str:
+        """The session's id."""
+        return self._active.session
+
+    @property
+    def deps(self) -> Deps_co:
+        """What the caller passed as `deps=`."""
+        deps: Deps_co = self._active.deps
+        return deps
+
+    @deps.setter
+    def deps(self, deps: Any) -> None:
+        self._active.deps = deps
+
+    @property
+    def parent(self) -> "Run | None":
+        """For a sub-agent, the run whose tool called it."""
+        parent = self._active.parent
+        return parent.public if parent else None
+
+    def upwards(self) -> Iterator["Run"]:
+        """This run, the run that called it, and so on."""
+        return (run.public for run in self._active.upwards())
 
     @property
     def messages(self) -> list[Message]:
         """The whole conversation so far. Do not change it."""
-        return self.conversation.messages
+        return self._active.conversation.messages
 
     @property
     def rounds(self) -> int:
-        return self.conversation.rounds
+        """The model's replies so far this turn."""
+        return self._active.conversation.rounds
 
     @property
     def usage(self) -> Usage:
         """What this turn has used, with its sub-agents."""
-        return self.conversation.usage
+        return self._active.conversation.usage
 
     @property
-    def address(self) -> tuple[object, str]:
-        """Which session this is. Its name does not say, since two stores may each have one of that name."""
-        owner = next(run for run in self.upwards() if not run.branch)
-        return owner.agent.sessions.store.locks, owner.session
+    def tools(self) -> "Mapping[str, Tool]":
+        """The tools on offer, by name. Assign a new mapping to change them for the rest of this run."""
+        return self._active.tools
 
-    def upwards(self) -> Iterator["Run"]:
-        """This run, the run that called it, and so on."""
-        run: Run | None = self
-        while run:
-            yield run
-            run = run.parent
+    @tools.setter
+    def tools(self, tools: "Mapping[str, Tool]") -> None:
+        self._active.tools = tools
 
-    def record(self, entry: AnyEntry) -> None:
-        self.journal.append(entry, self.branch)
-        if self.parent and isinstance(entry, Reply | Spent):
-            self._charge_other_sessions(Spent("session", entry.model, entry.usage, entry.usd, self.agent.name))
+    @property
+    def model(self) -> Model:
+        """The model that is asked. Assign another to change it for the rest of this run."""
+        return self._active.model
 
-    def _charge_other_sessions(self, spent: Spent) -> None:
-        """A sub-agent with a session of its own still spends its caller's budget."""
-        for run in self.upwards():
-            if run.parent and run.parent.journal is not run.journal and run.parent.journal.writer:
-                run.parent.journal.append(spent, run.parent.branch)
+    @model.setter
+    def model(self, model: MinimalModel) -> None:
+        self._active.model = as_model(model)
+
+    @property
+    def window(self) -> int:
+        """How many tokens fit in the next request."""
+        return self._active.window
+
+    @property
+    def error(self) -> BaseException | None:
+        """The error that is ending the run, if one is."""
+        return self._active.error
 
     def say(self, text: str, note: str = "hook") -> None:
         """Add a word from the harness to the conversation. No call may be open, so do it in `before_round`."""
-        if self.conversation.open:
-            raise RuntimeError("A note cannot come between a call and its result. Add it in before_round.")
-        self.record(User(clean(text), note=note))
+        self._active.say(text, note)
 
     def keep(self, kind: str, value: object) -> None:
         """Record a value with the session, in its JSON form. It outlasts trims and restarts."""
-        self.record(Noted(kind, json.loads(to_json(value))))
+        self._active.record(Noted(kind, json.loads(to_json(value))))
+
+    def kept(self, kind: str) -> list[Any]:
+        """Every value of this kind that was kept in the session, by any turn or sub-agent, oldest first."""
+        return list(self._active.journal.kept.get(kind, ()))
 
     @property
-    def holds_text(self) -> bool:
-        """Whether a hook here or above must see an answer before anyone else does."""
-        return any(hook.holds_text for run in self.upwards() for hook in run.hooks)
+    def records(self) -> Sequence[Record]:
+        """The session's journal so far, with the records of its sub-agents."""
+        return self._active.journal.records
+
+    @property
+    def cache(self) -> dict[object, Any]:
+        """Like `state`, but shared by the runs on `records`. It can be lost, so put in it what they can rebuild."""
+        return self._active.journal.cache
+
+    def can_correct(self, hook: "Hook") -> bool:
+        """Whether the model would get another try if this hook denied its answer now."""
+        return self._active.can_correct(hook, "answer")
+
+    def defer(self, function: Callable[[], object]) -> None:
+        """Call this last of all, however the run ends. `on_end` is not called when the run raises."""
+        self._active.cleanups.append(function)
 
     def stop(self, halt: Halt) -> None:
         """Start nothing more, and let what is running finish. The first reason stands."""
-        self.halt = self.halt or halt
+        self._active.stop(halt)
 
     def cancel(self, halt: Halt = CANCELLED) -> None:
         """Stop now, sub-agents included. Any thread may call this."""
-        runs = [self]
-        for run in runs:
-            run.stop(halt)
-            runs += list(run.children)
-            if task := run.task:
-                call_on(task.get_loop(), run._interrupt)
-
-    def _interrupt(self) -> None:
-        if self.task and not self.interrupted:
-            self.interrupted = True
-            self.task.cancel()
+        self._active.cancel(halt)

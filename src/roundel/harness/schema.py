@@ -1,18 +1,15 @@
 """A tool's parameters: the schema that the model reads, and the check that its arguments pass."""
 
 import inspect
-import math
 import typing
 from collections.abc import Callable
-from decimal import Decimal
 from types import NoneType, UnionType
 from typing import Any
 
 import msgspec
 from pydantic_core import SchemaValidator, ValidationError, core_schema
 
-from roundel.base.errors import ToolError, UsageError
-from roundel.base.messages import ToolCall
+from roundel.base.errors import UsageError
 from roundel.base.text import clip
 
 Validate = Callable[[str], dict[str, Any]]
@@ -25,60 +22,13 @@ SCALARS: dict[Any, tuple[str, core_schema.CoreSchema]] = {
     float: ("number", core_schema.float_schema(allow_inf_nan=False)),
     bool: ("boolean", core_schema.bool_schema()),
 }
-_canonical = msgspec.json.Encoder(order="sorted").encode
-
-
-def _number(literal: str) -> float | str:
-    """A number with more digits than a float holds stays text, so that an approval shows and keeps them all."""
-    value = float(literal)
-    return (
-        value if (len(literal) < 16 and math.isfinite(value)) or Decimal(repr(value)) == Decimal(literal) else literal
-    )
-
-
-_decode = msgspec.json.Decoder(float_hook=_number).decode
-
-
-def json_of(call: ToolCall) -> str:
-    """Models write "no arguments" in several ways."""
-    return "{}" if len(call.arguments) < 8 and call.arguments.strip() in ("", "null") else call.arguments
-
-
-def parse_arguments(call: ToolCall) -> dict[str, Any]:
-    try:
-        arguments = _decode(json_of(call))
-    except (ValueError, RecursionError) as error:
-        problem = f"not valid JSON ({error})"
-    else:
-        if isinstance(arguments, dict):
-            return arguments
-        problem = "not a JSON object"
-    raise ToolError(
-        f"Not run: the arguments are {problem}. You sent: {clip(call.arguments, 200)}\n"
-        f"Call {clip(call.name, 64)} again with one JSON object of named arguments."
-    )
-
-
-def arguments_of(call: ToolCall) -> dict[str, Any]:
-    """The arguments, or none if they are broken."""
-    try:
-        return parse_arguments(call)
-    except ToolError:
-        return {}
-
-
-def identity_of(call: ToolCall) -> tuple[str, bytes | str]:
-    """Equal for two calls that differ only in spacing or in the order of their arguments."""
-    try:
-        return call.name, _canonical(parse_arguments(call))
-    except (ToolError, RecursionError):
-        return call.name, call.arguments
 
 
 def explain(error: ValidationError) -> str:
     problems = []
     for problem in error.errors(include_url=False)[:MAX_PROBLEMS]:
-        place, message = ".".join(map(str, problem["loc"])), problem["msg"]
+        place = ".".join(map(str, problem["loc"]))
+        message = problem["msg"]
         if problem["type"] == "extra_forbidden":
             message = "No such argument"
         elif problem["type"] not in ("missing", "json_invalid"):
@@ -94,7 +44,8 @@ def from_fields(name: str, fields: dict[str, Field]) -> tuple[dict[str, Any], Va
         from roundel.harness.typed import from_types
 
         return from_types(name, fields)
-    properties, checks = {}, {}
+    properties = {}
+    checks = {}
     for key, (shown, check) in ((key, form) for key, form in forms.items() if form):
         default = fields[key][1]
         properties[key] = shown if default is NO_DEFAULT else {**shown, "default": default}
@@ -114,7 +65,8 @@ def _plain_form(hint: Any) -> tuple[dict[str, Any], core_schema.CoreSchema] | No
     """The usual types go straight to pydantic's engine. Loading the rest of it is a third of a cold start."""
     if isinstance(hint, type):
         return ({"type": SCALARS[hint][0]}, SCALARS[hint][1]) if hint in SCALARS else None
-    origin, parts = typing.get_origin(hint), typing.get_args(hint)
+    origin = typing.get_origin(hint)
+    parts = typing.get_args(hint)
     if origin is typing.Literal and len(parts) > 1 and all(type(part) is str for part in parts):
         return {"enum": list(parts), "type": "string"}, core_schema.literal_schema(list(parts))
     if origin is list and len(parts) == 1 and (item := _plain_form(parts[0])):

@@ -10,21 +10,22 @@ from roundel.base.history import with_fresh_ids
 from roundel.base.messages import Reply, ToolCall, Usage
 from roundel.base.text import clean
 from roundel.events import Replied, Round
-from roundel.guards.context.view import BYTES_PER_TOKEN, size_of, tokens_in
+from roundel.harness.active_run import ActiveRun
 from roundel.harness.decide import Broken, Outcome, decide
-from roundel.harness.hooks import Deny, Halt, Hook, Retry
-from roundel.harness.run import Run
-from roundel.harness.streamed_text import Shown
+from roundel.harness.decisions import Deny, Halt, Retry
+from roundel.harness.hooks import Hook
+from roundel.harness.streamed_text import StreamedText
 from roundel.journal.conversation import CLOSING
 from roundel.journal.entries import Checked, Spent
 from roundel.models.model import Request
+from roundel.models.tokens import BYTES_PER_TOKEN, size_of, tokens_in
 from roundel.result import Stop
 
 LAST_WORD = "Do not call any more tools. Answer now with what you have found, and say what is still missing."
 ONE_REQUEST = Usage(requests=1)
 
 
-def obey(run: Run, outcome: Outcome) -> bool:
+def obey(run: ActiveRun, outcome: Outcome) -> bool:
     """Halt if a hook said so, or denied a step that the run cannot go on without. True if the run goes on."""
     if isinstance(outcome.veto, Halt):
         run.stop(outcome.veto)
@@ -33,16 +34,17 @@ def obey(run: Run, outcome: Outcome) -> bool:
     return not run.halt
 
 
-async def prepare_request(run: Run) -> Request | None:
+async def prepare_request(run: ActiveRun) -> Request | None:
     conversation = run.conversation
     outcome = await decide(run, "before_round")
-    if isinstance(halt := outcome.veto, Halt) and halt.last_word:
+    halt = outcome.veto
+    if isinstance(halt, Halt) and halt.last_word:
         if not conversation.closing:
             run.say(f"{halt.reason}\n{LAST_WORD}", f"closing:{halt.stop}")
     elif not obey(run, outcome):
         return None
     if conversation.closed:
-        run.stop(_closed(run, ""))  # the one closing request has been made
+        run.stop(_ending(run, ""))  # the one closing request has been made
         return None
     request = Request(
         run.agent.system,
@@ -52,26 +54,29 @@ async def prepare_request(run: Run) -> Request | None:
         session=run.session,
         memo=run.state,
     )
-    return await clear_request(run, request)
+    return await _before_model(run, request)
 
 
-async def clear_request(run: Run, request: Request) -> Request | None:
+async def _before_model(run: ActiveRun, request: Request) -> Request | None:
     outcome = await decide(run, "before_model", request)
     return outcome.value if obey(run, outcome) else None
 
 
-async def ask_model(run: Run, request: Request) -> Reply | None:
+async def ask_model(run: ActiveRun, request: Request) -> Reply | None:
     """The reply, fit to record. None means that there is nothing to record, and the loop goes round."""
-    shown, began = None, time.monotonic()
+    streamed = None
+    began = time.monotonic()
     if run.emit:
-        run.emit(Round(run.rounds + request.may_call, not request.may_call))
-        shown = None if run.holds_text else Shown(run.emit)
-        request = replace(request, stream=shown)
+        rounds = run.conversation.rounds
+        run.emit(Round(rounds + 1) if request.may_call else Round(rounds, closing=True))
+        streamed = None if run.holds_text else StreamedText(run.emit)
+        request = replace(request, stream=streamed)
     try:
         reply = await send(run, request)
     except asyncio.CancelledError:
-        if shown and shown.pieces:
-            run.record(Reply(clean("".join(shown.pieces)), (), "", "cancelled", ONE_REQUEST, None, run.model.name))
+        if streamed and streamed.pieces:
+            text = clean("".join(streamed.pieces))
+            run.record(Reply(text, finish="cancelled", usage=ONE_REQUEST, model=run.model.name))
         raise
     except ModelError as error:
         outcome = await decide(run, "on_error", error)
@@ -80,14 +85,14 @@ async def ask_model(run: Run, request: Request) -> Reply | None:
         run.record(Spent("failed", run.model.name, ONE_REQUEST))  # counted, so that retries are bounded
         obey(run, outcome)
         return None
-    if shown:
-        shown.catch_up(reply)
+    if streamed:
+        streamed.catch_up(reply)
     if run.emit:
-        run.emit(Replied(reply if shown else replace(reply, text="", native=None), time.monotonic() - began))
-    return await _vetted(run, reply) if run.points["after_model"] else reply
+        run.emit(Replied(reply if streamed else replace(reply, text="", native=None), time.monotonic() - began))
+    return await _after_hooks(run, reply) if run.points["after_model"] else reply
 
 
-async def send(run: Run, request: Request) -> Reply:
+async def send(run: ActiveRun, request: Request) -> Reply:
     try:
         reply = await run.model.reply(request)
     except asyncio.CancelledError:
@@ -99,12 +104,12 @@ async def send(run: Run, request: Request) -> Reply:
             caller.in_flight.discard(run)
     if not reply.usage.total_tokens:  # a limit on tokens or dollars must hold for a server that reports none
         usage = Usage(tokens_in(request), size_of(reply) // BYTES_PER_TOKEN, requests=1, estimated=1)
-        price = getattr(getattr(run.model, "active", run.model), "price", None)
+        price = run.model.active.price
         reply = replace(reply, usage=usage, usd=price.of(usage) if price and reply.usd is None else reply.usd)
     return _fit_to_record(run, reply, request.may_call)
 
 
-def _fit_to_record(run: Run, reply: Reply, may_call: bool = True) -> Reply:
+def _fit_to_record(run: ActiveRun, reply: Reply, may_call: bool = True) -> Reply:
     calls = tuple(ToolCall(clean(call.id), clean(call.name), clean(call.arguments)) for call in reply.calls)
     # A reply that was cut off or refused may hold half a call, or half of a set of calls.
     runnable = may_call and reply.finish in ("done", "paused")
@@ -119,15 +124,14 @@ def _fit_to_record(run: Run, reply: Reply, may_call: bool = True) -> Reply:
     )
 
 
-async def _vetted(run: Run, reply: Reply) -> Reply | None:
+async def _after_hooks(run: ActiveRun, reply: Reply) -> Reply | None:
     outcome = await decide(run, "after_model", reply)
     if outcome.veto is None and outcome.value == reply:
         return reply
     if outcome.veto is None:
         # A dialect replays `native` in place of the text, which would undo the change.
-        native = (
-            reply.native if (outcome.value.text, len(outcome.value.calls)) == (reply.text, len(reply.calls)) else None
-        )
+        reads_the_same = outcome.value.text == reply.text and len(outcome.value.calls) == len(reply.calls)
+        native = reply.native if reads_the_same else None
         changed: Reply = replace(outcome.value, usage=reply.usage, usd=reply.usd, model=reply.model, native=native)
         return _fit_to_record(run, changed, not run.conversation.closing)
     run.record(Spent("rejected", reply.model, reply.usage, reply.usd))
@@ -135,40 +139,43 @@ async def _vetted(run: Run, reply: Reply) -> Reply | None:
     return None
 
 
-async def check_answer(run: Run, answer: Reply) -> None:
+async def check_answer(run: ActiveRun, answer: Reply) -> None:
     outcome = await decide(run, "on_answer", answer.text)
     for hook, _ in run.points["on_answer"]:
         if outcome.by and hook is outcome.by:
-            run.record(Checked(hook.name, False, clean(getattr(outcome.veto, "reason", ""))))
+            reason = outcome.veto.reason if isinstance(outcome.veto, Deny | Halt) else ""
+            run.record(Checked(hook.name, False, clean(reason)))
             return _send_back(run, outcome, "answer")
         if hook.recorded:
             run.record(Checked(hook.name, True))
-    run.stop(_closed(run, outcome.value))
+    run.stop(_ending(run, outcome.value))
 
 
-def _send_back(run: Run, outcome: Outcome, what: str) -> None:
+def _send_back(run: ActiveRun, outcome: Outcome, what: str) -> None:
     """Tell the model why a hook denied its reply, or stop if it has had its chances."""
-    veto, hook = outcome.veto, outcome.by
+    veto = outcome.veto
+    hook = outcome.by
     assert isinstance(hook, Hook)
     if not isinstance(veto, Deny):
         obey(run, outcome)
     elif run.conversation.closing:
-        run.stop(_closed(run, ""))
-    elif isinstance(veto, Broken) or run.conversation.notes.count(f"{what}:{hook.name}") >= hook.corrections:
+        run.stop(_ending(run, ""))
+    elif isinstance(veto, Broken) or not run.can_correct(hook, what):
         run.stop(Halt(veto.reason, hook.gives_up))
     else:
         run.say(veto.reason, f"{what}:{hook.name}")
 
 
-def _closed(run: Run, text: str) -> Halt:
+def _ending(run: ActiveRun, text: str) -> Halt:
+    """How the run ends with this answer: by the limit that set off its closing request, if one did."""
     if closing := run.conversation.closing:
         return Halt(closing.text.removesuffix("\n" + LAST_WORD), CLOSING[closing.note], text)
     return Halt("The model answered.", Stop.answer, text)
 
 
-async def ask_aside(run: Run, request: Request) -> Reply | None:
+async def ask_aside(run: ActiveRun, request: Request) -> Reply | None:
     """A request that is no part of the conversation. It passes the hooks and counts against the budget."""
-    cleared = await clear_request(run, request)
+    cleared = await _before_model(run, request)
     if cleared is None:
         return None
     reply = await send(run, cleared)

@@ -6,13 +6,14 @@ from roundel.base.messages import Reply
 from roundel.events import Event, Reasoning, Restart, Text
 
 
-class Shown:
+class StreamedText:
     def __init__(self, emit: Callable[[Event], None]) -> None:
         self._emit = emit
         self.pieces: list[str] = []  # kept in case the run is cancelled
-        self._thought = self._muted = False
+        self._thought = False  # some reasoning has been shown
+        self._muted = False  # reasoning from before a break stands, and the new stream's is not shown
         self._seen = ""  # text from before a break, which the new stream has yet to pass
-        self._matched = 0
+        self._matched = 0  # how much of `_seen` it has passed
 
     def text(self, piece: str) -> None:
         if self._seen and not (piece := self._unseen(piece)):
@@ -26,10 +27,13 @@ class Shown:
             self._emit(Reasoning(piece))
 
     def rewind(self) -> None:
-        self._seen, self._matched, self._muted = "".join(self.pieces), 0, self._thought
+        self._seen = "".join(self.pieces)
+        self._matched = 0
+        self._muted = self._thought
 
     def _unseen(self, piece: str) -> str:
-        seen, start = self._seen, self._matched
+        seen = self._seen
+        start = self._matched
         overlap = seen[start : start + len(piece)]
         if not piece.startswith(overlap):
             self._restart()

@@ -9,47 +9,30 @@ import typing
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, Self, TypedDict, Unpack, overload
 
 import msgspec
 from pydantic_core import ValidationError
+from typing_extensions import ParamSpec, TypeVar
 
-from roundel.base.errors import ToolError, UsageError
+from roundel.base.errors import Fault, ToolError, UsageError
 from roundel.base.messages import Attachment
-from roundel.base.text import digest, to_json
+from roundel.base.text import to_json
+from roundel.harness.context import Context
+from roundel.harness.run import Run
 from roundel.harness.schema import Field, explain, from_fields, from_schema
 from roundel.harness.signature import hint_of, name_of, read_docstring
 
 if TYPE_CHECKING:
     from roundel.agent.agent import Agent
-    from roundel.harness.run import Run
-    from roundel.journal.entries import Decided
 
-Deps = TypeVar("Deps")
+Arguments = ParamSpec("Arguments", default=...)
+Returns = TypeVar("Returns", covariant=True, default=Any)
+_Rest = ParamSpec("_Rest")
+_Owner = TypeVar("_Owner")
+_Value = TypeVar("_Value")
 WHOLE = ("arguments", "args", "kwargs", "kw", "params", "a", "_")  # a predicate's names for all the arguments
 NAME = re.compile(r"[\w.:/-]{1,128}")
-
-
-class Context(Generic[Deps]):
-    """A tool gets one of these by having a parameter of this type. The model never sees it."""
-
-    def __init__(self, run: "Run", call_id: str) -> None:
-        self.run = run
-        self.session: str = run.session
-        self.call_id = call_id
-        self.deps: Deps = run.deps
-        self._asked_at = run.conversation.replied_at  # a session's name and a call's id can both be used again
-
-    @property
-    def answers(self) -> "list[tuple[str, Decided]]":
-        """Each question that this call has asked with `again`, and its answer's `by`, `choice` and `comment`."""
-        conversation = self.run.conversation
-        return [(a.question, conversation.decided[a.id]) for a in conversation.asked.get(self.call_id, ()) if a.again]
-
-    @property
-    def idempotency_key(self) -> str:
-        """Unique to this call, and the same if it runs again after a crash."""
-        return digest(f"{self.session}\n{self.run.branch}\n{self.call_id}\n{self._asked_at!r}", 32)
 
 
 class ToolOutput(msgspec.Struct, frozen=True):
@@ -59,6 +42,7 @@ class ToolOutput(msgspec.Struct, frozen=True):
     data: Any = None
     attachments: Sequence[Attachment] = ()
     is_error: bool = False
+    fault: Fault | None = None  # why it is an error, if that is more than that the tool failed
 
 
 class Options(TypedDict, total=False):
@@ -72,7 +56,7 @@ class Options(TypedDict, total=False):
     sequential: bool
 
 
-class Tool:
+class Tool(Generic[Arguments, Returns]):
     """A function that a model may call. It can still be called as the plain function.
 
     Args:
@@ -91,7 +75,7 @@ class Tool:
 
     def __init__(
         self,
-        function: Callable[..., Any],
+        function: Callable[Arguments, Returns],
         *,
         name: str = "",
         description: str = "",
@@ -104,16 +88,23 @@ class Tool:
         agent: "Agent | None" = None,
         source: str = "",
     ) -> None:
-        self.function, self.source = function, source
+        self.function: Callable[..., Returns] = function
         self.name: str = name or name_of(function)
-        self.timeout, self.idempotent, self.sequential, self.agent = timeout, idempotent, sequential, agent
-        self.approval, self.reviewer, self._schema = approval or bool(reviewer), reviewer, schema
+        self.timeout = timeout
+        self.idempotent = idempotent
+        self.approval = approval or bool(reviewer)
+        self.reviewer = reviewer
+        self.sequential = sequential
+        self.agent = agent
+        self.source = source
+        self._schema = schema
         if not NAME.fullmatch(self.name):
             raise UsageError(f"{self.name!r} cannot be a tool's name. Give it one: tool(function, name='look_up').")
         if timeout is not None and not timeout > 0:
             raise UsageError(f"The timeout of {self.name} must be above 0 seconds, not {timeout}.")
         self.is_async = inspect.iscoroutinefunction(function)
-        fields, (summary, notes) = self._read_signature(), read_docstring(function)
+        fields = self._read_signature()
+        summary, notes = read_docstring(function)
         self.description = description or summary
         if schema is None:
             self.parameters, self._validate = from_fields(self.name, fields)
@@ -126,7 +117,9 @@ class Tool:
         self._judged = self._read_predicate([*(self.parameters["properties"] if schema else fields), *self._fixed])
         self.size = 60 + len(self.name) + len(self.description) + len(msgspec.json.encode(self.parameters))
         # With these, a decorator or a partial can go over a tool as over its function.
-        self.__doc__, self.__name__, self.__wrapped__ = function.__doc__, self.name, function
+        self.__doc__ = function.__doc__
+        self.__name__ = self.name
+        self.__wrapped__: Callable[..., Any] = function
 
     def _read_signature(self) -> dict[str, Field]:
         try:
@@ -134,12 +127,14 @@ class Tool:
         except ValueError:
             raise UsageError(f"{self.name} has no signature. Wrap it in a function of your own.") from None
         self._is_method = bool(parameters) and parameters[0].name == "self"
+        if self._is_method:
+            del parameters[0]
         # What a partial fixes is the caller's decision, and may be a secret.
         self._fixed = self.function.keywords if isinstance(self.function, functools.partial) else {}
         self._context: str | None = None
-        self._positional = [p.name for p in parameters[self._is_method :] if p.kind is p.POSITIONAL_ONLY]
+        self._positional = [p.name for p in parameters if p.kind is p.POSITIONAL_ONLY]
         fields = {}
-        for p in parameters[self._is_method :]:
+        for p in parameters:
             if p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) or p.name in self._fixed:
                 continue
             # The type argument of a context may exist only for the type checker.
@@ -164,24 +159,16 @@ class Tool:
         names = [p.name for p in wanted if p.kind is not p.VAR_KEYWORD and (p.default is p.empty or p.name in known)]
         if len(names) == 1 and names[0] in WHOLE and names[0] not in known:
             return None
-        for name in set(names) - set(known):
+        if unknown := [name for name in names if name not in known]:
             cure = f"Name any of: {', '.join(known)}; or `arguments` for all of them as a dict."
-            raise UsageError(f"The approval of {self.name} takes {name!r}, which is not one of its arguments. {cure}")
+            raise UsageError(
+                f"The approval of {self.name} takes {unknown[0]!r}, which is not one of its arguments. " + cure
+            )
         return known if any(p.kind is p.VAR_KEYWORD for p in wanted) else names
 
     def options(self) -> dict[str, Any]:
         """What it was made with, besides its function."""
-        names = (
-            "name",
-            "description",
-            "timeout",
-            "idempotent",
-            "approval",
-            "reviewer",
-            "sequential",
-            "agent",
-            "source",
-        )
+        names = [name for name in (*Options.__annotations__, "agent", "source") if name != "schema"]
         return {"schema": self._schema, **{name: getattr(self, name) for name in names}}
 
     @property
@@ -189,9 +176,17 @@ class Tool:
         """Changes when what the model reads about the tool does."""
         return zlib.crc32(msgspec.json.encode([self.description, self.parameters]))
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Returns:
         return self.function(*args, **kwargs)
 
+    @overload
+    def __get__(self, instance: None, owner: type | None = None) -> Self: ...
+    @overload
+    def __get__(
+        self: "Tool[Concatenate[_Owner, _Rest], _Value]", instance: _Owner, owner: type | None = None
+    ) -> "Tool[_Rest, _Value]": ...
+    @overload
+    def __get__(self, instance: object, owner: type | None = None) -> Self: ...
     def __get__(self, instance: object, owner: type | None = None) -> "Tool":
         """`@tool` on a method gives a tool for each instance."""
         if instance is None or not self._is_method:
@@ -208,21 +203,21 @@ class Tool:
         """The arguments as Python values, with defaults filled in."""
         try:
             values = self._validate(text)
-            for name in self._fixed.keys() & values.keys():
-                raise ValueError(f"{name}: No such argument.")
+            if fixed := self._fixed.keys() & values.keys():
+                raise ValueError(f"{min(fixed)}: No such argument.")
             return values
         except Exception as error:  # a user's own validator can raise anything
             problem = explain(error) if isinstance(error, ValidationError) else str(error)
         required = self.parameters.get("required", ())
         takes = ", ".join(key if key in required else f"{key} (optional)" for key in self.parameters["properties"])
-        raise ToolError(f"Not run: wrong arguments. {problem} {self.name} takes: {takes or 'no arguments'}.")
+        text = f"Not run: wrong arguments. {problem} {self.name} takes: {takes or 'no arguments'}."
+        raise ToolError(text, fault=Fault.bad_arguments)
 
-    def bind(self, values: dict[str, Any], run: "Run", call_id: str) -> Callable[[], Any]:
+    def bind(self, values: dict[str, Any], run: Run, call_id: str) -> Callable[[], Any]:
         if self._context:
             values[self._context] = Context(run, call_id)
-        return functools.partial(
-            self.function, *[values.pop(key) for key in self._positional if key in values], **values
-        )
+        positional = [values.pop(key) for key in self._positional if key in values]
+        return functools.partial(self.function, *positional, **values)
 
     def needs_approval(self, arguments: dict[str, Any]) -> bool:
         """A predicate takes the arguments that it names, or all of them as one dict. It sees what the tool would."""
@@ -235,9 +230,9 @@ class Tool:
 
 
 @overload
-def tool(function: Callable[..., Any], /, **options: Unpack[Options]) -> Tool: ...
+def tool(function: Callable[_Rest, _Value], /, **options: Unpack[Options]) -> Tool[_Rest, _Value]: ...
 @overload
-def tool(**options: Unpack[Options]) -> Callable[[Callable[..., Any]], Tool]: ...
+def tool(**options: Unpack[Options]) -> Callable[[Callable[_Rest, _Value]], Tool[_Rest, _Value]]: ...
 def tool(function: Callable[..., Any] | None = None, /, **options: Unpack[Options]) -> Any:
     """Make a function a tool: `@tool`, or `@tool(timeout=5)` with any of the options of `Tool`."""
     if function is None:

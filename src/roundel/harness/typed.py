@@ -72,7 +72,8 @@ def _supported(hint: Any) -> Any:
             for k, v in fields.items()
         }
         return _typed_dict(hint.__name__, marked)
-    origin, old = typing.get_origin(hint), typing.get_args(hint)
+    origin = typing.get_origin(hint)
+    old = typing.get_args(hint)
     new = tuple(map(_supported, old))
     if all(map(operator.is_, old, new)):
         return hint

@@ -4,8 +4,8 @@ from bisect import bisect
 from collections.abc import Iterator
 from typing import Any
 
+from roundel.base.arguments import arguments_of
 from roundel.base.messages import Message, Reply, ToolCall, ToolResult, Usage, User, in_call_order
-from roundel.harness.schema import arguments_of
 from roundel.journal.entries import (
     Asked,
     Began,
@@ -19,19 +19,22 @@ from roundel.journal.entries import (
     Started,
     Trimmed,
 )
-from roundel.result import Call, Charge, Stop
+from roundel.models.cost import Charge
+from roundel.result import Call, Stop
 
 # Notes of these kinds announce the closing request.
 CLOSING = {f"closing:{stop}": stop for stop in Stop}
 UNFINISHED = ("paused", "cancelled")
-NO_USAGE, NO_TRIM = Usage(), Trimmed()
+NO_USAGE = Usage()
+NO_TRIM = Trimmed()
 
 
 class Conversation:
     """Built the same way during a run and after a restart, so the two cannot differ."""
 
     def __init__(self, parent: "Conversation | None" = None, call_id: str = "") -> None:
-        self.parent, self.call_id = parent, call_id  # where a sub-agent's run hangs
+        self.parent = parent
+        self.call_id = call_id  # the parent's call under which a sub-agent's run hangs
         self.began = Began()
         self.system = ""
         self.tools: dict[str, int] = {}
@@ -74,11 +77,7 @@ class Conversation:
     def apply(self, record: Record) -> None:
         entry = record.entry
         if isinstance(entry, Reply):
-            self._add_reply(entry)
-            self.rounds += self.closing is None
-            self.closed = self.closing is not None and entry.finish != "cancelled"
-            self.replied_at, self.measured = record.at, len(self.messages) - 1
-            self._charge(Charge(self.began.agent, entry.model, entry.usage, entry.usd, record.at))
+            self._add_reply(entry, record.at)
         elif isinstance(entry, Started):
             self.started.add(entry.call_id)
             if entry.arguments is not None:
@@ -88,10 +87,7 @@ class Conversation:
         elif isinstance(entry, User):
             self._add_user(entry)
         elif isinstance(entry, Began):
-            self.began, self.ended = entry, None
-            self.measured = self.measured if entry.system is None and entry.tools is None else None
-            self.system = self.system if entry.system is None else entry.system
-            self.tools = self.tools if entry.tools is None else entry.tools
+            self._begin_run(entry)
         elif isinstance(entry, Ended):
             self.ended = entry
         elif isinstance(entry, Asked):
@@ -99,7 +95,8 @@ class Conversation:
         elif isinstance(entry, Decided):
             self.decided[entry.id] = entry
         elif isinstance(entry, Trimmed):
-            self.trim, self.measured = entry, None
+            self.trim = entry
+            self.measured = None
         elif isinstance(entry, Noted):
             self.kept[entry.kind] = entry.value
         elif isinstance(entry, Queued):
@@ -111,6 +108,16 @@ class Conversation:
             self.ids.update(m.call_id for m in entry.messages if isinstance(m, ToolResult))
             self._begin_turn()
 
+    def _begin_run(self, began: Began) -> None:
+        self.began = began
+        self.ended = None
+        if began.system is not None:
+            self.system = began.system
+            self.measured = None
+        if began.tools is not None:
+            self.tools = began.tools
+            self.measured = None
+
     def _add_user(self, message: User) -> None:
         self._require_settled()
         if message.note:
@@ -119,16 +126,26 @@ class Conversation:
                 self.closing = message
         else:
             self._begin_turn()
-            self.turns, self.queued = self.turns + 1, self.queued[1:]
+            self.turns += 1
+            self.queued = self.queued[1:]
         self.messages.append(message)
 
-    def _add_reply(self, reply: Reply) -> None:
+    def _add_reply(self, reply: Reply, at: float) -> None:
         self._require_settled()
+        self.measured = len(self.messages)
         self.messages.append(reply)
+        self.replied_at = at
+        if self.closing is None:
+            self.rounds += 1
+        self.closed = self.closing is not None and reply.finish != "cancelled"
+        self._charge(Charge(self.began.agent, reply.model, reply.usage, reply.usd, at))
         if reply.calls:
             self.open = {call.id: call for call in reply.calls}
             self._places = {call_id: place for place, call_id in enumerate(self.open)}
-            self._filled, self.started, self.asked, self.decided = [], set(), {}, {}
+            self._filled = []
+            self.started = set()
+            self.asked = {}
+            self.decided = {}
             self.ids.update(self.open)
 
     def _add_result(self, result: ToolResult) -> None:
@@ -170,9 +187,7 @@ class Conversation:
             if isinstance(result, ToolResult):
                 arguments = self.changed.get(result.call_id)
                 arguments = arguments_of(asked[result.call_id]) if arguments is None else arguments
-                calls.append(
-                    Call(result.call_id, result.name, arguments, result.text, result.is_error, result.data, True)
-                )
+                calls.append(Call.ended(result, arguments))
         return calls
 
     def transcript(self) -> list[Message]:

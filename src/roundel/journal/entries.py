@@ -1,17 +1,11 @@
-"""What the journal holds besides messages, and the stored form of it all."""
+"""What the journal holds besides messages."""
 
 from typing import Any
 
-import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
-from roundel.base.errors import StoreError
 from roundel.base.messages import Entry, Reply, ToolResult, Usage, User
-from roundel.base.text import snapshot, without_keys
 from roundel.result import Stop
-
-VERSION = 1
 
 
 class Began(Entry, frozen=True):
@@ -60,6 +54,8 @@ class Asked(Entry, frozen=True):
 
 
 class Decided(Entry, frozen=True):
+    """What a person said to an `Asked` with this `id`. `by` is empty if it was withdrawn."""
+
     id: str
     by: str
     approved: bool
@@ -110,7 +106,7 @@ class Noted(Entry, frozen=True):
 
 
 class Ended(Entry, frozen=True):
-    """`text` is left out when it is the last reply's."""
+    """A run stopped. `text` is left out when it is the last reply's."""
 
     stop: Stop
     reason: str = ""
@@ -118,6 +114,8 @@ class Ended(Entry, frozen=True):
 
 
 class Failed(Entry, frozen=True):
+    """A run raised this error."""
+
     error: str
 
 
@@ -147,42 +145,6 @@ class Record(Struct, frozen=True, omit_defaults=True):
     at: float
     entry: AnyEntry
     branch: str = ""
-
-
-_encode = msgspec.json.Encoder().encode
-_decode = msgspec.json.Decoder(Record).decode
-
-
-def encode(record: Record) -> bytes:
-    return without_keys(_encode(replace(record, entry=_storable(record.entry))))
-
-
-def _storable(entry: Any) -> Any:
-    """A result's `data` can be any object; the store gets its JSON form."""
-    if isinstance(entry, ToolResult) and entry.data is not None:
-        return replace(entry, data=msgspec.Raw(snapshot(entry.data)))
-    if isinstance(entry, History):
-        return History(tuple(map(_storable, entry.messages)))
-    return entry
-
-
-def decode(lines: list[bytes] | list[str], where: str) -> list[Record]:
-    records = []
-    try:
-        for line in lines:
-            records.append(_decode(line))  # noqa: PERF401 (the error names how far it got)
-    except (ValueError, RecursionError) as error:
-        raise damaged(where, f"entry {len(records)} cannot be read ({error})") from None
-    return records
-
-
-def damaged(where: str, what: str) -> StoreError:
-    return StoreError(f"{where} is damaged: {what}. Nothing was changed. Restore it from a backup, or delete it.")
-
-
-def check_version(version: int, where: str) -> None:
-    if version > VERSION:
-        raise StoreError(f"{where} is in format {version}, and this Roundel reads up to {VERSION}. Upgrade Roundel.")
 
 
 def status_after(record: Record) -> str:

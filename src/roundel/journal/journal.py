@@ -3,11 +3,13 @@
 import threading
 import time
 from collections.abc import Iterable
+from typing import Any
 
 from roundel.base.errors import StoreError
 from roundel.base.threads import off_loop
+from roundel.journal.codec import damaged
 from roundel.journal.conversation import Conversation
-from roundel.journal.entries import AnyEntry, Record, damaged
+from roundel.journal.entries import AnyEntry, Noted, Record
 from roundel.result import Pending
 
 
@@ -56,6 +58,8 @@ class Journal:
         self.records: list[Record] = []
         self.root = Conversation()
         self.branches = {"": self.root}
+        self.kept: dict[str, list[Any]] = {}  # what hooks have kept, by kind
+        self.cache: dict[object, Any] = {}  # what hooks have worked out from the records
         self.writer: Writer | None = None  # set while a run or a command holds the session
         self.failure: StoreError | None = None
         self._lock = threading.Lock()  # a sub-agent called from a sync tool writes from another thread
@@ -75,12 +79,13 @@ class Journal:
     def branch(self, name: str) -> Conversation:
         if name not in self.branches:
             parent, _, last = name.rpartition("/")
-            above, call_id = self.branches[parent], last.rpartition("#")[0]
+            above = self.branches[parent]
+            call_id = last.rpartition("#")[0]
             self.branches[name] = Conversation(above, call_id)
             above.children.setdefault(call_id, []).append(name)
         return self.branches[name]
 
-    def append(self, entry: AnyEntry, branch: str = "") -> None:
+    def append(self, entry: AnyEntry, branch: str = "") -> Record:
         with self._lock:
             # After one failed write nothing more is written, so the record never has a hole in it.
             if self.failure:
@@ -94,6 +99,7 @@ class Journal:
                 self.failure = error
                 raise
             self._apply(record)
+        return record
 
     async def sync(self) -> None:
         if self.writer and self.writer.disk:
@@ -101,18 +107,29 @@ class Journal:
 
     def close(self) -> None:
         with self._lock:
-            writer, self.writer = self.writer, None
+            writer = self.writer
+            self.writer = None
         if writer:
             writer.close()
 
     def _apply(self, record: Record) -> None:
         self.branch(record.branch).apply(record)
         self.records.append(record)
+        if isinstance(record.entry, Noted):
+            self.kept.setdefault(record.entry.kind, []).append(record.entry.value)
 
     def pending(self) -> list[Pending]:
         return [
-            Pending(a.id, self.session, c.open[a.call_id].name, a.arguments, a.question, a.reviewer, a.choices, name)
-            for c in list(self.branches.values())
-            for name in [c.began.agent]
-            for a in c.undecided()
+            Pending(
+                asked.id,
+                self.session,
+                conversation.open[asked.call_id].name,
+                asked.arguments,
+                asked.question,
+                asked.reviewer,
+                asked.choices,
+                conversation.began.agent,
+            )
+            for conversation in list(self.branches.values())
+            for asked in conversation.undecided()
         ]

@@ -12,8 +12,9 @@ import msgspec
 
 from roundel.base.errors import StoreError
 from roundel.base.text import digest
+from roundel.journal.codec import VERSION, check_version, damaged, decode, encode
 from roundel.journal.database import cannot_write
-from roundel.journal.entries import VERSION, Record, check_version, damaged, decode, encode, status_after
+from roundel.journal.entries import Record, status_after
 from roundel.journal.journal import Disk, Journal, Writer
 from roundel.journal.locks import locks_at
 from roundel.journal.store import SessionInfo, Store, replaced, summarise

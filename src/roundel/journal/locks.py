@@ -102,7 +102,10 @@ _opening = threading.Lock()
 
 
 def locks_at(path: str) -> Locks:
-    """The process's one handle on a lock file: closing a second one would drop the locks of the first."""
+    """Named locks in a file, which end with the process. `take(name)` raises `SessionBusy` until `release(name)`.
+
+    A process gets one handle on each file, since closing a second would drop the locks of the first.
+    """
     with _opening:
         with contextlib.suppress(FileNotFoundError, KeyError):
             found = os.stat(path)

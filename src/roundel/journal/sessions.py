@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from roundel.base.errors import SessionBusy, StoreError, UsageError, nearest
+from roundel.base.errors import Fault, SessionBusy, StoreError, UsageError, nearest
 from roundel.base.messages import Message, Reply, ToolResult, User
 from roundel.base.text import clean, to_json
 from roundel.journal.entries import Began, Decided, Record
@@ -59,7 +59,7 @@ class Sessions:
         # Left open, a call would run once in each copy.
         for call in builtins.list(copy.root.open.values()):
             text = "This call belongs to the session that this one was forked from, and its outcome is unknown."
-            copy.append(ToolResult(call.id, call.name, text, is_error=True))
+            copy.append(ToolResult(call.id, call.name, text, is_error=True, fault=Fault.unknown))
         return self._create(copy.session, copy.records)
 
     def export(self, session: str) -> bytes:

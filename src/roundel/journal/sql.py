@@ -1,7 +1,8 @@
 """Sessions in a database."""
 
+from roundel.journal.codec import decode, encode
 from roundel.journal.database import Conflict, Database
-from roundel.journal.entries import Began, Record, decode, encode, status_after
+from roundel.journal.entries import Began, Record, status_after
 from roundel.journal.journal import Disk, Journal, Writer
 from roundel.journal.store import SessionInfo, Store, replaced, summarise, title_of
 

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from roundel.base.errors import StoreError
+from roundel.journal.codec import damaged
 from roundel.journal.database import Conflict, Database, Row, cannot_write
-from roundel.journal.entries import damaged
 from roundel.journal.locks import locks_at
 
 APPLICATION_ID = 0x526E646C

@@ -9,8 +9,7 @@ from msgspec import Struct
 from roundel.base.messages import Reply, ToolResult, Usage, User
 from roundel.journal.entries import Began, Ended, Failed, Spent, Started
 from roundel.journal.journal import Journal
-from roundel.models.cost import Cost, cost_of
-from roundel.result import Charge
+from roundel.models.cost import Charge, Cost, cost_of
 
 
 class ToolStats(Struct, frozen=True):

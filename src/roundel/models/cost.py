@@ -5,18 +5,21 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from decimal import Decimal
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from roundel.base.errors import UsageError
-from roundel.base.extras import require_extra
 from roundel.base.messages import Usage
 from roundel.models.vendors import VENDORS
-from roundel.result import Charge
 
-if TYPE_CHECKING:
-    from roundel.agent.agent import Agent
+
+class Charge(Struct, frozen=True, gc=False):
+    """One model request: who made it, on which model, and what it used."""
+
+    agent: str
+    model: str
+    usage: Usage
+    usd: float | None
+    at: float
 
 
 class Cost(Struct, frozen=True):
@@ -61,24 +64,10 @@ def cost_of(charges: Iterable[Charge]) -> Cost:
         usd = usd_of(charge)
         by_model[charge.model].append(usd)
         by_agent[charge.agent].append(usd)
-    models, agents = ({name: _total(costs) for name, costs in group.items()} for group in (by_model, by_agent))
+    models = {name: _total(costs) for name, costs in by_model.items()}
+    agents = {name: _total(costs) for name, costs in by_agent.items()}
     return Cost(_total(list(models.values())), models, agents)
 
 
 def _total(costs: list[Decimal | None]) -> Decimal | None:
     return None if None in costs else sum(filter(None, costs), Decimal(0))
-
-
-def require_prices(agent: "Agent") -> None:
-    """A spending limit that cannot be counted against would never stop anything."""
-    for tool in agent.tools.values():
-        if tool.agent:
-            require_prices(tool.agent)
-    for one in getattr(agent.model, "models", [agent.model]):
-        if getattr(one, "price", None) is None and not one.name.startswith("openrouter:"):  # which states each cost
-            require_extra("cost", "genai_prices")
-            if usd_of(Charge("", one.name, Usage(1, 1), None, 0)) is None:
-                raise UsageError(
-                    f"Limits(usd=...) needs a price for {one.name}, and none is known. State it with "
-                    "connect(..., price=Price(input, output)) in dollars a million tokens, or use Limits(tokens=...)."
-                )

@@ -10,12 +10,11 @@ from typing import Any, ClassVar
 import msgspec
 from msgspec import Raw, Struct, field
 
+from roundel.base.arguments import json_of
 from roundel.base.errors import ModelError
 from roundel.base.messages import Attachment, Finish, Message, Reply, ToolCall, ToolResult, Usage, User
 from roundel.base.text import digest
-from roundel.harness.schema import json_of
-from roundel.harness.tool import Tool
-from roundel.models.model import Request, Stream
+from roundel.models.model import Request, Stream, ToolSpec
 from roundel.models.vendors import Vendor
 
 Json = dict[str, Any]
@@ -103,7 +102,7 @@ class Dialect(ABC):
         self.origin = f"{vendor.name}:{model}"
         self.typed_output = vendor.typed_output
         self.cache = settings.cache
-        self._tools: dict[tuple[Tool, ...], tuple[Any, dict[str, str]]] = {}
+        self._tools: dict[tuple[ToolSpec, ...], tuple[Any, dict[str, str]]] = {}
 
     @abstractmethod
     def path(self, stream: bool) -> str: ...
@@ -113,7 +112,7 @@ class Dialect(ABC):
         """The body without its messages. `tools` is None if there are none; None values are left out."""
 
     @abstractmethod
-    def encode_tools(self, tools: tuple[Tool, ...]) -> list[Json]: ...
+    def encode_tools(self, tools: tuple[ToolSpec, ...]) -> list[Json]: ...
 
     @abstractmethod
     def encode_reply(self, reply: Reply, native: Any) -> list[Json]: ...

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from roundel.base.errors import ModelError, UsageError
 from roundel.base.messages import Reply
 from roundel.base.text import digest
-from roundel.models.model import DEFAULT_WINDOW, Model, Request
+from roundel.models.model import DEFAULT_WINDOW, MinimalModel, Model, Request, as_model
 
 log = logging.getLogger("roundel")
 # How long a model is passed over in favour of the others, once a run has given up on it.
@@ -86,7 +86,7 @@ def _backoff(failures: int) -> float:
     return min(FIRST_BACKOFF * 2.0 ** min(failures - 1, 16), MAX_BACKOFF) * uniform(0.75, 1)
 
 
-class Failover:
+class Failover(Model):
     """Several models as one: each request goes to the first that is not resting. `connect` returns one of these.
 
     Args:
@@ -95,32 +95,39 @@ class Failover:
         max_wait: The longest that a request waits in all for a provider's go-ahead, in seconds.
     """
 
-    def __init__(self, *models: Model | str, retries: int = 3, max_wait: float = 60) -> None:
+    def __init__(self, *models: MinimalModel | str, retries: int = 3, max_wait: float = 60) -> None:
         from roundel.models.connect import connect
 
         if not models or retries < 0 or max_wait < 0:
             raise UsageError("Failover needs at least one model, and retries and max_wait of 0 or more.")
-        made = [connect(model) if isinstance(model, str) else model for model in models]
-        self.models: list[Model] = [one for m in made for one in (m.models if isinstance(m, Failover) else [m])]
+        made = [connect(model) if isinstance(model, str) else as_model(model) for model in models]
+        self._models = [one for m in made for one in (m.models if isinstance(m, Failover) else [m])]
         self.name = self.models[0].name
         self.retries, self.max_wait = retries, max_wait
-        self._rests = [_rests.setdefault(getattr(m, "identity", None) or object(), Rest()) for m in self.models]
+        self._rests = [_rests.setdefault(m.identity or object(), Rest()) for m in self.models]
 
     def __repr__(self) -> str:
         return f"Failover({', '.join(repr(model.name) for model in self.models)})"
 
     @property
+    def models(self) -> list[Model]:
+        return self._models
+
+    @property
     def active(self) -> Model:
-        """The model that the next request would go to."""
         return self.models[self._best(list(range(len(self.models)))) if len(self.models) > 1 else 0]
 
     @property
-    def context_window(self) -> int:
-        return getattr(self.active, "context_window", None) or DEFAULT_WINDOW
+    def context_window(self) -> int:  # type: ignore[override]
+        return self.active.context_window or DEFAULT_WINDOW
+
+    def load(self) -> None:
+        if len(self.models) == 1:  # a fallback may never be needed
+            self.models[0].load()
 
     def close(self) -> None:
         for model in self.models:
-            getattr(model, "close", lambda: None)()
+            model.close()
 
     async def reply(self, request: Request) -> Reply:
         left = list(range(len(self.models)))
@@ -198,7 +205,7 @@ class Failover:
 
 def _service(model: Model) -> object:
     """The same for two keys on one model at one address."""
-    return getattr(model, "identity", (id(model),))[:2]
+    return model.identity[:2] if model.identity else id(model)
 
 
 def _all_failed(errors: list[ModelError]) -> ModelError:

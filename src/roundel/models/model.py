@@ -1,16 +1,23 @@
-"""What a model is: a name, and one method."""
+"""What a model is, and what it is asked."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
+from roundel.base.errors import UsageError
 from roundel.base.messages import Message, Reply, Usage
 
-if TYPE_CHECKING:
-    from roundel.harness.tool import Tool
-
 DEFAULT_WINDOW = 128_000
+
+
+class ToolSpec(Protocol):
+    """What a model is told about a tool."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]  # a JSON schema
+    size: int  # roughly the bytes that it adds to a request
 
 
 class Stream(Protocol):
@@ -25,9 +32,11 @@ class Stream(Protocol):
 
 
 class Request(Struct, frozen=True):
+    """What a model is asked."""
+
     system: str
     messages: list[Message]
-    tools: Sequence["Tool"] = ()
+    tools: Sequence[ToolSpec] = ()
     may_call: bool = True  # False in a closing request: the tools stay listed, so that the prefix does not change
     output: dict[str, Any] | None = None  # the JSON schema of a typed answer
     stream: Stream | None = None  # set when someone is watching
@@ -36,19 +45,8 @@ class Request(Struct, frozen=True):
     memo: dict[object, Any] = field(default_factory=dict)  # lasts for the run; a model may keep its work here
 
     def replace(self, **changes: Any) -> "Request":
-        from msgspec.structs import replace
-
-        return replace(self, **changes)
-
-
-class Model(Protocol):
-    """A model may also have `context_window` (tokens), `price` and `close()`."""
-
-    @property
-    def name(self) -> str: ...
-
-    async def reply(self, request: Request) -> Reply:
-        """Answer one request, or raise `ModelError`."""
+        """A copy with some fields changed."""
+        return structs.replace(self, **changes)
 
 
 class Price(Struct, frozen=True):
@@ -60,7 +58,89 @@ class Price(Struct, frozen=True):
     cache_write: float | None = None
 
     def of(self, usage: Usage) -> float:
-        read, write = (self.input if rate is None else rate for rate in (self.cached, self.cache_write))
+        """What this usage costs, in dollars."""
+        read = self.input if self.cached is None else self.cached
+        write = self.input if self.cache_write is None else self.cache_write
         fresh = usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens
         inputs = fresh * self.input + usage.cached_tokens * read + usage.cache_write_tokens * write
         return round((inputs + usage.output_tokens * self.output) / 1e6, 12)
+
+
+class MinimalModel(Protocol):
+    """The least that an agent takes as its model. What it lacks of `Model` takes the default."""
+
+    @property
+    def name(self) -> str: ...
+
+    async def reply(self, request: Request) -> Reply: ...
+
+
+class Model(Protocol):
+    """All that Roundel asks of a model. A subclass needs only `name` and `reply`."""
+
+    name: str  # as in "vendor:model", by which list prices are looked up
+    context_window: int | None = None  # in tokens; `DEFAULT_WINDOW` is assumed if it is not known
+    price: Price | None = None  # in place of the list price
+    identity: tuple[object, ...] | None = None  # address, name and key: models with the same one share a rate limit
+
+    async def reply(self, request: Request) -> Reply:
+        """Answer one request, or raise `ModelError`."""
+
+    @property
+    def models(self) -> "Sequence[Model]":
+        """Every model that may answer a request: this one, unless it stands for several."""
+        return [self]
+
+    @property
+    def active(self) -> "Model":
+        """Which of `models` the next request would go to."""
+        return self
+
+    def load(self) -> None:
+        """Do now whatever slow work the first request would, such as a download."""
+        return
+
+    def close(self) -> None:
+        """Let go of connections and memory. The model must work again if it is used again."""
+        return
+
+
+class WrappedModel(Model):
+    """Passes everything on to another model, with the defaults of `Model` for what that one lacks."""
+
+    def __init__(self, model: MinimalModel) -> None:
+        self._model = model
+        self.name = model.name
+        self.price = getattr(model, "price", None)
+        self.identity = getattr(model, "identity", None)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_model"), name)
+
+    @property
+    def context_window(self) -> int | None:  # type: ignore[override]
+        # Read each time, since a model may learn its window from a refusal.
+        return getattr(self._model, "context_window", None)
+
+    async def reply(self, request: Request) -> Reply:
+        return await self._model.reply(request)
+
+    @property
+    def models(self) -> Sequence[Model]:
+        return getattr(self._model, "models", [self])
+
+    @property
+    def active(self) -> Model:
+        return getattr(self._model, "active", self)
+
+    def close(self) -> None:
+        if close := getattr(self._model, "close", None):
+            close()
+
+
+def as_model(model: Any) -> Model:
+    """The model itself if it subclasses `Model`, and otherwise a wrapper that makes it whole."""
+    if not callable(getattr(model, "reply", None)) or not hasattr(model, "name"):
+        raise UsageError(f"A model is a name such as 'local:small', or has `name` and `reply`. {model!r} is neither.")
+    whole: Model = model if Model in type(model).__mro__ else WrappedModel(model)
+    return whole

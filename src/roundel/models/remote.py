@@ -21,7 +21,7 @@ from roundel.models.dialect import Dialect, Reader, cut_short
 from roundel.models.failures import failure
 from roundel.models.framing import AwsEventStream, ServerSentEvents
 from roundel.models.http import Pool, cause_of, check_process, pool_for
-from roundel.models.model import DEFAULT_WINDOW, Price, Request
+from roundel.models.model import DEFAULT_WINDOW, Model, Price, Request
 
 MAX_REPLY_BYTES = 200_000_000
 DRAIN_SECONDS = 2
@@ -35,7 +35,7 @@ CURES = {
 }
 
 
-class RemoteModel:
+class RemoteModel(Model):
     def __init__(
         self,
         dialect: Dialect,
@@ -48,7 +48,7 @@ class RemoteModel:
     ) -> None:
         self.dialect, self.auth, self.price, self.timeout = dialect, auth, price, timeout
         self.name = dialect.origin
-        self.context_window = window or DEFAULT_WINDOW
+        self.context_window: int = window or DEFAULT_WINDOW
         self.identity = (url, self.name, auth.identity)  # what a rate limit applies to
         self._ask_window = window is None and bool(dialect.vendor.window_from)
         self._url, mark, query = url.partition("?")
@@ -147,7 +147,7 @@ class RemoteModel:
             raise cut_short() from None
 
     async def _learn_window(self, pool: Pool, headers: dict[str, str], request: Request) -> None:
-        from roundel.guards.context.view import tokens_in
+        from roundel.models.tokens import tokens_in
         from roundel.models.windows import ask_window
 
         self._ask_window = False

@@ -9,11 +9,9 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from roundel.base.errors import UsageError, counted
+from roundel import Ask, Change, Context, Deny, Halt, Run, Stop, Tool, UsageError
+from roundel.extend import counted, read_skill
 from roundel.grounded.hook import Grounded, telling
-from roundel.harness.hooks import Ask, Change, Deny, Halt
-from roundel.harness.run import Run
-from roundel.harness.tool import Context, Tool
 from roundel.reconcile import acts, sections
 from roundel.reconcile.checks import Outcome, total
 from roundel.reconcile.lookup import look_into
@@ -23,8 +21,6 @@ from roundel.reconcile.reviewing import Review, review
 from roundel.reconcile.sections import Section
 from roundel.reconcile.statements import Statement
 from roundel.reconcile.store import Months
-from roundel.result import Stop
-from roundel.tools.skills import read_skill
 
 SKILL = Path(__file__).parent / "bank-reconciliation"
 KIND = "reconciliation"
@@ -123,7 +119,7 @@ class MonthEnd(Grounded):
     def on_answer(self, text: str, run: Run) -> Change | Deny | Halt | None:
         """The check reads figures, not words such as "all is well". So the script's own result follows any report."""
         name = _month_of(run)
-        if not name and not run.conversation.closing and f"answer:{self.name}" not in run.conversation.notes:
+        if not name and run.can_correct(self):
             return Deny("Nothing is reconciled yet. Call run_matching. If it cannot be run, say why.")
         decision = super().on_answer(text, run)
         result = f"\n\nFrom the script, not the model: {_result(self.months.load(name)) if name else NOT_RUN}"
@@ -137,8 +133,8 @@ class MonthEnd(Grounded):
 
 def _month_of(run: Run) -> str:
     """The name of the month that this session matched, if it has."""
-    kept = (record.entry for record in reversed(run.journal.records))
-    return next((getattr(entry, "value", "") for entry in kept if getattr(entry, "kind", "") == KIND), "")
+    names: list[str] = run.kept(KIND)
+    return names[-1] if names else ""
 
 
 def _result(month: Month) -> str:

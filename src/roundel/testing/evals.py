@@ -16,7 +16,7 @@ from roundel.base.errors import ModelError, UsageError, nearest
 from roundel.base.text import clip, to_json
 from roundel.config.code import load_module
 from roundel.config.reading import read_toml
-from roundel.models.cost import require_prices
+from roundel.guards.prices import require_prices
 from roundel.result import Call, Result, Stop
 from roundel.testing.reports import Attempt, Report
 
@@ -121,7 +121,7 @@ def _check_tasks(agent: Agent, tasks: Sequence[Task], repeat: int, concurrency: 
                 f"Task {task.name!r} names {name!r}, which the agent lacks.{nearest(name, list(agent.tools))}"
             )
     if any(task.max_usd is not None for task in tasks):
-        require_prices(agent)
+        require_prices(agent.model, agent.tools.values())
 
 
 async def _attempt(agent: Agent, task: Task, deps: Any) -> Attempt:
@@ -129,7 +129,7 @@ async def _attempt(agent: Agent, task: Task, deps: Any) -> Attempt:
     try:
         result = await agent.arun(task.prompt, deps=deps)
     except ModelError as error:
-        return Attempt(task.name, [str(error)], "error", error.session or "", seconds=time.monotonic() - began)
+        return Attempt(task.name, [str(error)], "error", error.session, seconds=time.monotonic() - began)
     seconds, usd = time.monotonic() - began, result.cost.usd
     failures = [
         *_answer_failures(task, result),

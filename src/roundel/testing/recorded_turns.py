@@ -2,20 +2,18 @@
 
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
-from roundel.base.messages import Message, ToolResult, User
-from roundel.harness.approvals import OVERTAKEN
-from roundel.harness.gate import UNKNOWN
+from roundel.base.errors import Fault
+from roundel.base.messages import Message, Reply, ToolResult, User
 from roundel.journal.conversation import Conversation
 from roundel.journal.entries import Asked, Decided, Ended, Noted, Record, Started
 from roundel.journal.journal import Journal, Writer
-from roundel.result import Stop
+from roundel.journal.untyped_errors import fault_from_text
+from roundel.result import RESUMABLE
 
-INTERRUPTIONS = (Stop.cancelled, Stop.budget, Stop.approval, Stop.context_full)
 
-
-class Take(Struct):
+class RecordedRun(Struct):
     """One agent's part in one turn."""
 
     system: str = ""
@@ -24,91 +22,94 @@ class Take(Struct):
     results: dict[str, ToolResult] = {}
     started: set[str] = set()
     decisions: dict[str, list[Decided | None]] = {}  # by call, one for each time that approval was asked for
-    reasons: set[str] = set()  # why it was interrupted, each time that it was
+    interruptions: set[str] = set()  # the reason for each
     ending: str = ""
     was_interrupted: bool = True
 
-    def after(self, played: list[Message]) -> "Take":
-        return structs.replace(self, messages=self.messages[len(played) :])
+    def replies_after(self, played: int) -> list[Reply]:
+        """The replies that are left once this many of the turn's messages have been played."""
+        return [message for message in self.messages[played:] if isinstance(message, Reply)]
+
+    def fault(self, call_id: str) -> Fault | None:
+        result = self.results[call_id]
+        if result.is_error and not result.fault:
+            return fault_from_text(result.text, self.interruptions)
+        return result.fault
 
     def was_cut_off(self, call_id: str) -> bool:
         """The run was interrupted before the gate had dealt with this call."""
-        result = self.results[call_id]
-        return result.is_error and any(result.text.startswith(f"Not run: {reason}") for reason in self.reasons)
+        return self.fault(call_id) is Fault.interrupted
 
     def was_overtaken(self, call_id: str) -> bool:
         """Something else happened before anyone could be asked to approve this call."""
-        return call_id not in self.results or self.was_cut_off(call_id) or OVERTAKEN in self.results[call_id].text
+        return call_id not in self.results or self.fault(call_id) in (Fault.interrupted, Fault.withdrawn)
 
     def passed_gate(self, call_id: str) -> bool:
         return call_id in self.started or self.was_cut_off(call_id)
 
     def completed(self, call_id: str) -> bool:
-        result = self.results.get(call_id)
-        return (
-            call_id in self.started
-            and result is not None
-            and UNKNOWN not in result.text
-            and not self.was_cut_off(call_id)
-        )
+        if call_id not in self.started or call_id not in self.results:
+            return False
+        return self.fault(call_id) not in (Fault.unknown, Fault.interrupted)
 
     def approved(self, call_id: str) -> bool:
         return call_id in self.decisions and call_id in self.started and call_id in self.results
 
 
-class Turn(Struct):
+class RecordedTurn(Struct):
     number: int = 0
     question: User = User("")
     history: list[Message] = []
     setup: Any = None
     noted: list[Noted] = []  # by hooks, up to the end of this turn
-    takes: dict[str, Take] = {}  # by branch
+    runs: dict[str, RecordedRun] = {}  # by branch
 
 
-def turns_of(records: list[Record]) -> list[Turn]:
+def turns_of(records: list[Record]) -> list[RecordedTurn]:
     Journal("replay", records)  # refuses a damaged one
-    journal, turns = Journal("replay"), list[Turn]()
+    journal = Journal("replay")
     journal.writer = Writer()
-    asked: dict[str, str] = {}
+    turns: list[RecordedTurn] = []
+    asked: dict[str, str] = {}  # the call of each request for approval
     for record in records:
         entry = record.entry
         if isinstance(entry, User) and not entry.note and not record.branch:
-            _close(turns, journal)
-            turns.append(Turn(len(turns) + 1, entry, list(journal.root.messages), journal.root.began.setup))
+            if turns:
+                _close(turns[-1], journal)
+            turns.append(RecordedTurn(len(turns) + 1, entry, list(journal.root.messages), journal.root.began.setup))
         journal.append(entry, record.branch)
         if not turns:
             continue
         conversation = journal.branches[record.branch]
-        if record.branch not in turns[-1].takes:
-            turns[-1].takes[record.branch] = Take(conversation.system, conversation.tools)
-        take = turns[-1].takes[record.branch]
+        run = turns[-1].runs.setdefault(record.branch, RecordedRun(conversation.system, conversation.tools))
         if isinstance(entry, Started):
-            take.started.add(entry.call_id)
+            run.started.add(entry.call_id)
         elif isinstance(entry, Asked) and entry.asker:
             asked[entry.id] = entry.call_id
-            take.decisions.setdefault(entry.call_id, []).append(None)
-        elif isinstance(entry, Decided) and asked.get(entry.id) in take.decisions:
-            take.decisions[asked[entry.id]][-1] = entry
+            run.decisions.setdefault(entry.call_id, []).append(None)
+        elif isinstance(entry, Decided) and asked.get(entry.id) in run.decisions:
+            run.decisions[asked[entry.id]][-1] = entry
         elif isinstance(entry, Ended):
-            _end(take, entry, conversation)
-    _close(turns, journal)
+            _end(run, entry, conversation)
+    if turns:
+        _close(turns[-1], journal)
     return turns
 
 
-def _end(take: Take, ended: Ended, conversation: Conversation) -> None:
+def _end(run: RecordedRun, ended: Ended, conversation: Conversation) -> None:
     text = conversation.messages[-1].text if ended.text is None else ended.text
-    take.ending, take.was_interrupted = f"{ended.stop}: {text}", ended.stop in INTERRUPTIONS
-    if take.was_interrupted:
-        take.reasons.add(ended.reason)
+    run.ending = f"{ended.stop}: {text}"
+    run.was_interrupted = ended.stop in RESUMABLE
+    if run.was_interrupted:
+        run.interruptions.add(ended.reason)
 
 
-def _close(turns: list[Turn], journal: Journal) -> None:
-    if turns:
-        turns[-1].noted = [record.entry for record in journal.records if isinstance(record.entry, Noted)]
-    for branch, take in turns[-1].takes.items() if turns else ():
+def _close(turn: RecordedTurn, journal: Journal) -> None:
+    turn.noted = [record.entry for record in journal.records if isinstance(record.entry, Noted)]
+    for branch, run in turn.runs.items():
         conversation = journal.branches[branch]
         # A call that is still open has no result to compare, and neither has any after it.
-        messages = conversation.messages[conversation.question :]
-        while conversation.open and isinstance(messages[-1], ToolResult):
-            messages.pop()
-        take.messages, take.results = messages, {result.call_id: result for _, result in conversation.steps}
+        run.messages = conversation.messages[conversation.question :]
+        while conversation.open and isinstance(run.messages[-1], ToolResult):
+            run.messages.pop()
+        run.results = {result.call_id: result for _, result in conversation.steps}

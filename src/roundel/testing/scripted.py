@@ -13,8 +13,8 @@ from msgspec.structs import replace
 from roundel.base.errors import ModelError
 from roundel.base.messages import Message, Reply, ToolCall, ToolResult, Usage
 from roundel.base.text import to_json
-from roundel.guards.context.view import BYTES_PER_TOKEN, size_of, tokens_in
-from roundel.models.model import DEFAULT_WINDOW, Price, Request
+from roundel.models.model import DEFAULT_WINDOW, Model, Price, Request
+from roundel.models.tokens import BYTES_PER_TOKEN, size_of, tokens_in
 
 Step: TypeAlias = str | ToolCall | Sequence[str | ToolCall] | Reply | ModelError | Callable[[Request], Any]
 
@@ -51,7 +51,7 @@ def _rejected(problem: str) -> ModelError:
     return ModelError(f"Invalid request: {problem}.", "request", status=400)
 
 
-class ScriptedModel:
+class ScriptedModel(Model):
     """Gives one step of its script for each request, and keeps the requests in `.requests`.
 
     Args:
@@ -70,7 +70,10 @@ class ScriptedModel:
         delay: float = 0,
         price: Price | None = None,
     ) -> None:
-        self.name, self.context_window, self.delay, self.price = name, context_window, delay, price
+        self.name = name
+        self.context_window: int = context_window
+        self.delay = delay
+        self.price = price
         self.requests: list[Request] = []
         self._steps = script if callable(script) else iter([script] if isinstance(script, str) else script)
         self._ids = count(1)

@@ -43,7 +43,7 @@ class Files(Hook):
         self.workspace = Workspace(workspace, off_limits)
         reads = [Tool(function, idempotent=True) for function in (self.read_file, self.list_files, self.search_files)]
         writes = [Tool(function, sequential=True, approval=approval) for function in (self.write_file, self.edit_file)]
-        self.tools = reads if read_only else reads + writes
+        self.tools = reads if read_only else [*reads, *writes]
 
     def read_file(self, path: str, offset: int = 0) -> str | Attachment:
         """Read a text file, an image or a PDF in the workspace.

@@ -35,6 +35,7 @@ class Skill(Struct, frozen=True):
 
 
 def read_skill(path: Path) -> Skill:
+    """The `name`, `description` and `body` of a SKILL.md file. Raises `ValueError` if it is not one."""
     if path.stat().st_size > MAX_SKILL_BYTES:
         raise ValueError("it is over 1 MB; move the detail into other files")
     parts = FRONT_MATTER.match(path.read_text("utf-8-sig"))

@@ -18,7 +18,7 @@ from roundel.gateway.message import HTTP, Message
 from roundel.gateway.state.people import OWNER, Person
 from roundel.gateway.times import zone_of
 from roundel.harness.hooks import Hook
-from roundel.models.model import Model
+from roundel.models.model import MinimalModel
 from roundel.tools.calculator import calculator
 from roundel.tools.clock import clock
 
@@ -36,7 +36,7 @@ def _collections(agent: Agent) -> list[str]:
 
 
 class Agents:
-    def __init__(self, gateway: "Gateway", given: Mapping[str, Agent], model: Model | str | None) -> None:
+    def __init__(self, gateway: "Gateway", given: Mapping[str, Agent], model: MinimalModel | str | None) -> None:
         self._gateway, self._model, self._bases = gateway, model, dict(given)
         self.entries = {name: AgentEntry() for name in given} | gateway.config.agents or {"main": AgentEntry()}
         default = gateway.config.routing.default or ("main" if "main" in self.entries else next(iter(self.entries)))

@@ -6,7 +6,8 @@ from roundel.gateway.config import JobEntry
 from roundel.gateway.message import Message
 from roundel.gateway.schedule.schedule import Job, Schedule
 from roundel.gateway.times import seconds_of
-from roundel.harness.tool import Context, Tool
+from roundel.harness.context import Context
+from roundel.harness.tool import Tool
 
 MAX_JOBS, MIN_SECONDS = 50, 60
 
@@ -14,7 +15,7 @@ MAX_JOBS, MIN_SECONDS = 50, 60
 class Reminders:
     def __init__(self, schedule: Schedule) -> None:
         self._schedule = schedule
-        self.tools = [
+        self.tools: list[Tool] = [
             Tool(self.schedule, idempotent=True),
             Tool(self.list_schedules, idempotent=True),
             Tool(self.cancel_schedule, idempotent=True),

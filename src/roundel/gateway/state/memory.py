@@ -12,7 +12,8 @@ from roundel.base.text import clean
 from roundel.documents.finder import ITS, combined, finder_of, span
 from roundel.documents.pages import NoEmbedder
 from roundel.gateway.message import Message
-from roundel.harness.tool import Context, Tool
+from roundel.harness.context import Context
+from roundel.harness.tool import Tool
 
 if TYPE_CHECKING:
     from roundel.gateway.gateway import Gateway
@@ -45,7 +46,9 @@ def _words(text: str) -> list[str]:
 class Memory:
     def __init__(self, gateway: "Gateway") -> None:
         self._gateway, self._db, self._finder = gateway, gateway.db, finder_of(gateway.db, "memories")
-        self.tools = [Tool(each, idempotent=True) for each in (self.remember, self.search_memory, self.forget)]
+        self.tools: list[Tool] = [
+            Tool(each, idempotent=True) for each in (self.remember, self.search_memory, self.forget)
+        ]
 
     def group(self, owner: str) -> int | None:
         """None for an owner who has never had a memory."""

@@ -17,7 +17,7 @@ from roundel.gateway.message import Outcome, to_text
 from roundel.gateway.state.inbox import Queued
 from roundel.gateway.state.people import OWNER
 from roundel.gateway.turns import questions
-from roundel.harness.run import Run
+from roundel.harness.active_run import ActiveRun
 from roundel.journal import entries
 from roundel.journal.entries import Began, Ended, Failed, Record
 from roundel.result import Stop
@@ -32,7 +32,7 @@ SORRY = "Sorry, I could not answer that. Your message is kept, so just ask me to
 class Turn:
     def __init__(self, gateway: "Gateway", rows: list[Queued]) -> None:
         self.gateway, self.db, self.rows, self.message = gateway, gateway.db, rows, rows[0].message
-        self.run: Run | None = None
+        self.run: ActiveRun | None = None
         self.cancelled = any(row.cancelled for row in rows)
         self.finished = False
         self.charged = 0  # how many of the conversation's charges were paid for before this run

@@ -11,11 +11,13 @@ from roundel.gateway.state.inbox import Queued
 from roundel.gateway.state.people import OWNER
 from roundel.gateway.turns.turn import Turn
 from roundel.gateway.turns.uploads import prompt_of
-from roundel.guards.context.view import tokens_in
-from roundel.harness.hooks import Halt, Hook
-from roundel.harness.run import CANCELLED, Run
+from roundel.harness.active_run import ActiveRun
+from roundel.harness.decisions import CANCELLED, Halt
+from roundel.harness.hooks import Hook
+from roundel.harness.run import Run
 from roundel.journal.entries import Decided
 from roundel.models.model import Request
+from roundel.models.tokens import tokens_in
 from roundel.result import Call, Stop
 
 if TYPE_CHECKING:
@@ -33,9 +35,11 @@ class TurnHook(Hook):
 
     def on_start(self, run: Run) -> None:
         turn = self._turns.live[run.session]
-        turn.run, turn.charged = run, len(run.conversation.charges)
-        for asked in run.conversation.undecided() if turn.cancelled else ():
-            run.record(Decided(asked.id, "", False, comment="the user stopped the run before anyone decided"))
+        active = turn.run = ActiveRun.behind(run)
+        turn.charged = len(active.conversation.charges)
+        if turn.cancelled:
+            for asked in active.conversation.undecided():
+                active.record(Decided(asked.id, "", False, comment="the user stopped the run before anyone decided"))
 
     def before_tool(self, call: Call, run: Run) -> Halt | None:
         return CANCELLED if self._turns.live[run.session].cancelled else None
@@ -48,7 +52,7 @@ class TurnHook(Hook):
             return Halt("Today's allowance of tokens is spent. Please come back tomorrow.", Stop.budget)
         if run.rounds and self._gateway.config.routing.busy == "steer":
             await self._steer(turn, run)
-        if not run.rounds and not run.conversation.notes:
+        if not run.rounds and not ActiveRun.behind(run).conversation.notes:
             await self._brief(turn, run)
         return None
 
@@ -69,7 +73,7 @@ class TurnHook(Hook):
         if rows := same_speaker(turn.message, waiting):
             text, files = await prompt_of([row.message for row in rows])
             turn.rows += rows
-            run.record(User(clean(text), tuple(files)))
+            ActiveRun.behind(run).record(User(clean(text), tuple(files)))
 
     async def _brief(self, turn: Turn, run: Run) -> None:
         """Memories go in a note, since in the system prompt they would defeat the provider's cache."""
@@ -79,7 +83,11 @@ class TurnHook(Hook):
             self._gateway.db.run("UPDATE chats SET aside = '' WHERE session = ? AND aside = ?", run.session, turn.aside)
         if self._gateway.agents.entries[message.agent].memory and memory.group(message.memory):
             found = await off_loop(lambda: memory.search(message.memory, message.text, RECALLED))
-            seen = [m.text for m in run.messages[run.conversation.trim.cut :] if getattr(m, "note", "") == "memory"]
+            seen = [
+                m.text
+                for m in run.messages[ActiveRun.behind(run).conversation.trim.cut :]
+                if getattr(m, "note", "") == "memory"
+            ]
             if new := [line for line in map(str, found) if not any(line in note for note in seen)]:
                 run.say("\n".join(["[Memories that may bear on the message above:]", *new]), "memory")
 

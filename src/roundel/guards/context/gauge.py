@@ -3,9 +3,8 @@
 import math
 
 from roundel.base.messages import Message, Reply
-from roundel.guards.context.view import BYTES_PER_TOKEN
-from roundel.harness.run import Run
-from roundel.models.model import DEFAULT_WINDOW, Model
+from roundel.harness.active_run import ActiveRun
+from roundel.models.tokens import BYTES_PER_TOKEN
 
 # No real window is smaller than this many bytes, whatever a provider once refused.
 LOWEST_CEILING = 8192
@@ -14,30 +13,21 @@ LOWEST_CEILING = 8192
 class Gauge:
     """A run's estimate of tokens from bytes, corrected by what the provider reports and refuses."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: ActiveRun) -> None:
         self._run = run
         self._known = (BYTES_PER_TOKEN, 1)  # the last size whose count of tokens was reported, and that count
         self._ceiling = math.inf  # a size that was refused though the estimate said that it fitted
         self._tools: object = None
         self._fixed = 0
         self.sent = 0  # the size of the last request
-        self._refusals, self.refused_at = 0, -1
-
-    @property
-    def model(self) -> Model:
-        """With fallbacks, the model that will get the next request."""
-        return getattr(self._run.model, "active", self._run.model)
-
-    @property
-    def window(self) -> int:
-        trim, model = self._run.conversation.trim, self.model
-        stated: int = getattr(model, "context_window", None) or DEFAULT_WINDOW
-        return min(trim.window, stated) if trim.window and trim.model == model.name else stated
+        self._refusals = 0
+        self.refused_at = -1  # how many messages there were at the last refusal
 
     @property
     def fixed(self) -> int:
         """The bytes that no trim can remove: the system prompt and the tools."""
-        if self._tools is not (tools := self._run.tools):
+        tools = self._run.tools
+        if self._tools is not tools:
             self._tools = tools
             self._fixed = len(self._run.agent.system.encode()) + sum(tool.size for tool in tools.values())
         return self._fixed
@@ -50,12 +40,12 @@ class Gauge:
 
     def fullness(self, messages_size: int) -> float:
         size = messages_size + self.fixed
-        return max(self.tokens(size) / self.window, size / self._ceiling)
+        return max(self.tokens(size) / self._run.window, size / self._ceiling)
 
     def capacity(self) -> float:
         """Roughly how many bytes fill the window."""
-        size = self.window * BYTES_PER_TOKEN
-        return min(size * self.window / self.tokens(size), self._ceiling)
+        size = self._run.window * BYTES_PER_TOKEN
+        return min(size * self._run.window / self.tokens(size), self._ceiling)
 
     def answered(self, reply: Message, size: int) -> None:
         """A request of this size got this reply."""
@@ -66,7 +56,8 @@ class Gauge:
 
     def refused(self) -> None:
         self._ceiling = min(self._ceiling, max(self.sent, 1))
-        self._refusals, self.refused_at = self.refusals + 1, len(self._run.messages)
+        self._refusals = self.refusals + 1
+        self.refused_at = len(self._run.messages)
 
     @property
     def refusals(self) -> int:

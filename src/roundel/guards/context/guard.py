@@ -11,12 +11,15 @@ from roundel.base.errors import ModelError, UsageError
 from roundel.base.messages import Message, Reply, ToolResult, User
 from roundel.base.text import clip
 from roundel.guards.context.gauge import Gauge
-from roundel.guards.context.view import READER, SHORTEST_RESULT, View, longest_result, size_of
-from roundel.harness.hooks import Change, Halt, Hook, Retry
+from roundel.guards.context.view import READER, SHORTEST_RESULT, View, longest_result
+from roundel.harness.active_run import ActiveRun
+from roundel.harness.decisions import Change, Halt, Retry
+from roundel.harness.hooks import Hook
 from roundel.harness.run import Run
 from roundel.harness.steps import ask_aside
 from roundel.journal.entries import Trimmed
 from roundel.models.model import Request
+from roundel.models.tokens import size_of
 from roundel.result import Stop
 
 # A trim goes well below the point that set it off, so that trims are rare and prompt caches keep hitting.
@@ -47,21 +50,33 @@ class ContextGuard(Hook):
     def __init__(self, trim_at: float = 0.75, summarise: bool = True, summary_seconds: float = 120) -> None:
         if not 0 < trim_at <= 1:
             raise UsageError(f"trim_at is a share of the window, above 0 and up to 1, not {trim_at}.")
-        self.trim_at, self.summarise, self.summary_seconds = trim_at, summarise, summary_seconds
+        self.trim_at = trim_at
+        self.summarise = summarise
+        self.summary_seconds = summary_seconds
         self.stops = [f"The question does not fit the model's window; older parts are trimmed at {trim_at:.0%}."]
 
     def on_start(self, run: Run) -> None:
-        run.state[Gauge] = Gauge(run)
-        if run.conversation.open:  # one of them may be a call to the reader
-            _offer_reader(run, _build(run, run.conversation.trim))
+        active = ActiveRun.behind(run)
+        run.state[Gauge] = Gauge(active)
+        if active.conversation.open:  # one of them may be a call to the reader
+            _offer_reader(active, _build(active, active.conversation.trim))
 
     async def before_model(self, request: Request, run: Run) -> Change | Halt | None:
-        if request.purpose != "round":
-            return None
+        return await self._fit(request, ActiveRun.behind(run)) if request.purpose == "round" else None
+
+    def on_error(self, error: ModelError, run: Run) -> Retry | Halt | None:
+        if error.kind == "overflow":
+            return _learn_from_overflow(ActiveRun.behind(run), error)
+        if error.kind == "request":
+            return _leave_out_rejected(ActiveRun.behind(run), error)
+        return None
+
+    async def _fit(self, request: Request, run: ActiveRun) -> Change | Halt | None:
         gauge: Gauge = run.state[Gauge]
         view = _view(run)
         # Worked out from the journal, so that a new turn starts with what the last one learnt.
-        if (place := run.conversation.measured) is not None and gauge.refused_at != len(run.messages):
+        place = run.conversation.measured
+        if place is not None and gauge.refused_at != len(run.messages):
             since = sum(map(size_of, view.messages[place - len(run.messages) :]))
             gauge.answered(run.messages[place], view.size - since + gauge.fixed)
         if gauge.fullness(view.size) > self.trim_at:
@@ -71,27 +86,19 @@ class ContextGuard(Hook):
                 view = _view(run)
             elif gauge.refusals > 1:
                 return _full("The provider finds the request too long")
-            if (tokens := gauge.tokens(view.size + gauge.fixed)) > gauge.window:
-                return _full(f"The request needs about {tokens:,.0f} tokens of the model's {gauge.window:,}")
+            tokens = gauge.tokens(view.size + gauge.fixed)
+            if tokens > run.window:
+                return _full(f"The request needs about {tokens:,.0f} tokens of the model's {run.window:,}")
         gauge.sent = view.size + gauge.fixed
         if not view.differs:
             return None
         return Change(replace(request, messages=list(view.messages), tools=tuple(run.tools.values())))
 
-    def on_error(self, error: ModelError, run: Run) -> Retry | Halt | None:
-        if error.kind != "overflow":
-            return _leave_out_rejected(run, error) if error.kind == "request" else None
-        gauge: Gauge = run.state[Gauge]
-        gauge.refused()
-        if gauge.refusals > MAX_OVERFLOWS:
-            return _full(f"The provider still finds the request too long after {MAX_OVERFLOWS} trims")
-        if error.window:
-            run.record(replace(run.conversation.trim, window=error.window, model=gauge.model.name))
-        return Retry()
-
-    async def _trim(self, run: Run, gauge: Gauge, view: View) -> Trimmed:
+    async def _trim(self, run: ActiveRun, gauge: Gauge, view: View) -> Trimmed:
         """Clear old results; if that is not enough, summarise the oldest turns; last, shorten the newest results."""
-        messages, trim, newest = run.messages, view.trim, _start_of_newest(run.messages)
+        messages = run.messages
+        trim = view.trim
+        newest = _start_of_newest(messages)
         # What cannot be trimmed is left out of the goal, or a long system prompt would set off a trim each round.
         spare = self.trim_at - gauge.fullness(0)
         limit = self.trim_at if spare > 0.1 else 1
@@ -114,13 +121,14 @@ class ContextGuard(Hook):
         if saving > 0 and (saving > max(room // 4, WORTH_SUMMARISING) or gauge.fullness(size(shortest)) > limit):
             summary = await self._summary(run, trim.summary, messages[trim.cut : cut], min(room // 3, LONGEST_SUMMARY))
             trim = min(trim, replace(trim, cut=cut, summary=summary), key=size)
-        shorter, longest = trim, view.longest
+        shorter = trim
+        longest = view.longest
         while gauge.fullness(size(shorter)) > limit and longest > SHORTEST_RESULT:
             longest = max(longest * 2 // 3, SHORTEST_RESULT)
             shorter = replace(trim, shortened=len(messages), longest=longest)
         return min(trim, shorter, key=size)
 
-    async def _summary(self, run: Run, earlier: str, messages: list[Message], room: int) -> str:
+    async def _summary(self, run: ActiveRun, earlier: str, messages: list[Message], room: int) -> str:
         """The model's summary or, if that fails, excerpts. Either way the journal keeps the messages whole."""
         if self.summarise and room > 200:
             material = _digest(earlier, messages, int(run.state[Gauge].capacity() / 2))
@@ -133,9 +141,21 @@ class ContextGuard(Hook):
         return UNSUMMARISED + _digest(earlier, messages, room)
 
 
-def _leave_out_rejected(run: Run, error: ModelError) -> Retry | None:
+def _learn_from_overflow(run: ActiveRun, error: ModelError) -> Retry | Halt:
+    gauge: Gauge = run.state[Gauge]
+    gauge.refused()
+    if gauge.refusals > MAX_OVERFLOWS:
+        return _full(f"The provider still finds the request too long after {MAX_OVERFLOWS} trims")
+    if error.window:
+        run.record(replace(run.conversation.trim, window=error.window, model=run.model.active.name))
+    return Retry()
+
+
+def _leave_out_rejected(run: ActiveRun, error: ModelError) -> Retry | None:
     """A part of the history that a provider rejects would otherwise block the session for good."""
-    view, trim, end = _view(run), run.conversation.trim, len(run.messages)
+    view = _view(run)
+    trim = run.conversation.trim
+    end = len(run.messages)
     if REJECTED_SIGNATURE.search(str(error)):  # some providers bind it to all that came before, which a trim changed
         trim = replace(trim, unsigned=end)
     elif REJECTED_FILE.search(str(error)):  # the files of the question itself stay: their sender must hear of it
@@ -146,7 +166,7 @@ def _leave_out_rejected(run: Run, error: ModelError) -> Retry | None:
     return Retry()
 
 
-def _view(run: Run) -> View:
+def _view(run: ActiveRun) -> View:
     view: View | None = run.state.get(View)
     if view is None or view.trim is not run.conversation.trim:
         view = run.state[View] = _build(run, run.conversation.trim)
@@ -155,11 +175,11 @@ def _view(run: Run) -> View:
     return view
 
 
-def _build(run: Run, trim: Trimmed) -> View:
-    return View(run.messages, trim, longest_result(run.state[Gauge].window))
+def _build(run: ActiveRun, trim: Trimmed) -> View:
+    return View(run.messages, trim, longest_result(run.window))
 
 
-def _offer_reader(run: Run, view: View) -> None:
+def _offer_reader(run: ActiveRun, view: View) -> None:
     """Only once there is something to read, since each tool on offer costs tokens and distracts."""
     if view.hides_results and READER not in run.tools and run.conversation.ids:
         from roundel.guards.context.reader import reader

@@ -7,7 +7,8 @@ from roundel.base.errors import ToolError
 from roundel.base.messages import ToolResult
 from roundel.guards.context.gauge import Gauge
 from roundel.guards.context.view import READER
-from roundel.harness.tool import Context, Tool
+from roundel.harness.context import Context
+from roundel.harness.tool import Tool
 
 MAX_MATCHES = 20
 MAX_PAGE = 20_000

@@ -1,17 +1,15 @@
 """What the model sees: the conversation as a `Trimmed` entry shapes it."""
 
-import re
 from typing import TypeVar
 
 from msgspec.structs import replace
 
-from roundel.base.messages import Attachment, Message, Reply, ToolResult, User
+from roundel.base.messages import Message, Reply, ToolResult, User
 from roundel.base.text import clip
 from roundel.journal.entries import Trimmed
-from roundel.models.model import Request
+from roundel.models.tokens import BYTES_PER_TOKEN, byte_length, size_of
 
 READER = "read_earlier_result"
-BYTES_PER_TOKEN = 4
 # Clearing a result shorter than this would save next to nothing.
 WORTH_CLEARING = 300
 SHORTEST_RESULT = 200
@@ -24,57 +22,32 @@ def longest_result(window: int) -> int:
     return max(window * BYTES_PER_TOKEN // 4, SHORTEST_RESULT)
 
 
-def size_of(message: Message) -> int:
-    """Roughly the bytes of text that a message adds to a request."""
-    size = 24 + _bytes(message.text)
-    if isinstance(message, Reply):
-        for call in message.calls:
-            size += 48 + len(call.name) + _bytes(call.arguments)
-        return size + (_bytes(message.reasoning) if message.native else 0)
-    return size + sum(map(_attachment_size, message.attachments)) if message.attachments else size
-
-
-def _bytes(text: str) -> int:
-    return len(text) if text.isascii() else len(text.encode(errors="replace"))
-
-
-def _attachment_size(attachment: Attachment) -> int:
-    # An image, or a page, costs about this many tokens. Reported usage corrects the guess.
-    pages = 1 if attachment.is_image else max(1, len(re.findall(rb"/Type\s*/Page\b", attachment.data)))
-    return 1500 * BYTES_PER_TOKEN * pages
-
-
-def tokens_in(request: Request) -> int:
-    size = len(request.system) + sum(tool.size for tool in request.tools) + sum(map(size_of, request.messages))
-    return size // BYTES_PER_TOKEN
-
-
 class View:
     """Grows a message at a time, so a round costs the same however long the conversation is."""
 
     def __init__(self, messages: list[Message], trim: Trimmed, longest: int) -> None:
-        self.trim, self.longest = trim, longest
+        self.trim = trim
+        self.longest = longest
         self.messages: list[Message] = []
         self.size = 0
-        self.differs = self.hides_results = bool(trim.cut)
+        self.differs = bool(trim.cut)  # from the conversation
+        self.hides_results = bool(trim.cut)
         self._read = trim.cut
         if trim.cut:
             self._add(User(trim.summary, note="summary"))
             # The question that the cut falls under stays, word for word.
             question = next((m for m in messages[trim.cut :: -1] if isinstance(m, User) and not m.note), None)
             if question is not None and question is not messages[trim.cut]:
-                self._add(
-                    _without_files(question, "was rejected")
-                    if question.attachments and trim.no_files > trim.cut
-                    else question
-                )
+                if question.attachments and trim.no_files > trim.cut:
+                    question = _without_files(question, "was rejected")
+                self._add(question)
         self.extend(messages)
 
     def extend(self, messages: list[Message]) -> None:
         for place in range(self._read, len(messages)):
             message = messages[place]
             if isinstance(message, ToolResult):
-                message = self._shown(self._with_files(message, place), place)
+                message = self._shortened(self._with_files(message, place), place)
                 self.hides_results |= message.text is not messages[place].text
             elif isinstance(message, Reply):
                 message = self._reply(message, place)
@@ -103,22 +76,22 @@ class View:
             return _without_files(result, "does not fit")
         return result
 
-    def _shown(self, result: ToolResult, place: int) -> ToolResult:
-        text, where = result.text, f'{READER}(call_id="{result.call_id}")'
+    def _shortened(self, result: ToolResult, place: int) -> ToolResult:
+        text = result.text
+        where = f'{READER}(call_id="{result.call_id}")'
         if place < self.trim.cleared and (len(text) > WORTH_CLEARING or result.attachments):
             return replace(result, text=f"[Cleared to save room. {where} has the text.]", attachments=())
         longest = min(self.longest, self.trim.longest) if place < self.trim.shortened else self.longest
-        if _bytes(text) <= longest:
+        if byte_length(text) <= longest:
             return result
-        keep = longest * len(text) // _bytes(text)
-        head, tail = keep * 3 // 4, keep // 4
+        keep = longest * len(text) // byte_length(text)
+        head = keep * 3 // 4
+        tail = keep // 4
         gap = f"\n[Shortened: characters {head} to {len(text) - tail} of {len(text)} are left out. "
         gap += f"Use {where} with search or offset to read them.]\n"
-        return (
-            replace(result, text=text[:head] + gap + text[len(text) - tail :])
-            if len(gap) < len(text) - keep
-            else result
-        )
+        if len(gap) >= len(text) - keep:  # saying what is left out would take more room than it saves
+            return result
+        return replace(result, text=text[:head] + gap + text[len(text) - tail :])
 
 
 def _without_files(message: WithFiles, why: str) -> WithFiles:

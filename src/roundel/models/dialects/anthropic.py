@@ -9,7 +9,6 @@ from msgspec import Raw, Struct
 
 from roundel.base.errors import ModelError
 from roundel.base.messages import Attachment, Finish, Reply, ToolCall, ToolResult, Usage
-from roundel.harness.tool import Tool
 from roundel.models.dialect import (
     NO_OUTPUT,
     NO_REPLY,
@@ -25,7 +24,7 @@ from roundel.models.dialect import (
     wire_name,
 )
 from roundel.models.failures import failure
-from roundel.models.model import Request, Stream
+from roundel.models.model import Request, Stream, ToolSpec
 from roundel.models.schemas import strict_schema, tool_schema
 
 DEFAULT_MAX_TOKENS = 16_000  # the API has no default of its own
@@ -195,7 +194,7 @@ class Anthropic(Dialect):
             "system": [system] if request.system.strip() else None,
         }
 
-    def encode_tools(self, tools: tuple[Tool, ...]) -> list[Json]:
+    def encode_tools(self, tools: tuple[ToolSpec, ...]) -> list[Json]:
         encoded = [
             {"name": wire_name(t.name), "description": t.description, "input_schema": tool_schema(t.parameters)}
             for t in tools

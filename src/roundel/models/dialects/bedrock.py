@@ -12,7 +12,6 @@ from msgspec import Raw, Struct
 
 from roundel.base.errors import ModelError
 from roundel.base.messages import Attachment, Finish, Reply, ToolCall, ToolResult, Usage, User
-from roundel.harness.tool import Tool
 from roundel.models.dialect import (
     NO_OUTPUT,
     NO_REPLY,
@@ -30,7 +29,7 @@ from roundel.models.dialect import (
     wire_name,
 )
 from roundel.models.failures import failure
-from roundel.models.model import Request, Stream
+from roundel.models.model import Request, Stream, ToolSpec
 from roundel.models.schemas import strict_schema, tool_schema
 from roundel.models.vendors import Vendor
 
@@ -206,7 +205,7 @@ class Bedrock(Dialect):
             "system": [{"text": request.system}, *[CACHE_POINT] * self.cache] if request.system.strip() else None,
         }
 
-    def encode_tools(self, tools: tuple[Tool, ...]) -> list[Json]:
+    def encode_tools(self, tools: tuple[ToolSpec, ...]) -> list[Json]:
         specs = [
             _spec(wire_name(tool.name), tool.description or tool.name, tool_schema(tool.parameters)) for tool in tools
         ]

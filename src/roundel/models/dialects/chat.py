@@ -7,7 +7,6 @@ import msgspec
 from msgspec import Struct
 
 from roundel.base.messages import Attachment, Finish, Reply, ToolCall, ToolResult, Usage, User
-from roundel.harness.tool import Tool
 from roundel.models.dialect import (
     NO_REPLY,
     Dialect,
@@ -24,7 +23,7 @@ from roundel.models.dialect import (
     wire_name,
 )
 from roundel.models.failures import failure
-from roundel.models.model import Request, Stream
+from roundel.models.model import Request, Stream, ToolSpec
 from roundel.models.schemas import strict_schema, tool_schema
 from roundel.models.vendors import Vendor
 
@@ -267,7 +266,7 @@ class Chat(Dialect):
             fields["cache_control"] = {"type": "ephemeral"}
         return fields
 
-    def encode_tools(self, tools: tuple[Tool, ...]) -> list[Json]:
+    def encode_tools(self, tools: tuple[ToolSpec, ...]) -> list[Json]:
         return [
             {
                 "type": "function",

@@ -9,7 +9,6 @@ from msgspec import Raw, Struct
 
 from roundel.base.errors import ModelError
 from roundel.base.messages import Attachment, Finish, Reply, ToolCall, ToolResult, Usage
-from roundel.harness.tool import Tool
 from roundel.models.dialect import (
     NO_REPLY,
     Dialect,
@@ -25,7 +24,7 @@ from roundel.models.dialect import (
     wire_name,
 )
 from roundel.models.failures import failure
-from roundel.models.model import Request, Stream
+from roundel.models.model import Request, Stream, ToolSpec
 from roundel.models.schemas import bare_references, tool_schema
 from roundel.models.vendors import Vendor
 
@@ -173,7 +172,7 @@ class Gemini(Dialect):
             "systemInstruction": {"parts": [{"text": request.system}]} if request.system else None,
         }
 
-    def encode_tools(self, tools: tuple[Tool, ...]) -> list[Json]:
+    def encode_tools(self, tools: tuple[ToolSpec, ...]) -> list[Json]:
         declared = [
             {"name": wire_name(t.name), "description": t.description, "parametersJsonSchema": tool_schema(t.parameters)}
             for t in tools

@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from roundel.base.errors import ModelError
 from roundel.base.messages import Attachment, Finish, Reply, ToolCall, ToolResult, Usage
-from roundel.harness.tool import Tool
 from roundel.models.dialect import (
     NO_REPLY,
     Dialect,
@@ -25,7 +24,7 @@ from roundel.models.dialect import (
     wire_name,
 )
 from roundel.models.failures import failure
-from roundel.models.model import Request, Stream
+from roundel.models.model import Request, Stream, ToolSpec
 from roundel.models.schemas import strict_schema, tool_schema
 from roundel.models.vendors import Vendor
 
@@ -148,7 +147,7 @@ class Responses(Dialect):
             "instructions": request.system or None,
         }
 
-    def encode_tools(self, tools: tuple[Tool, ...]) -> list[Json]:
+    def encode_tools(self, tools: tuple[ToolSpec, ...]) -> list[Json]:
         # Strict mode would make optional arguments required. The gate does the checking instead.
         return [
             {

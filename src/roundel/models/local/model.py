@@ -17,7 +17,7 @@ from roundel.models.auth import Key
 from roundel.models.dialect import Settings
 from roundel.models.dialects.chat import Chat
 from roundel.models.local.files import SMALL, check_name, fetch
-from roundel.models.model import Price, Request
+from roundel.models.model import Model, Price, Request
 from roundel.models.remote import RemoteModel
 from roundel.models.vendors import Vendor
 
@@ -89,7 +89,7 @@ def _engine(name: str, window: int) -> Engine:
         return engine
 
 
-class LocalModel:
+class LocalModel(Model):
     """Downloads and loads on its first request. Models of the same name share one copy in memory."""
 
     price = Price(0, 0)
@@ -98,7 +98,7 @@ class LocalModel:
         require_extra("local", "xllamacpp")
         check_name(name)
         self.name, self._name = f"local:{name}".removesuffix(":"), name
-        self.context_window = window or (SMALL_WINDOW if name == SMALL else MAX_WINDOW)
+        self.context_window: int = window or (SMALL_WINDOW if name == SMALL else MAX_WINDOW)
         self._settings = replace(
             settings,
             max_tokens=settings.max_tokens or MAX_TOKENS.get(name, MAX_TOKENS[""]),

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
-from roundel.base.errors import RoundelError, ToolError, UsageError, nearest
+from roundel.base.errors import Fault, RoundelError, ToolError, UsageError, nearest
 from roundel.base.extras import require_extra
 from roundel.base.messages import MEDIA_TYPES, Attachment
 from roundel.base.text import clean, clip, hide_if_key, to_json
@@ -172,7 +172,9 @@ class McpServer(Hook):
             raise ToolError(f"Not run: the server {self.name} keeps forgetting its session.") from None
         except mcp.ConnectionClosedError:
             connection.close()
-            raise ToolError(f"The server {self.name} went away during the call. {UNKNOWN}") from None
+            raise ToolError(
+                f"The server {self.name} went away during the call. {UNKNOWN}", fault=Fault.unknown
+            ) from None
         except mcp.MCPError as error:
             if connection.status in (400, 404):  # how many servers say that they no longer know the session
                 connection.close()

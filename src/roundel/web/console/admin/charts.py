@@ -13,8 +13,7 @@ from roundel.base.errors import StoreError
 from roundel.gateway.gateway import Gateway
 from roundel.journal.journal import Journal
 from roundel.journal.stats import Stats, Tally, stats_of
-from roundel.models.cost import cost_of
-from roundel.result import Charge
+from roundel.models.cost import Charge, cost_of
 from roundel.web.http.routes import Visit, route
 
 DAYS = 14

@@ -101,7 +101,7 @@ def _windows(gateway: Gateway) -> Windows:
 
 
 def _models(agent: Agent) -> Iterator[tuple[str, int]]:
-    for model in (agent.model, *getattr(agent.model, "models", ())):
-        yield model.name, getattr(model, "context_window", None) or 0
+    for model in (agent.model, *agent.model.models):
+        yield model.name, model.context_window or 0
     for tool in agent.tools.values():
         yield from _models(tool.agent) if tool.agent else ()

@@ -12,10 +12,9 @@ from roundel.journal import entries
 from roundel.journal.conversation import CLOSING, NO_TRIM
 from roundel.journal.entries import Record, Trimmed, status_after
 from roundel.journal.journal import Journal
-from roundel.models.cost import usd_of
+from roundel.models.cost import Charge, usd_of
 from roundel.models.model import DEFAULT_WINDOW
 from roundel.models.vendors import known_window
-from roundel.result import Charge
 from roundel.web.console.sources import CHECK
 
 Windows = Mapping[str, int]  # tokens, by model

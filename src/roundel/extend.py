@@ -1,0 +1,31 @@
+"""Helpers for those who write hooks and tools. With the names in `roundel`, they are all that `Grounded` uses."""
+
+from typing import TYPE_CHECKING
+
+from roundel.base.errors import counted, nearest
+from roundel.base.extras import lazy_exports, needs_extra
+
+if TYPE_CHECKING:
+    from roundel.base.home import home
+    from roundel.base.text import clean, clip, to_text
+    from roundel.guards.context.view import READER
+    from roundel.journal import entries
+    from roundel.journal.locks import locks_at
+    from roundel.tools.skills import read_skill
+
+__all__ = [
+    "READER", "clean", "clip", "counted", "entries", "home", "lazy_exports", "locks_at", "nearest", "needs_extra",
+    "read_skill", "to_text",
+]  # fmt: skip
+
+_HOMES = {
+    "base.home": "home",
+    "base.text": "clean clip to_text",
+    "guards.context.view": "READER",
+    "journal.entries": "entries",
+    "journal.locks": "locks_at",
+    "tools.skills": "read_skill",
+}
+
+if not TYPE_CHECKING:  # hidden from type checkers, so that they still catch a misspelt name
+    __getattr__ = lazy_exports(__name__, _HOMES)

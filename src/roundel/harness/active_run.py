@@ -1,0 +1,175 @@
+"""The harness's own books on one run. Hooks and tools get a `Run`, which shows the part that is public."""
+
+import asyncio
+import inspect
+import time
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from roundel.base.errors import UsageError
+from roundel.base.messages import Message, Reply, User
+from roundel.base.text import clean
+from roundel.base.threads import call_on
+from roundel.events import Event, Listener
+from roundel.harness.decisions import CANCELLED, Halt
+from roundel.harness.execution import Execution, current_execution
+from roundel.harness.hooks import Hook, Points, points_of, report_failure
+from roundel.harness.run import Run
+from roundel.harness.tool import Tool
+from roundel.journal.conversation import Conversation
+from roundel.journal.entries import AnyEntry, Record, Spent
+from roundel.journal.journal import Journal
+from roundel.models.model import DEFAULT_WINDOW, Model
+
+if TYPE_CHECKING:
+    from roundel.agent.agent import Agent
+
+
+class ActiveRun:
+    """None of this outlives the run. What must is written to the journal, through `record`."""
+
+    # These are set once the run has its session.
+    session: str
+    journal: Journal
+    conversation: Conversation
+
+    def __init__(self, agent: "Agent", inbox: list[User], deps: Any, listener: Listener | None) -> None:
+        if listener and inspect.iscoroutinefunction(listener):
+            raise UsageError("on_event takes a plain function. In async code, iterate over agent.stream(...).")
+        self.agent = agent
+        self.inbox = inbox  # a person's messages that are not yet in the conversation
+        self.model: Model = agent.model
+        self.tools: Mapping[str, Tool] = agent.tools
+        self.state: dict[object, Any] = {}
+
+        # A run that starts inside a tool is a sub-agent's, unless that tool has returned since.
+        host = current_execution.get()
+        self.host: Execution | None = host if host and (host.abandoned or not host.finished) else None
+        self.parent: ActiveRun | None = self.host.run if self.host else None
+        self.deps: Any = self.parent.deps if self.parent and deps is None else deps
+        self.branch = ""  # where a sub-agent writes in its caller's journal
+
+        self.hooks: tuple[Hook, ...] = agent.hooks
+        self.points: Points = agent.points
+        if self.parent and (inherited := [h for h in self.parent.hooks if h.inherited and h not in agent.hooks]):
+            self.hooks = (*agent.hooks, *inherited)
+            self.points = points_of(agent.guards_around(self.hooks))
+
+        self.listener = self._guarded(listener) if listener else None
+        self.emit = self.listener  # a sub-agent's also tells its callers' listeners
+        self.listener_error: Exception | None = None
+
+        self.began = time.monotonic()
+        self.executions: dict[str, Execution] = {}  # by call
+        self.children: set[ActiveRun] = set()
+        self.in_flight: set[ActiveRun] = set()  # this run and its sub-agents, while they wait for a model
+        self.halt: Halt | None = None
+        self.error: BaseException | None = None
+        self.task: asyncio.Task[Any] | None = None  # what `cancel` interrupts
+        self.interrupted = False
+        self.cleanups: list[Callable[[], object]] = []
+
+    @staticmethod
+    def behind(run: Run) -> "ActiveRun":
+        """For Roundel's own guards, which need more than a hook is shown."""
+        return run._active
+
+    @cached_property
+    def public(self) -> Run:
+        return Run(self)
+
+    @property
+    def messages(self) -> list[Message]:
+        return self.conversation.messages
+
+    @property
+    def window(self) -> int:
+        """The stated window of the model that will get the next request, or a smaller one that it has proved."""
+        model = self.model.active
+        trim = self.conversation.trim
+        stated = model.context_window or DEFAULT_WINDOW
+        return min(trim.window, stated) if trim.window and trim.model == model.name else stated
+
+    @property
+    def address(self) -> tuple[object, str]:
+        """Which session this is. Its name does not say, since two stores may each have one of that name."""
+        owner = next(run for run in self.upwards() if not run.branch)
+        return owner.agent.sessions.store.locks, owner.session
+
+    @property
+    def holds_text(self) -> bool:
+        """Whether a hook here or above must see an answer before anyone else does."""
+        return any(hook.holds_text for run in self.upwards() for hook in run.hooks)
+
+    def upwards(self) -> Iterator["ActiveRun"]:
+        run: ActiveRun | None = self
+        while run:
+            yield run
+            run = run.parent
+
+    def record(self, entry: AnyEntry) -> None:
+        record = self.journal.append(entry, self.branch)
+        if self.parent and isinstance(entry, Reply | Spent):
+            self._charge_other_sessions(Spent("session", entry.model, entry.usage, entry.usd, self.agent.name))
+        if self.points["on_record"]:
+            self._show(record)
+
+    def _show(self, record: Record) -> None:
+        for hook, watch in self.points["on_record"]:
+            try:
+                watch(record, self.public)
+            except Exception as error:
+                report_failure(hook, "on_record", error)
+
+    def _charge_other_sessions(self, spent: Spent) -> None:
+        """A sub-agent with a session of its own still spends its caller's budget."""
+        for run in self.upwards():
+            caller = run.parent
+            if caller and caller.journal is not run.journal and caller.journal.writer:
+                caller._show(caller.journal.append(spent, caller.branch))
+
+    def say(self, text: str, note: str) -> None:
+        if self.conversation.open:
+            raise RuntimeError("A note cannot come between a call and its result. Add it in before_round.")
+        self.record(User(clean(text), note=note))
+
+    def can_correct(self, hook: Hook, what: str) -> bool:
+        """Whether the hook may send back one more "reply" or "answer" this turn."""
+        conversation = self.conversation
+        return not conversation.closing and conversation.notes.count(f"{what}:{hook.name}") < hook.corrections
+
+    def stop(self, halt: Halt) -> None:
+        self.halt = self.halt or halt
+
+    def cancel(self, halt: Halt = CANCELLED) -> None:
+        runs = [self]
+        for run in runs:
+            run.stop(halt)
+            runs += list(run.children)
+            if task := run.task:
+                call_on(task.get_loop(), run._interrupt)
+
+    def _interrupt(self) -> None:
+        if self.task and not self.interrupted:
+            self.interrupted = True
+            self.task.cancel()
+
+    def _guarded(self, listener: Listener) -> Listener:
+        """A listener that raises cancels the run, and its error is raised once the transcript is in order."""
+
+        def listen(event: Event) -> None:
+            try:
+                listener(event)
+            except Exception as error:
+                self.listener_error = self.listener_error or error
+                self.cancel()
+
+        return listen
+
+    def close(self) -> None:
+        for cleanup in self.cleanups:
+            cleanup()
+        # These two refer back to the run, which would then wait for the cycle collector.
+        self.state.clear()
+        vars(self).pop("public", None)

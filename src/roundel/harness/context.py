@@ -1,0 +1,44 @@
+"""What a tool can know about the call that it is answering."""
+
+from typing import Any, Generic
+
+from roundel.base.text import digest
+from roundel.harness.run import Deps_co, Run
+from roundel.journal.entries import Decided
+
+
+class Context(Generic[Deps_co]):
+    """A tool gets one of these by having a parameter of this type. The model never sees it."""
+
+    def __init__(self, run: Run[Deps_co], call_id: str) -> None:
+        self._run = run
+        self.session = run.session
+        self.call_id = call_id
+        self._deps = run.deps
+        self._conversation = run._active.conversation
+        self._asked_at = self._conversation.replied_at  # a session's name and a call's id can both be used again
+
+    @property
+    def run(self) -> Run[Deps_co]:
+        """The run that made the call."""
+        return self._run
+
+    @property
+    def deps(self) -> Deps_co:
+        """What the caller passed as `deps=`."""
+        return self._deps
+
+    @deps.setter
+    def deps(self, deps: Any) -> None:
+        self._deps = deps
+
+    @property
+    def answers(self) -> list[tuple[str, Decided]]:
+        """Each question that this call has asked with `again`, and its answer's `by`, `choice` and `comment`."""
+        asked = self._conversation.asked.get(self.call_id, ())
+        return [(each.question, self._conversation.decided[each.id]) for each in asked if each.again]
+
+    @property
+    def idempotency_key(self) -> str:
+        """Unique to this call, and the same if it runs again after a crash."""
+        return digest(f"{self.session}\n{self._run._active.branch}\n{self.call_id}\n{self._asked_at!r}", 32)

@@ -1,0 +1,56 @@
+"""What a hook can decide."""
+
+from collections.abc import Awaitable, Sequence
+from typing import Any, TypeAlias
+
+from msgspec import Struct
+
+from roundel.base.errors import Fault
+from roundel.result import RESUMABLE, Stop
+
+
+class Change(Struct, frozen=True):
+    """Go on with this instead: a request, a reply, a call's arguments, a result's text or the answer's text."""
+
+    value: Any
+
+
+class Deny(Struct, frozen=True):
+    """Do not run this call, or do not accept this result, reply or answer. The model is told why."""
+
+    reason: str
+
+
+class Ask(Struct, frozen=True):
+    """Pause for a person. From `before_tool` it asks for approval; a tool returns it, with choices, as a question.
+
+    With `again`, an idempotent tool runs once more after the answer, and finds it in `context.answers`.
+    """
+
+    question: str
+    reviewer: str = ""
+    choices: Sequence[str] = ()
+    again: bool = False
+
+
+class Halt(Struct, frozen=True):
+    """End the run. With `last_word`, from `before_round`, the model first gets one request without tools."""
+
+    reason: str
+    stop: Stop = Stop.stopped
+    text: str = ""
+    last_word: bool = False
+
+    @property
+    def fault(self) -> Fault:
+        """That of a call which this kept from running."""
+        return Fault.interrupted if self.stop in RESUMABLE else Fault.stopped
+
+
+class Retry(Struct, frozen=True):
+    """From `on_error`: prepare the request afresh and send it again."""
+
+
+Decision: TypeAlias = Change | Deny | Ask | Halt | Retry
+Verdict: TypeAlias = Decision | Awaitable[Decision | None] | None
+CANCELLED = Halt("The run was cancelled.", Stop.cancelled)

@@ -1,0 +1,33 @@
+"""Estimates of a request's size, for when no provider has counted it yet."""
+
+import re
+
+from roundel.base.messages import Attachment, Message, Reply
+from roundel.models.model import Request
+
+BYTES_PER_TOKEN = 4
+
+
+def size_of(message: Message) -> int:
+    """Roughly the bytes of text that a message adds to a request."""
+    size = 24 + byte_length(message.text)
+    if isinstance(message, Reply):
+        for call in message.calls:
+            size += 48 + len(call.name) + byte_length(call.arguments)
+        return size + (byte_length(message.reasoning) if message.native else 0)
+    return size + sum(map(_attachment_size, message.attachments)) if message.attachments else size
+
+
+def byte_length(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))
+
+
+def _attachment_size(attachment: Attachment) -> int:
+    # An image, or a page, costs about this many tokens. Reported usage corrects the guess.
+    pages = 1 if attachment.is_image else max(1, len(re.findall(rb"/Type\s*/Page\b", attachment.data)))
+    return 1500 * BYTES_PER_TOKEN * pages
+
+
+def tokens_in(request: Request) -> int:
+    size = len(request.system) + sum(tool.size for tool in request.tools) + sum(map(size_of, request.messages))
+    return size // BYTES_PER_TOKEN
