@@ -83,7 +83,9 @@ def agent_server(agent: Agent, description: str = "") -> Server[Any]:
     about = description or f"Ask an agent that has these tools: {', '.join(agent.tools) or 'none'}."
 
     async def call(_: Any, asked: types.CallToolRequestParams) -> types.CallToolResult:
-        prompt, session = ((asked.arguments or {}).get(key) for key in ("prompt", "session"))
+        arguments = asked.arguments or {}
+        prompt = arguments.get("prompt")
+        session = arguments.get("session")
         if asked.name != agent.name or not (prompt or session):
             return _result(f"Call {agent.name} with a prompt, or with a session to resume.", True)
         own = PREFIX + str(session or new_session_id()).removeprefix(PREFIX)
@@ -135,14 +137,14 @@ async def serve_stdio(server: Server[Any]) -> None:
 
 def http_app(server: Server[Any], token: str) -> ASGIApp:
     """Streamable HTTP at /mcp, for loopback. Even there, every request needs the token."""
-    app, expected = server.streamable_http_app(), f"Bearer {token}".encode()
+    app = server.streamable_http_app()
+    expected = f"Bearer {token}".encode()
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        allowed = scope["type"] == "lifespan" or hmac.compare_digest(
-            dict(scope["headers"]).get(b"authorization", b""), expected
-        )
-        await (app if allowed else JSONResponse({"error": "Send the token as Authorization: Bearer."}, 401))(
-            scope, receive, send
-        )
+        given = dict(scope.get("headers", ())).get(b"authorization", b"")
+        if scope["type"] == "lifespan" or hmac.compare_digest(given, expected):
+            await app(scope, receive, send)
+        else:
+            await JSONResponse({"error": "Send the token as Authorization: Bearer."}, 401)(scope, receive, send)
 
     return guarded

@@ -87,7 +87,8 @@ async def _drive_nested(run: ActiveRun, host: Execution, session: str | None, hi
             if any(caller.address == run.address for caller in host.run.upwards()):
                 raise SessionBusy(f"Session {session!r} is the one that called this tool. Leave out session=.")
             return await _drive_session(run, False, history)
-        run.journal, run.branch = host.run.journal, host.branch_for(run.inbox[0].text)
+        run.journal = host.run.journal
+        run.branch = host.branch_for(run.inbox[0].text)
         run.conversation = run.journal.branch(run.branch)
         if run.conversation.question < len(run.messages):
             run.inbox.clear()

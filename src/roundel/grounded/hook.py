@@ -50,7 +50,8 @@ class Grounded(Hook):
         off: Collection[str] = (),
         check: bool = True,
     ) -> None:
-        self.stamp, off = ({names} if isinstance(names, str) else set(names) for names in (stamp, off))
+        self.stamp = _as_set(stamp)
+        off = _as_set(off)
         if off - {"documents", "ledger"}:
             raise UsageError(f"What can be switched off is documents and ledger, not {', '.join(off)}.")
         self.holds_text = check
@@ -60,16 +61,17 @@ class Grounded(Hook):
             if check
             else "Switched off."
         )
-        self.instructions = SEARCHING * (documents is not None) + CITING
+        self.instructions = CITING if documents is None else SEARCHING + CITING
         functions = [*_document_tools(documents, "documents" in off), *_ledger_tools(ledger, "ledger" in off)]
-        own = [Tool(telling(function), idempotent=True) for function in functions]
+        own = [Tool(errors_to_model(function), idempotent=True) for function in functions]
         # The plain calculator stands in the list, so that an agent which has it already does not get two.
         self.tools: Sequence[Tool] = [*own, calculator]
         self._calculator = Tool(_calculate, **{**calculator.options(), "schema": calculator.parameters})
         self._trusted = {READER, *(tool.name for tool in self.tools)}
 
     def on_start(self, run: Run) -> None:
-        for name in self.stamp - run.agent.tools.keys():
+        if unknown := self.stamp - run.agent.tools.keys():
+            name = min(unknown)
             raise UsageError(f"There is no tool {name!r} to stamp.{nearest(name, list(run.agent.tools))}")
         run.tools = {**run.tools, calculator.name: self._calculator}
 
@@ -86,7 +88,8 @@ class Grounded(Hook):
     def on_answer(self, text: str, run: Run) -> Change | Deny | Halt | None:
         if not self.holds_text:
             return None
-        stamps, question = stamps_of(run), _question(run)
+        stamps = stamps_of(run)
+        question = _question(run)
         check = check_figures(text, stamps.texts(), question)
         check = check if check.ok else with_missing_stamps(check, stamps, question)
         run.keep(KIND, verdict(check, stamps.sources))
@@ -99,9 +102,15 @@ class Grounded(Hook):
         return Deny(f"Your answer was not shown, because these figures failed the check:{problems}\n{cure}")
 
 
+def _as_set(names: Collection[str]) -> set[str]:
+    return {names} if isinstance(names, str) else set(names)
+
+
 def _refusal(check: Check) -> str:
     failed = list(dict.fromkeys(figure.text for figure in check.figures if not figure.ok))
-    named = ", ".join(failed[:5]) + " and others" * (len(failed) > 5)
+    named = ", ".join(failed[:5])
+    if len(failed) > 5:
+        named += " and others"
     return f"I cannot give a checked answer, because I could not trace {named} to a source."
 
 
@@ -160,7 +169,7 @@ def _switched_off(function: Callable[..., str], what: str) -> Callable[..., str]
     return refuse
 
 
-def telling(function: Callable[..., str]) -> Callable[..., str]:
+def errors_to_model(function: Callable[..., str]) -> Callable[..., str]:
     """What a collection says about a wrong name or page is meant for whoever asked, which here is the model."""
 
     @functools.wraps(function)

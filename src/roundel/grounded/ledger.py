@@ -36,7 +36,8 @@ class Ledger:
         self, source: str | os.PathLike[str] | Callable[[], Any], *, dialect: str = "sqlite", unit: str = ""
     ) -> None:
         self._source = source if callable(source) else Path(source).expanduser().absolute()
-        self.dialect, self.unit = dialect, unit
+        self.dialect = dialect
+        self.unit = unit
 
     def query_ledger(self, context: Context[object], sql: str = "") -> str:
         """Run a SELECT on the ledger's database. With no sql, list its tables and columns."""
@@ -74,7 +75,8 @@ class Ledger:
             raise ToolError(f"The query failed: {clip(str(error), 400)}") from None
 
     def _schema(self, db: Any) -> str:
-        cursor, tables = db.cursor(), dict[str, list[str]]()
+        cursor = db.cursor()
+        tables: dict[str, list[str]] = {}
         cursor.execute(_SQLITE_COLUMNS if isinstance(db, sqlite3.Connection) else _COLUMNS)
         for table, column in cursor.fetchall():
             tables.setdefault(table, []).append(column)

@@ -15,10 +15,10 @@ from roundel.grounded import sql as queries
 from roundel.grounded.figures.periods import read_period
 from roundel.grounded.rows import currencies
 from roundel.grounded.stamps import Source, defang, stamped
-from roundel.grounded.tables import Whole, columns_of
+from roundel.grounded.tables import WholeTable, columns_of
 
 
-def run_query(run: Run, sql: str, load: Callable[[str], Whole]) -> str:
+def run_query(run: Run, sql: str, load: Callable[[str], WholeTable]) -> str:
     names = list(dict.fromkeys(name.lower() for name in queries.checked(sql, "sqlite")))
     wholes = list(map(load, names))
     query = parse_one(sql, "sqlite")
@@ -34,14 +34,15 @@ def run_query(run: Run, sql: str, load: Callable[[str], Whole]) -> str:
         header, *rows = ([row[-1], *row[:-1]] for row in (result.header, *result.rows))
         result = Table(header, rows)
     text = queries.written(result, (w.table.title for w in wholes), [w.table.unit for w in wholes])
-    places, files = "; ".join(w.place for w in wholes), ", ".join(dict.fromkeys(w.file.name for w in wholes))
+    places = "; ".join(w.place for w in wholes)
+    files = ", ".join(dict.fromkeys(w.file.name for w in wholes))
     detail = f"{' '.join(sql.split())} (on {places})"
     source = Source("query", text, file=files, detail=detail, hidden=any(w.hidden for w in wholes))
     notes = [f"From {places}.", *(note for whole in wholes for note in _notes(query, whole))]
     return "\n\n".join([stamped(run, source), defang("\n".join(notes))])
 
 
-def _with_label(query: exp.Expr, whole: Whole) -> str:
+def _with_label(query: exp.Expr, whole: WholeTable) -> str:
     """A query that picks plain amounts also gives their rows' labels, last, so that the check can hold it to them."""
     label = columns_of(whole.table)[0]
     if (
@@ -54,7 +55,7 @@ def _with_label(query: exp.Expr, whole: Whole) -> str:
     return query.select(exp.column(label, quoted=True)).sql("sqlite")
 
 
-def _headings(names: list[str], query: exp.Expr, wholes: list[Whole]) -> Iterator[str]:
+def _headings(names: list[str], query: exp.Expr, wholes: list[WholeTable]) -> Iterator[str]:
     """A result's column keeps the period and the unit of the one that it is drawn from, whatever its alias."""
     sources = {name: (w.table, n) for w in wholes for n, name in enumerate(columns_of(w.table)[:-1])}
     chosen = query.selects if isinstance(query, exp.Select) and not query.is_star else []
@@ -74,7 +75,7 @@ def _unit(table: Table, column: int) -> str:
     return split_unit(table.header[column])[1] or (signs.pop() if len(signs) == 1 else "")
 
 
-def _notes(query: exp.Expr, whole: Whole) -> Iterator[str]:
+def _notes(query: exp.Expr, whole: WholeTable) -> Iterator[str]:
     """What the model needs to know to trust its result."""
     used = {column.name.lower() for column in query.find_all(exp.Column)}
     totals = [next((cell for cell in row if isinstance(cell, str)), "") for row in whole.rows if row[-1]]

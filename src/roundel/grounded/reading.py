@@ -34,8 +34,10 @@ class Reader:
         found = []
         if file and not self.collection.files(file):  # models put topics here, and give up if that finds nothing
             found.append(defang(f'No file is named "{file}", so all were searched.'))
-            query, file = f"{query} {file}", ""
-        wanted, hits = read_query(query, {}), self.collection.search(query, limit, file=file, period=period)
+            query = f"{query} {file}"
+            file = ""
+        wanted = read_query(query, {})
+        hits = self.collection.search(query, limit, file=file, period=period)
         if not hits:
             return "Nothing was found. Try other words, or say that the documents do not have it."
         for hit in hits:
@@ -59,8 +61,9 @@ class Reader:
             ).strip()
             for f in files[:MAX_LISTED]
         ]
-        more = [f"{len(files) - MAX_LISTED} more; narrow the list by name."] * (len(files) > MAX_LISTED)
-        return defang("\n".join(lines + more)) or "No file has such a name. Search instead, or list them all."
+        if len(files) > MAX_LISTED:
+            lines.append(f"{len(files) - MAX_LISTED} more; narrow the list by name.")
+        return defang("\n".join(lines)) or "No file has such a name. Search instead, or list them all."
 
     def outline_document(self, file: str, from_page: int = 1) -> str:
         """List a file's pages with their headings."""
@@ -72,8 +75,9 @@ class Reader:
             f"page {number}: {'; '.join(filter(None, [page.label, *names[:4]]))}"
             for number, (page, names) in enumerate(zip(pages, headings, strict=False), start)
         ]
-        more = [f"Go on with from_page={start + MAX_LISTED}."] * (start + MAX_LISTED <= document.pages)
-        return defang("\n".join([f"{document.name} has {counted(document.pages, 'page')}.", *lines, *more]))
+        if start + MAX_LISTED <= document.pages:
+            lines.append(f"Go on with from_page={start + MAX_LISTED}.")
+        return defang("\n".join([f"{document.name} has {counted(document.pages, 'page')}.", *lines]))
 
     def open_document(
         self, context: Context[object], file: str, page: int = 1, to_page: int = 0, cells: str = ""
@@ -89,7 +93,9 @@ class Reader:
             self._pages_with(document, cells) if cells else range(page, max(page, min(to_page, document.pages)) + 1)
         )
         shown = [self._show(context, document, n, self.collection.page(document, n)) for n in numbers[:MAX_PAGES]]
-        return "\n\n".join(shown + [f"Go on from page {n}." for n in numbers[MAX_PAGES : MAX_PAGES + 1]])
+        if len(numbers) > MAX_PAGES:
+            shown.append(f"Go on from page {numbers[MAX_PAGES]}.")
+        return "\n\n".join(shown)
 
     def find_in_document(self, context: Context[object], file: str, text: str) -> str:
         """Find every page of a file that has an exact phrase, number or reference."""
@@ -108,11 +114,9 @@ class Reader:
             page = self.collection.page(document, number)
             matches = list(dict.fromkeys(pattern.findall(page.text))) or [text]
             found.append(self._show(context, document, number, page, excerpt(page.text, matches, 900)))
-        rest = ", ".join(map(str, numbers[MAX_FINDS : MAX_FINDS + MAX_LISTED]))
-        return (
-            "\n\n".join(found + [f"It is also on pages {rest}."] * bool(rest))
-            or f"It is not in {defang(document.name)}."
-        )
+        if rest := numbers[MAX_FINDS : MAX_FINDS + MAX_LISTED]:
+            found.append(f"It is also on pages {', '.join(map(str, rest))}.")
+        return "\n\n".join(found) or f"It is not in {defang(document.name)}."
 
     def _pages_with(self, document: File, cells: str) -> list[int]:
         sheet, _, area = cells.rpartition("!")
@@ -132,7 +136,7 @@ class Reader:
     def _show(self, context: Context[object], file: File, number: int, page: Page, part: str | None = None) -> str:
         text = page.text or ("This page is a picture, which was not read." if page.scanned else "This page is empty.")
         source = Source("page", text, "", file.name, number, page.label, file.version, "", page.hidden, page.scanned)
-        notes = ["(Excerpt. Open the page for all of it.)"] * (part not in (None, page.text))
+        notes = [] if part in (None, page.text) else ["(Excerpt. Open the page for all of it.)"]
         if part is None or (page.tables and page.tables[0].letters):
             notes += [f"For query_tables: {table}" for table in tables_on(file, number, page)]
         return "\n".join([stamped(context.run, source, part or None), *notes])

@@ -15,7 +15,8 @@ Value = str | int | float | None
 HIDDEN = " [hidden row]"
 MAX_PARTS = 200  # the rows above one that are tried as its parts
 _CURRENCY = re.compile(CURRENCY)
-_IDENTIFIER, _NUMBER = re.compile(r"0\d+"), re.compile(r"-?[\d.]+")
+_IDENTIFIER = re.compile(r"0\d+")
+_NUMBER = re.compile(r"-?[\d.]+")
 _SIDE = re.compile(r"(.*\d) ?(CR|DR)\.?", re.IGNORECASE)
 _ITEM = r"(revenues?|sales|turnover|income|costs?|expenses?|overheads|assets|liabilities|equity|amount|due|spend)"
 _TOTAL = re.compile(
@@ -64,12 +65,14 @@ def _column(texts: Sequence[str], exact: Sequence[str | None]) -> list[Value]:
     sides = [_SIDE.fullmatch(text) for text in texts]
     if marks := {side[2].upper() for side in sides if side}:
         negative = "DR" if "DR" in marks else "CR"  # where only one side is marked, it is the exception
-        signed = [
-            "-" * (side[2].upper() == negative) + side[1] if side else text
-            for side, text in zip(sides, texts, strict=True)
-        ]
+        signed = [_signed(side, negative) if side else text for side, text in zip(sides, texts, strict=True)]
         exact = [known or read for known, [read] in zip(exact, _read([[text] for text in signed]), strict=True)]
     return list(map(cache(_value), texts, exact))  # dates and names repeat
+
+
+def _signed(side: re.Match[str], negative: str) -> str:
+    """An amount marked CR or DR, with a sign in place of its mark."""
+    return f"-{side[1]}" if side[2].upper() == negative else side[1]
 
 
 def _value(text: str, exact: str | None) -> Value:
@@ -82,10 +85,15 @@ def _value(text: str, exact: str | None) -> Value:
     return int(number) if number == int(number) and abs(number) < 2**63 else float(number)
 
 
+def _rounding(total: float) -> float:
+    """How far rounding may have moved each part. A large whole number is taken to be rounded to units."""
+    return 0.505 if isinstance(total, int) and abs(total) > 200 else 0.005
+
+
 def _adds_up(row: list[Value], above: list[list[Value]]) -> bool:
     """Whether most of its amounts are the sums of the rows just above, allowing for their rounding."""
     left = {n: value for n, value in enumerate(row) if isinstance(value, int | float) and value}
-    slack = {n: 0.5 * (isinstance(value, int) and abs(value) > 200) + 0.005 for n, value in left.items()}
+    slack = {n: _rounding(value) for n, value in left.items()}
     for count, other in enumerate((other for other in reversed(above) if not other[-1]), 1):
         left = {n: value - (part if isinstance(part := other[n], int | float) else 0) for n, value in left.items()}
         # One row is its own total only under its own name, as in "Fuel" and "Total fuel".

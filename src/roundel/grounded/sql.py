@@ -60,18 +60,8 @@ _ODD_LITERALS = (
 
 def checked(sql: str, dialect: str) -> list[str]:
     """The names of the tables that a query reads. Raises if it writes, or could pass off a number of its own."""
-    if len(sql) > MAX_LENGTH:
-        raise ToolError(f"The query is over {MAX_LENGTH:,} characters.")
-    try:
-        _check_joins(sql, dialect)
-        statements = [s for s in sqlglot.parse(sql, dialect) if s and not isinstance(s, exp.Semicolon)]
-    except (sqlglot.errors.SqlglotError, RecursionError) as error:
-        raise ToolError(f"The query cannot be read: {clip(str(error).splitlines()[0], 200)}") from None
-    if len(statements) != 1 or not isinstance(query := statements[0], exp.Query) or query.find(*_WRITING):
-        raise ToolError("Only one SELECT can be run. Nothing may be changed.")
-    for function in query.find_all(exp.Anonymous):
-        if function.name.lower() not in _HARMLESS:
-            raise ToolError(f"The function {clip(function.name, 40)} is not available.")
+    query = _one_select(sql, dialect)
+    _check_functions(query)
     scope = build_scope(query)
     scopes: list[Scope] = list(scope.traverse()) if scope else []
     if not scopes or any(each.args.get("recursive") for each in query.find_all(exp.With)):
@@ -88,6 +78,26 @@ def checked(sql: str, dialect: str) -> list[str]:
     if not tables:
         raise ToolError("The query reads no table. For arithmetic, use the calculator.")
     return list(dict.fromkeys(tables))
+
+
+def _one_select(sql: str, dialect: str) -> exp.Query:
+    if len(sql) > MAX_LENGTH:
+        raise ToolError(f"The query is over {MAX_LENGTH:,} characters.")
+    try:
+        _check_joins(sql, dialect)
+        statements = [s for s in sqlglot.parse(sql, dialect) if s and not isinstance(s, exp.Semicolon)]
+    except (sqlglot.errors.SqlglotError, RecursionError) as error:
+        raise ToolError(f"The query cannot be read: {clip(str(error).splitlines()[0], 200)}") from None
+    query = statements[0] if len(statements) == 1 else None
+    if not isinstance(query, exp.Query) or query.find(*_WRITING):
+        raise ToolError("Only one SELECT can be run. Nothing may be changed.")
+    return query
+
+
+def _check_functions(query: exp.Query) -> None:
+    for function in query.find_all(exp.Anonymous):
+        if function.name.lower() not in _HARMLESS:
+            raise ToolError(f"The function {clip(function.name, 40)} is not available.")
 
 
 def _check_joins(sql: str, dialect: str) -> None:
@@ -153,9 +163,9 @@ class ExactSum:
         self.step(value, -1)
 
     def finalize(self) -> Any:
-        return (
-            None if self._total is None else int(self._total) if self._total == int(self._total) else float(self._total)
-        )
+        if self._total is None:
+            return None
+        return int(self._total) if self._total == int(self._total) else float(self._total)
 
     value = finalize
 
@@ -184,7 +194,8 @@ def run_on_sqlite(db: sqlite3.Connection, sql: str) -> Table:
 def as_meant(sql: str, dialect: str) -> str:
     """Dividing whole numbers keeps the fraction. A misspelt column is an error, where SQLite would take it for text."""
     for token in reversed(sqlglot.tokenize(sql, dialect)):
-        before, after = sql[: token.start], sql[token.end + 1 :]
+        before = sql[: token.start]
+        after = sql[token.end + 1 :]
         if token.token_type is sqlglot.TokenType.SLASH:
             sql = f"{before}* 1.0 /{after}"
         elif dialect == "sqlite" and sql[token.start] == '"':
@@ -218,6 +229,9 @@ def written(result: Table, titles: Iterable[str], units: Sequence[str]) -> str:
     """The result under the titles of what it was drawn from, and their unit if they agree on one."""
     unit = units[0] if len(set(units)) == 1 else ""
     text = markdown(Table(result.header, result.rows[:MAX_ROWS], "; ".join(dict.fromkeys(filter(None, titles))), unit))
-    notes = ["There are more rows. Narrow the query, or add them up in it."] * (len(result.rows) > MAX_ROWS)
-    notes += ["The tables have different units, so check that like is added to like."] * (len(set(units)) > 1)
+    notes = []
+    if len(result.rows) > MAX_ROWS:
+        notes.append("There are more rows. Narrow the query, or add them up in it.")
+    if len(set(units)) > 1:
+        notes.append("The tables have different units, so check that like is added to like.")
     return "\n\n".join([text, *notes]) if result.rows else "No rows match."

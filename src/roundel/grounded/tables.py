@@ -18,7 +18,7 @@ _NAME = re.compile(r"t(\d+)_(\d+)_(\d+)")  # its file, its page, and its place o
 _PAGING = re.compile(r"\bp(age|\.) ?\d+( ?(of|/) ?\d+)?|\bcont(inued|'?d)?\b|\W", re.IGNORECASE)
 
 
-class Whole(Struct):
+class WholeTable(Struct):
     """A table with the rows of all its pages."""
 
     table: Table
@@ -60,7 +60,7 @@ class Tables:
 
         return run_query(context.run, sql, self._whole)
 
-    def _whole(self, name: str) -> Whole:
+    def _whole(self, name: str) -> WholeTable:
         with self._lock:
             return self._load(*self._find(name))
 
@@ -70,7 +70,7 @@ class Tables:
             raise ToolError(f"There is no table {name}. Open the page that has it, and use the name given there.")
         return int(match[1]), int(match[2]), int(match[3])
 
-    def _read_table(self, key: int, number: int, place: int) -> Whole:
+    def _read_table(self, key: int, number: int, place: int) -> WholeTable:
         """The table with its parts on the pages before and after, which have the same title and header."""
         file = next(file for file in self._collection.files() if file.id == key)
         page = self._collection.page(file, number)
@@ -79,7 +79,8 @@ class Tables:
         table = page.tables[place - 1]
         found = {number: table}
         for step, edge in ((-1, 0), (1, -1)):
-            at, tables = number, page.tables
+            at = number
+            tables = page.tables
             while tables[edge] is found[at] and 1 <= at + step <= file.pages:
                 at += step
                 other = self._collection.page(file, at)
@@ -90,13 +91,15 @@ class Tables:
         parts = [found[at] for at in sorted(found)]
         rows = [row for part in parts for row in part.rows]
         pages = f"pages {min(found)} to {max(found)}" if len(found) > 1 else f"page {number}"
-        marks = [
-            "hidden in the file" * page.hidden,
-            "with its hidden rows" * any(cell.endswith(HIDDEN) for row in rows for cell in row),
-            "a scan, so figures may be misread" * page.scanned,
-        ]
+        marks = []
+        if page.hidden:
+            marks.append("hidden in the file")
+        if any(cell.endswith(HIDDEN) for row in rows for cell in row):
+            marks.append("with its hidden rows")
+        if page.scanned:
+            marks.append("a scan, so figures may be misread")
         where = ", ".join(filter(None, [file.name, pages, _sheet(page), *marks]))
-        return Whole(replace(table, rows=rows), rows_of(parts), file, where, page.hidden)
+        return WholeTable(replace(table, rows=rows), rows_of(parts), file, where, page.hidden)
 
 
 def _sheet(page: Page) -> str:

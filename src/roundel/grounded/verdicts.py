@@ -22,11 +22,13 @@ class Verdict(msgspec.Struct, frozen=True):
 
 
 def verdict(check: Check, sources: Mapping[str, Source]) -> Any:
-    stamps, cited = _stamps_in(check.text), {}
+    stamps = _stamps_in(check.text)
+    cited = {}
     for stamp in stamps:
         if stamp in sources and stamp not in cited:
             source = cited[stamp] = sources[stamp]
-            stamps += _stamps_in(source.text) if source.kind == "calculation" else []
+            if source.kind == "calculation":
+                stamps += _stamps_in(source.text)
     # A page's text is in the journal once already.
     brief = [msgspec.structs.replace(s, text="") if s.kind == "page" else s for s in cited.values()]
     return msgspec.to_builtins(Verdict(check, brief))
@@ -34,7 +36,8 @@ def verdict(check: Check, sources: Mapping[str, Source]) -> Any:
 
 def with_missing_stamps(check: Check, stamps: Stamps, question: str) -> Check:
     """Weak models leave stamps out. One is added where the figure is a calculation's, or in the row that it names."""
-    text, sources = check.text, stamps.texts()
+    text = check.text
+    sources = stamps.texts()
     uncited = [figure for figure in check.figures if not figure.ok and not figure.stamp]
     if not uncited:
         return check

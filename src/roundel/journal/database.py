@@ -93,8 +93,9 @@ class Database(ABC):
                 self._depth = 0
 
     def version(self, part: str) -> int:
-        known = "versions" in self.tables()
-        return known and (self.value("SELECT version FROM versions WHERE part = ?", part) or 0)
+        if "versions" not in self.tables():
+            return 0
+        return self.value("SELECT version FROM versions WHERE part = ?", part) or 0
 
     def migrate(self, part: str, steps: Sequence[str]) -> None:
         """Bring one part's tables to the last of `steps`, each of which is a version."""
@@ -103,7 +104,8 @@ class Database(ABC):
         with self.transaction():
             self._take_turns()
             self.define(VERSIONS)
-            version, what = self.version(part), f"The {part} tables in {self.where} are in format"
+            version = self.version(part)
+            what = f"The {part} tables in {self.where} are in format"
             if version > len(steps):
                 raise StoreError(f"{what} {version}, and this Roundel reads up to {len(steps)}. Upgrade Roundel.")
             if 0 < version < len(steps) and not self.upgrades:
@@ -112,7 +114,8 @@ class Database(ABC):
                 self.define(step)
             self.run(
                 "INSERT INTO versions VALUES (?, ?) ON CONFLICT (part) DO UPDATE SET version = excluded.version",
-                *(part, len(steps)),
+                part,
+                len(steps),
             )
 
 

@@ -78,7 +78,10 @@ def write_private(path: str, data: bytes) -> None:
 
 class JsonlWriter(Writer):
     def __init__(self, path: str, session: str, size: int, disk: Disk) -> None:
-        self._path, self._session, self._size, self.disk = path, session, size, disk
+        self._path = path
+        self._session = session
+        self._size = size
+        self.disk = disk
         self._fd: int | None = None
         self._new = size == 0
 
@@ -118,7 +121,8 @@ class JsonlWriter(Writer):
 class JsonlStore(Store):
     def __init__(self, folder: str) -> None:
         os.makedirs(folder, 0o700, exist_ok=True)
-        self.where, self.disk = folder, Disk()
+        self.where = folder
+        self.disk = Disk()
         self.locks = locks_at(os.path.join(folder, ".lock"))
 
     def _path(self, session: str) -> str:
@@ -183,7 +187,8 @@ class JsonlStore(Store):
         with contextlib.ExitStack() as stack:
             folder: Any = self.where
             if os.scandir in os.supports_fd:  # then the system need not walk the whole path again for each file
-                stack.callback(os.close, folder := os.open(self.where, os.O_RDONLY))
+                folder = os.open(self.where, os.O_RDONLY)
+                stack.callback(os.close, folder)
             for file in os.scandir(folder):
                 try:
                     if file.name.endswith(".jsonl"):
@@ -196,9 +201,11 @@ class JsonlStore(Store):
             yield -age / 1e9, name
 
     def _summarise(self, name: str, modified: float, statuses: tuple[str, ...]) -> SessionInfo | None:
-        path, session = os.path.join(self.where, name), name.removesuffix(".jsonl")
+        path = os.path.join(self.where, name)
+        session = name.removesuffix(".jsonl")
         data = self._whole_lines(path)[0]
-        if not (last_line := data.rfind(b"\n", 0, -1) + 1):
+        last_line = data.rfind(b"\n", 0, -1) + 1
+        if not last_line:
             return None
         try:
             session = _read_header(data[: data.index(b"\n")], path)

@@ -42,7 +42,8 @@ def _storable(values: Sequence[Any]) -> list[Any]:
 
 
 class Postgres(Database):
-    is_shared, upgrades = True, False
+    is_shared = True
+    upgrades = False
 
     def __init__(self, url: str) -> None:
         super().__init__()
@@ -108,7 +109,8 @@ class Postgres(Database):
 
     def hang_up_if_stuck(self) -> None:
         """A frozen server's machine still answers TCP, so nothing else would end the wait."""
-        db, asked = self._db, self._asked
+        db = self._db
+        asked = self._asked
         if db and asked and not self.upgrades and time.monotonic() - asked > LEASE_SECONDS * 2:
             with contextlib.suppress(OSError, psycopg.Error), socket.socket(fileno=os.dup(db.fileno())) as link:
                 link.shutdown(socket.SHUT_RDWR)
@@ -157,7 +159,8 @@ class Postgres(Database):
     def _drop(self) -> None:
         if self._db:
             self._db.close()
-        self._db, self.epoch = None, self.epoch + 1
+        self._db = None
+        self.epoch += 1
 
     def close(self) -> None:
         with self.lock:
@@ -176,7 +179,8 @@ def postgres_at(url: str) -> Postgres:
 def _while_connected(database: "weakref.ref[Postgres]", epoch: int, chore: Callable[[Postgres], None]) -> None:
     while True:
         time.sleep(LEASE_SECONDS / 5)
-        if (db := database()) is None or db.epoch != epoch:
+        db = database()
+        if db is None or db.epoch != epoch:
             return
         chore(db)
         del db
@@ -185,7 +189,8 @@ def _while_connected(database: "weakref.ref[Postgres]", epoch: int, chore: Calla
 class AdvisoryLocks(Locks):
     def __init__(self, db: Postgres) -> None:
         super().__init__()
-        self._database, self._epochs = weakref.proxy(db), dict[str, int]()
+        self._database = weakref.proxy(db)
+        self._epochs: dict[str, int] = {}  # the connection on which each lock was taken
 
     def _lock(self, name: str) -> None:
         with self._database.lock:

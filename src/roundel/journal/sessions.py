@@ -49,7 +49,8 @@ class Sessions:
             replies = [r.n for r in records if isinstance(r.entry, Reply) and not r.branch]
             if not 0 <= rounds <= len(replies):
                 raise UsageError(f"Session {session!r} has {len(replies)} rounds, so choose 0 to {len(replies)}.")
-            records = records[: [*replies, len(records)][rounds]]
+            if rounds < len(replies):
+                records = records[: replies[rounds]]
             later = records[replies[rounds - 1] :] if rounds else []
             if any(isinstance(r.entry, User) and not r.entry.note and not r.branch for r in later):
                 # The next turn's question is no part of these rounds.
@@ -86,7 +87,8 @@ class Sessions:
         """Delete the sessions unused for this long, except those that are running or wait for a person."""
         if not days >= 0:
             raise UsageError(f"The age must be 0 days or more, not {days}.")
-        cutoff, pruned = time.time() - days * 86_400, []
+        cutoff = time.time() - days * 86_400
+        pruned = []
         for info in self.store.latest(None):
             if info.updated < cutoff and info.status != "unreadable":
                 with contextlib.suppress(SessionBusy), self.store.locked(info.id):

@@ -33,13 +33,19 @@ TOUCH = "UPDATE sessions SET status = ?, updated = ?, title = CASE WHEN title = 
 
 class SqlWriter(Writer):
     def __init__(self, store: "SqlStore", session: str, key: int | None) -> None:
-        self._db, self._session, self.key, self.disk = store.db, session, key, store.disk
+        self._db = store.db
+        self._session = session
+        self.key = key
+        self.disk = store.disk
         self.epoch = store.db.epoch
         self.size = 0  # of what it has written
 
     def append(self, record: Record) -> None:
         """A record's number is the fence: once another writer has used it, this one's insert fails."""
-        db, data, status, title = self._db, encode(record).decode(), status_after(record), title_of(record)
+        db = self._db
+        data = encode(record).decode()
+        status = status_after(record)
+        title = title_of(record)
         self.size += len(data)
         try:
             with db.lock:
@@ -70,7 +76,10 @@ class SqlWriter(Writer):
 
 class SqlStore(Store):
     def __init__(self, db: Database) -> None:
-        self.db, self.where, self.locks, self.disk = db, db.where, db.locks, Disk()
+        self.db = db
+        self.where = db.where
+        self.locks = db.locks
+        self.disk = Disk()
         db.migrate("journal", MIGRATIONS)
 
     def tail(self, session: str, key: int | None = None, start: int = 0) -> tuple[int | None, list[Record], int]:

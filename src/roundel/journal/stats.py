@@ -54,7 +54,8 @@ class Tally:
                 started[record.branch, entry.call_id] = record.at
             elif isinstance(entry, ToolResult):
                 self.calls[entry.name] += 1
-                self.errors[entry.name] += entry.is_error
+                if entry.is_error:
+                    self.errors[entry.name] += 1
                 if (record.branch, entry.call_id) in started:
                     self.seconds[entry.name].append(record.at - started[record.branch, entry.call_id])
             elif isinstance(entry, Reply) or (isinstance(entry, Spent) and entry.purpose != "session"):
@@ -63,7 +64,8 @@ class Tally:
                 self.charges[record.at, record.branch, record.n] = charge
 
     def _add_turns(self, journal: Journal) -> None:
-        first, closing = len(self.rounds), False
+        first = len(self.rounds)
+        closing = False
         for entry in (record.entry for record in journal.records if not record.branch):
             if isinstance(entry, User):
                 closing = entry.note.startswith("closing:")
@@ -72,8 +74,8 @@ class Tally:
                     self.stops.append("unfinished")
             elif len(self.rounds) == first:
                 continue
-            elif isinstance(entry, Reply):
-                self.rounds[-1] += not closing
+            elif isinstance(entry, Reply) and not closing:
+                self.rounds[-1] += 1
             elif isinstance(entry, Ended | Failed):
                 self.stops[-1] = entry.stop.value if isinstance(entry, Ended) else "error"
 
@@ -82,11 +84,10 @@ def stats_of(journals: Iterable[Journal]) -> Stats:
     tally = Tally()
     for journal in journals:
         tally.add(journal)
-    tools = {
-        name: ToolStats(calls, tally.errors[name], median(times), max(times))
-        for name, calls in tally.calls.most_common()
-        for times in [tally.seconds[name] or [0.0]]
-    }
+    tools = {}
+    for name, calls in tally.calls.most_common():
+        times = tally.seconds[name] or [0.0]
+        tools[name] = ToolStats(calls, tally.errors[name], median(times), max(times))
     charges = list(tally.charges.values())
     return Stats(
         sessions=tally.sessions,

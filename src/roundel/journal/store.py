@@ -102,7 +102,8 @@ class MemoryStore(Store):
     """Keeps the sessions that were named or continued, and only the latest others, so a server does not grow."""
 
     def __init__(self) -> None:
-        self.locks, self.where = Locks(), "memory"
+        self.locks = Locks()
+        self.where = "memory"
         self._journals: dict[str, Journal] = {}
         self._spare: dict[str, None] = {}  # unnamed and finished, oldest first
 

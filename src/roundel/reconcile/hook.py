@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from roundel import Ask, Change, Context, Deny, Halt, Run, Stop, Tool, UsageError
 from roundel.extend import counted, read_skill
-from roundel.grounded.hook import Grounded, telling
+from roundel.grounded.hook import Grounded, errors_to_model
 from roundel.reconcile import acts, sections
 from roundel.reconcile.checks import Outcome, total
 from roundel.reconcile.lookup import look_into
@@ -66,7 +66,7 @@ class MonthEnd(Grounded):
         self.months = Months(folder)
         steps: list[Any] = [self.fetch_statement, self.fetch_cashbook, self.read_previous]
         steps += [self.run_matching, self.look_into]
-        own = [Tool(telling(step), idempotent=True, timeout=SECONDS) for step in steps]
+        own = [Tool(errors_to_model(step), idempotent=True, timeout=SECONDS) for step in steps]
         super().__init__(documents, ledger=ledger, stamp=[tool.name for tool in own])
         self.tools = [*own, *self.tools]
         self.instructions = f"{read_skill(SKILL / 'SKILL.md').body}\n\n{self.instructions}"
@@ -188,5 +188,7 @@ def _tables(parts: Iterable[Section], currency: str) -> str:
         rows = list(islice(part.rows, MAX_ROWS + 1))
         head = [f"Amount ({currency})" if currency and name.startswith("Amount") else name for name in part.head]
         body = [row(head), row(["---"] * len(head)), *map(row, rows[:MAX_ROWS])] if rows else ["None."]
-        tables.append("\n".join([part.title, *body, *["More rows are in the workbook."] * (len(rows) > MAX_ROWS)]))
+        if len(rows) > MAX_ROWS:
+            body.append("More rows are in the workbook.")
+        tables.append("\n".join([part.title, *body]))
     return "\n\n".join(tables)

@@ -62,7 +62,8 @@ class Suite(Struct):
 
 def load_tasks(path: str | os.PathLike[str]) -> Suite:
     path = Path(path)
-    suite, modules = read_toml(path, Suite), {}
+    suite = read_toml(path, Suite)
+    modules = {}
     for task in suite.task:
         if task.check is not None:
             source, _, name = str(task.check).rpartition(":")
@@ -116,7 +117,8 @@ def _check_tasks(agent: Agent, tasks: Sequence[Task], repeat: int, concurrency: 
             raise UsageError(f"Two tasks are named {task.name!r}. Give each its own name.")
         names.add(task.name)
         # A misspelt forbidden tool would be a check that cannot fail.
-        for name in {*task.forbidden, *(call.name for call in _expected(task))} - agent.tools.keys():
+        if unknown := {*task.forbidden, *(call.name for call in _expected(task))} - agent.tools.keys():
+            name = min(unknown)
             raise UsageError(
                 f"Task {task.name!r} names {name!r}, which the agent lacks.{nearest(name, list(agent.tools))}"
             )
@@ -130,7 +132,8 @@ async def _attempt(agent: Agent, task: Task, deps: Any) -> Attempt:
         result = await agent.arun(task.prompt, deps=deps)
     except ModelError as error:
         return Attempt(task.name, [str(error)], "error", error.session, seconds=time.monotonic() - began)
-    seconds, usd = time.monotonic() - began, result.cost.usd
+    seconds = time.monotonic() - began
+    usd = result.cost.usd
     failures = [
         *_answer_failures(task, result),
         *_trajectory_failures(task, result),
@@ -161,9 +164,16 @@ def _plain(text: object) -> str:
 def _mentions(text: str, phrase: object) -> bool:
     """As whole words or a whole number: 39 is not in 391, 1.39 or -39."""
     wanted = _plain(phrase)
-    before = r"(?<!\d)(?<!\d\.)(?<!^-)(?<![^\w]-)" if wanted[:1].isdigit() else r"(?<!\w)" * wanted[:1].isalnum()
-    after = r"(?!\.?\d)" if wanted[-1:].isdigit() else r"(?!\w)" * wanted[-1:].isalnum()
-    return bool(re.search(before + re.escape(wanted) + after, _plain(text)))
+    pattern = re.escape(wanted)
+    if wanted[:1].isdigit():
+        pattern = r"(?<!\d)(?<!\d\.)(?<!^-)(?<![^\w]-)" + pattern
+    elif wanted[:1].isalnum():
+        pattern = r"(?<!\w)" + pattern
+    if wanted[-1:].isdigit():
+        pattern += r"(?!\.?\d)"
+    elif wanted[-1:].isalnum():
+        pattern += r"(?!\w)"
+    return bool(re.search(pattern, _plain(text)))
 
 
 def _answer_failures(task: Task, result: Result) -> Iterator[str]:
@@ -188,15 +198,19 @@ def _trajectory_failures(task: Task, result: Result) -> Iterator[str]:
     for wanted in _expected(task) if task.ordered else sorted(_expected(task), key=lambda call: -len(call.arguments)):
         place = next((n for n, call in enumerate(left) if _fits(call, wanted)), None)
         if place is None:
-            yield f"no successful call {Call('', wanted.name, wanted.arguments)}{' in that order' * task.ordered}"
+            missing = f"no successful call {Call('', wanted.name, wanted.arguments)}"
+            yield f"{missing} in that order" if task.ordered else missing
+        elif task.ordered:
+            del left[: place + 1]
         else:
-            del left[0 if task.ordered else place : place + 1]
+            del left[place]
     yield from (
         f"called {name}" for name in task.forbidden if any(call.name == name for call in result.calls + waiting)
     )
     amounts = {"calls": len(result.calls + waiting), "rounds": result.rounds, "tokens": result.usage.total_tokens}
     for what in ("calls", "rounds", "tokens", "usd"):
-        if (limit := getattr(task, f"max_{what}")) is not None:
+        limit = getattr(task, f"max_{what}")
+        if limit is not None:
             amount = result.cost.usd if what == "usd" else amounts[what]
             if amount is None or amount > limit:
                 yield f"{what}: {amount}, over the limit of {limit}"

@@ -55,7 +55,8 @@ class Report(Struct, frozen=True):
 
     def compare(self, earlier: "Report") -> list[Shift]:
         """The tasks whose pass rates differ."""
-        before, after = ({task: _rate(tries) for task, tries in report.by_task().items()} for report in (earlier, self))
+        before = {task: _rate(attempts) for task, attempts in earlier.by_task().items()}
+        after = {task: _rate(attempts) for task, attempts in self.by_task().items()}
         return [
             Shift(task, before.get(task), after.get(task))
             for task in after | before
@@ -83,7 +84,7 @@ class Report(Struct, frozen=True):
         suite = SubElement(root, "testsuite", counts, name=_legal(self.model))
         for task, attempts in self.by_task().items():
             for number, attempt in enumerate(attempts, 1):
-                name = _legal(task + f" [{number}]" * (len(attempts) > 1))
+                name = _legal(f"{task} [{number}]" if len(attempts) > 1 else task)
                 case = SubElement(suite, "testcase", classname="eval", name=name, time=f"{attempt.seconds:.3f}")
                 if attempt.failures:
                     problem = SubElement(

@@ -131,7 +131,8 @@ def _request(body: Json) -> Request:
             names |= {call.id: call.name for call in calls}
             messages.append(Reply(text, tuple(calls)))
         elif message["role"] == "tool":
-            name, failed = names.get(message["tool_call_id"], ""), text.startswith("Error: ")
+            name = names.get(message["tool_call_id"], "")
+            failed = text.startswith("Error: ")
             messages.append(ToolResult(message["tool_call_id"], name, text.removeprefix("Error: "), failed))
         elif message["role"] == "user":
             messages.append(User(text))

@@ -84,7 +84,8 @@ class Working:
                 ast.Call(func=ast.Name(id=name), args=[ast.List(elts=given)], keywords=[])
                 | ast.Call(func=ast.Name(id=name), args=given, keywords=[])
             ):
-                values, name = list(map(self.value, given)), name.lower()
+                values = list(map(self.value, given))
+                name = name.lower()
                 return self._bounded(
                     _EXACT[name](*values) if name in _EXACT else self._approximate(_APPROXIMATE[name], *values)
                 )
@@ -153,5 +154,7 @@ def _written(value: Fraction, rounded: bool) -> str:
     context = _context(SHOWN if rounded else whole_digits + 2 * SHOWN)
     shown = context.divide(value.numerator, value.denominator)
     if context.flags[decimal.Inexact] and not rounded:
-        shown, rounded = _context(max(SHOWN, whole_digits + 4)).divide(value.numerator, value.denominator), True
-    return f"{shown.normalize(context):f}" + " (rounded)" * rounded
+        shown = _context(max(SHOWN, whole_digits + 4)).divide(value.numerator, value.denominator)
+        rounded = True
+    text = f"{shown.normalize(context):f}"
+    return f"{text} (rounded)" if rounded else text

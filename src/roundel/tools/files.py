@@ -17,7 +17,8 @@ from roundel.harness.hooks import Hook
 from roundel.harness.tool import Tool
 from roundel.tools.workspace import MAX_FILE_BYTES, OFF_LIMITS, Workspace
 
-MAX_LISTED, MAX_MATCHES = 1000, 200
+MAX_LISTED = 1000
+MAX_MATCHES = 200
 # Within a reply, `sequential` keeps writes in order. This keeps different sessions from losing each other's edits.
 _writing = threading.Lock()
 
@@ -121,7 +122,7 @@ class Files(Hook):
             if count > 1 and not replace_all:
                 raise ToolError(f"That text occurs {count} times in {path}. Give more of it, or set replace_all.")
             self._replace(path, text.replace(old, new))
-        return f"Made {count} replacement{'s' * (count > 1)} in {path}."
+        return f"Made {count} replacements in {path}." if count > 1 else f"Made 1 replacement in {path}."
 
     def _matching(self, path: str, pattern: str) -> Iterable[str]:
         start = self.workspace.resolve(path)
@@ -133,7 +134,8 @@ class Files(Hook):
 
     def _replace(self, path: str, text: str) -> None:
         """Whole or not at all."""
-        target, data = self.workspace.resolve(path), text.encode(errors="surrogateescape")
+        target = self.workspace.resolve(path)
+        data = text.encode(errors="surrogateescape")
         if len(data) > MAX_FILE_BYTES or (target.exists() and not (target.is_file() and os.access(target, os.W_OK))):
             raise ToolError(f"{path} must be a file that may be written, of at most {MAX_FILE_BYTES // 10**6} MB.")
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -149,6 +151,6 @@ class Files(Hook):
 
 def _lines(lines: Iterable[str], limit: int, empty: str) -> str:
     shown = list(islice(lines, limit + 1))
-    return (
-        "\n".join(shown[:limit] + ["[There are more. Narrow the path or the pattern.]"] * (len(shown) > limit)) or empty
-    )
+    if len(shown) > limit:
+        shown[limit] = "[There are more. Narrow the path or the pattern.]"
+    return "\n".join(shown) or empty

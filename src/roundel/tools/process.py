@@ -29,15 +29,14 @@ class Capture(asyncio.SubprocessProtocol):
     def __init__(self) -> None:
         self.head = self.tail = b""
         self.size = 0
-        self.over, self.drained = asyncio.Event(), asyncio.Event()
+        self.over = asyncio.Event()
+        self.drained = asyncio.Event()
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         room = KEPT_BYTES - len(self.head)
-        self.head, self.tail, self.size = (
-            self.head + data[:room],
-            (self.tail + data[room:])[-KEPT_BYTES:],
-            self.size + len(data),
-        )
+        self.head += data[:room]
+        self.tail = (self.tail + data[room:])[-KEPT_BYTES:]
+        self.size += len(data)
         if self.size > MAX_OUTPUT_BYTES:
             self.over.set()
 
@@ -69,7 +68,10 @@ async def run_program(words: Sequence[str], folder: Path, env: Mapping[str, str]
         code = transport.get_returncode()
     finally:
         with contextlib.suppress(OSError):
-            os.killpg(transport.get_pid(), signal.SIGKILL) if hasattr(os, "killpg") else transport.kill()
+            if hasattr(os, "killpg"):
+                os.killpg(transport.get_pid(), signal.SIGKILL)
+            else:
+                transport.kill()
         with contextlib.closing(transport), contextlib.suppress(TimeoutError):
             await asyncio.wait_for(capture.drained.wait(), 0.2)
     why = "its output passed the limit" if capture.size > MAX_OUTPUT_BYTES else f"{timeout:g} s"

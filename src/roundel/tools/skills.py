@@ -45,7 +45,8 @@ def read_skill(path: Path) -> Skill:
     front = re.sub(r"(?im)^(description:) +(?=[^\s\"'>|].*: )", r"\1 >-\n  ", parts[1].replace("\xa0", " "))
     fields = yaml.load(front, yaml.BaseLoader)  # which makes only text, lists and mappings
     fields = {key.lower(): value for key, value in fields.items()} if isinstance(fields, dict) else {}
-    name, description = fields.get("name") or path.parent.name, fields.get("description")
+    name = fields.get("name") or path.parent.name
+    description = fields.get("description")
     if not isinstance(name, str) or not isinstance(description, str) or not description.strip():
         raise ValueError("its name and its description must be text, and not empty")
     return Skill(
@@ -104,7 +105,9 @@ class Skills(Hook):
             raise UsageError(" ".join(["No skill was found. A skill is a folder with a SKILL.md.", *problems]))
         for problem in problems:
             logging.getLogger("roundel").warning("%s", problem)
-        self._workspace, self._timeout, self._env = Workspace(workspace).root if workspace else None, timeout, env or {}
+        self._workspace = Workspace(workspace).root if workspace else None
+        self._timeout = timeout
+        self._env = env or {}
         listing = "".join(f"\n- {skill.name}: {skill.description}" for skill in self.skills.values())
         self.instructions = (
             f"When one of these skills fits the task, first read it with load_skill, then follow it:{listing}"

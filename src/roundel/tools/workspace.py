@@ -17,7 +17,8 @@ PAGE = 40_000  # characters
 
 class Workspace:
     def __init__(self, folder: str | os.PathLike[str], off_limits: Sequence[str] = OFF_LIMITS) -> None:
-        self.root, self._off_limits = Path(os.path.realpath(os.path.expanduser(folder))), off_limits
+        self.root = Path(os.path.realpath(os.path.expanduser(folder)))
+        self._off_limits = off_limits
         if not self.root.is_dir():
             raise UsageError(f"{folder} is not a folder. Create it, or name another.")
 

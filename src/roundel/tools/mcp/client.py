@@ -73,10 +73,19 @@ class McpServer(Hook):
         require_extra("mcp", "mcp")
         if bool(command) == bool(url) or any(isinstance(value, str) for value in (args, only, without, approval)):
             raise UsageError(f"The MCP server {name} needs a command or a url, not both; args and only are lists.")
-        self.name, self.command, self.args, self.url, self.sse = name, command, list(map(str, args)), url, sse
-        self.env, self.headers, self.cwd = dict(env or {}), dict(headers or {}), os.fspath(cwd) if cwd else None
+        self.name = name
+        self.command = command
+        self.args = list(map(str, args))
+        self.url = url
+        self.sse = sse
+        self.env = dict(env or {})
+        self.headers = dict(headers or {})
+        self.cwd = os.fspath(cwd) if cwd else None
         self.without = without
-        self.only, self.approval, self.timeout, self.start_seconds = only, approval, timeout, start_seconds
+        self.only = only
+        self.approval = approval
+        self.timeout = timeout
+        self.start_seconds = start_seconds
         for key, value in (self.env | self.headers).items():
             hide_if_key(key, value)
         self._connection: Connection | None = None
@@ -182,7 +191,8 @@ class McpServer(Hook):
 
 
 def _output(result: "mcp.types.CallToolResult") -> ToolOutput:
-    texts, attachments = [], []
+    texts = []
+    attachments = []
     for block in result.content:
         part: Any = block.resource if block.type == "resource" else block
         encoded = getattr(part, "data", None) or getattr(part, "blob", None)

@@ -148,7 +148,8 @@ class Connection:
         )
 
     def _process(self) -> StdioServerParameters:
-        server, env = self._server, scrubbed_environment(self._server.env)
+        server = self._server
+        env = scrubbed_environment(self._server.env)
         command = os.path.join(server.cwd or "", server.command) if os.path.dirname(server.command) else server.command
         if not (found := shutil.which(command, path=env.get("PATH"))):
             raise FileNotFoundError(f"there is no program {server.command!r}; install it, or give its full path")
