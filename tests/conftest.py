@@ -1,10 +1,12 @@
 import asyncio
 import contextlib
 import os
+from collections import Counter
 
 import pytest
 from hypothesis import HealthCheck, settings
 from support.servers import Postgres
+from support.time_travel import TimeTravel
 
 from roundel.models import failover
 from roundel.models.vendors import VENDORS
@@ -14,6 +16,21 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_terminal_summary(terminalreporter):
+    """One line for each thing that is missing, however many tests it costs."""
+    skipped = terminalreporter.stats.get("skipped", [])
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+    if reasons:
+        terminalreporter.section("not run, for want of something that is not installed")
+    for reason, count in reasons.most_common():
+        terminalreporter.line(f"{count:4} skipped: {reason}")
+
+
+@pytest.fixture
+def time_travel(monkeypatch):
+    return TimeTravel(monkeypatch)
 
 
 @pytest.fixture(autouse=True)

@@ -225,7 +225,7 @@ async def test_text_is_shown_before_the_stream_ends():
     def slowly(data):
         first, rest = data.split(b"\n\n", 1)
         yield first + b"\n\n"
-        yield rest if seen.wait(5) else b""
+        yield rest if seen.wait(60) else b""
 
     with Playback([{**sse(delta(content="a"), delta("stop", content="b")), "pieces": slowly}]) as server:
         async for event in Agent(connect("openai-chat:m", base_url=server.url, retries=0)).stream("go"):

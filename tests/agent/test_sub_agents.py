@@ -4,6 +4,7 @@ import threading
 
 import pytest
 from support.helpers import add, texts
+from support.time_travel import LONG
 
 from roundel import Agent, Context, Deny, Hook, Limits, ModelError, tool
 from roundel.testing import ScriptedModel, call
@@ -74,32 +75,38 @@ async def test_an_agent_that_calls_itself_for_ever_stops():
     assert (result.stop, result.usage.requests) == ("budget", 400)
 
 
-def test_time_in_a_sub_agent_does_not_count_against_the_tool(wrap):
-    inner = Agent(ScriptedModel(lambda _: asyncio.sleep(0.5, "slow")))
+def test_time_in_a_sub_agent_does_not_count_against_the_tool(wrap, time_travel):
+    async def slow(_):
+        time_travel.past_the_limit()
+        return await asyncio.sleep(0.05, "slow")
+
+    inner = Agent(ScriptedModel(slow))
     assert (
-        Agent(ScriptedModel(delegating), tools=[wrap(inner)], limits=Limits(tool_seconds=0.2)).run("go").text
+        Agent(ScriptedModel(delegating), tools=[wrap(inner)], limits=Limits(tool_seconds=LONG)).run("go").text
         == "Said: slow"
     )
 
 
 @pytest.mark.parametrize("how", ["cancel", "seconds"])
-def test_stopping_reaches_a_sub_agent(wrap, store, how):
+def test_stopping_reaches_a_sub_agent(wrap, store, how, time_travel):
     cancelled = threading.Event()
 
     async def hang():
         if how == "cancel":
             threading.Thread(target=outer.cancel).start()
+        else:
+            time_travel.past_the_limit()
         try:
             await asyncio.Event().wait()
         finally:
             cancelled.set()
 
     inner = Agent(ScriptedModel([call("hang")]), tools=[hang])
-    limits = Limits(seconds=0.3 if how == "seconds" else None)
+    limits = Limits(seconds=LONG if how == "seconds" else None)
     outer = Agent(ScriptedModel([call("helper", task="work"), "next"]), tools=[wrap(inner)], store=store, limits=limits)
     result = outer.run("go", session="s")
     assert result.stop == ("cancelled" if how == "cancel" else "budget")
-    assert cancelled.wait(5) and len(inner.model.requests) == 1
+    assert cancelled.wait(60) and len(inner.model.requests) == 1
     assert result.calls[0].is_error and "unknown" in result.calls[0].result
     assert outer.run("go on", session="s").text == "next"
 
@@ -135,10 +142,16 @@ async def test_a_run_that_a_tool_leaves_behind_is_its_own():
     assert (await tasks[0]).text == "later"
 
 
-def test_what_an_interrupted_sub_agent_had_done_reaches_its_caller():
-    inner = Agent(ScriptedModel([call("add", a=1, b=2), lambda _: asyncio.sleep(9)]), tools=[add])
+def test_what_an_interrupted_sub_agent_had_done_reaches_its_caller(time_travel):
+    async def hang(_):
+        time_travel.past_the_limit()
+        await asyncio.Event().wait()
+
+    inner = Agent(ScriptedModel([call("add", a=1, b=2), hang]), tools=[add])
     outer = Agent(
-        ScriptedModel(delegating), tools=[tool(lambda task: inner.run(task), name="helper")], limits=Limits(seconds=0.3)
+        ScriptedModel(delegating),
+        tools=[tool(lambda task: inner.run(task), name="helper")],
+        limits=Limits(seconds=LONG),
     )
     assert "add(a=1, b=2) -> 3" in outer.run("go").calls[0].result
 

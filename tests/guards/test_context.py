@@ -133,7 +133,7 @@ def test_old_turns_are_summarised_and_a_failed_summary_loses_nothing(store, summ
         lambda r: (summary(r) if callable(summary) else summary) if is_summary(r) else "noted " * 100,
         context_window=3000,
     )
-    agent = Agent(model, store=store, hooks=[ContextGuard(summary_seconds=0.02)])
+    agent = Agent(model, store=store, hooks=[ContextGuard(summary_seconds=0.02 if callable(summary) else 60)])
     for n in range(15):
         result = agent.run(f"Fact {n}: " + "word " * 100, session="s")
         assert result.stop == "answer" and model.requests[-1].messages[-1].text.startswith(f"Fact {n}:")

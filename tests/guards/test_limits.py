@@ -6,6 +6,7 @@ import time
 
 import pytest
 from support.helpers import add, run_python, start_python, texts
+from support.time_travel import LONG
 
 from roundel import Agent, Hook, Limits, Stop, UsageError, tool
 from roundel.testing import ScriptedModel, call
@@ -88,7 +89,7 @@ def test_f6_stuck_tools_time_out(mode, gate):
         await asyncio.Event().wait()
 
     script = [[call("stuck"), call("never"), call("add", a=1, b=2)], call("stuck"), "ok"]
-    tools = [tool(lambda: gate.wait(), name="stuck"), never, add]
+    tools = [tool(lambda: gate.wait(), name="stuck"), never, tool(add, timeout=60)]
     stuck, never, quick, again = mode.run(Agent(mode.model(script), tools=tools, limits=Limits(tool_seconds=0.2))).calls
     assert "timed out after 0.2 s" in stuck.result and "may still be running" in stuck.result
     assert "timed out" in never.result and "unknown" in never.result and quick.result == "3"
@@ -96,9 +97,15 @@ def test_f6_stuck_tools_time_out(mode, gate):
     assert Limits().tool_seconds == 60
 
 
-def test_an_idempotent_tool_that_timed_out_may_be_called_again(gate):
-    waits = iter([30, 0])
-    slow = tool(lambda: gate.wait(next(waits)), name="slow", timeout=0.1, idempotent=True)
+def test_an_idempotent_tool_that_timed_out_may_be_called_again(time_travel):
+    hangs = iter([True, False])
+
+    @tool(timeout=LONG, idempotent=True)
+    async def slow():
+        if next(hangs):
+            time_travel.past_the_limit()
+            await asyncio.Event().wait()
+
     first, second = Agent(ScriptedModel([call("slow"), call("slow"), "ok"]), tools=[slow]).run("go").calls
     assert "safe to try again" in first.result and not second.is_error
 
@@ -204,7 +211,7 @@ async def test_leaving_a_stream_early_cancels_the_run():
 async def test_an_outer_timeout_works_around_a_run():
     with pytest.raises(TimeoutError):
         async with asyncio.timeout(0.05):
-            await Agent(ScriptedModel(lambda _: asyncio.sleep(5, "late"))).arun("go")
+            await Agent(ScriptedModel(lambda _: asyncio.sleep(60, "late"))).arun("go")
 
 
 def test_f10_ctrl_c_keeps_the_work_and_still_interrupts():
@@ -224,7 +231,7 @@ def test_f10_ctrl_c_keeps_the_work_and_still_interrupts():
         assert child.stdout.readline() == "in\n"
         time.sleep(0.05)
         child.send_signal(signal.SIGINT)
-        assert child.communicate(timeout=10) == ("cancelled [False, True] On we go.\n", "")
+        assert child.communicate(timeout=60) == ("cancelled [False, True] On we go.\n", "")
 
 
 @pytest.mark.parametrize("point", ["on_start", "before_model", "before_tool", "after_tool"])

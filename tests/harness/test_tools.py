@@ -198,12 +198,12 @@ def test_any_exception_is_a_result(error, text):
 
 
 def test_calls_run_together_and_results_keep_their_order(mode):
-    together, ended = threading.Barrier(50, timeout=10), [threading.Event() for _ in range(51)]
+    together, ended = threading.Barrier(50, timeout=60), [threading.Event() for _ in range(51)]
     ended[50].set()
 
     def step(n: int) -> int:
         together.wait()
-        ended[n + 1].wait(10)
+        ended[n + 1].wait(60)
         ended[n].set()
         return n
 

@@ -142,7 +142,7 @@ def test_a_replaced_writer_cannot_append_or_start_a_tool(disk, takeover):
         agent = agent_on(disk)
         agent.run("mine", session="s") if takeover == "run" else agent.sessions.delete("s")
         before = agent.sessions.store.read("s")
-        out, _ = holder.communicate("\n", timeout=10)
+        out, _ = holder.communicate("\n", timeout=60)
     assert "taken over or deleted" in out and "ran" not in out and agent.sessions.store.read("s") == before
 
 

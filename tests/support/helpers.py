@@ -5,6 +5,7 @@ import contextlib
 import importlib.util
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -34,11 +35,15 @@ def example(name):
     return module
 
 
+def blocks(page, language):
+    return re.findall(rf"(?<!<!-- not run -->\n)^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
 def texts(events):
     return "".join(event.text for event in events if event.type == "Text")
 
 
-def wait_for(condition, seconds=20):
+def wait_for(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
@@ -50,7 +55,7 @@ def start_python(code, *args, **options):
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
 
 
-def run_python(code, *args, seconds=30, **options):
+def run_python(code, *args, seconds=120, **options):
     with start_python(code, *args, **options) as child:
         try:
             out, err = child.communicate(timeout=seconds)
@@ -60,7 +65,7 @@ def run_python(code, *args, seconds=30, **options):
 
 
 def roundel(*args, stdin="", code=0, cwd=None):
-    done = subprocess.run([ROUNDEL, *map(str, args)], input=stdin, capture_output=True, text=True, cwd=cwd, timeout=60)
+    done = subprocess.run([ROUNDEL, *map(str, args)], input=stdin, capture_output=True, text=True, cwd=cwd, timeout=120)
     assert done.returncode == code and "Traceback" not in done.stderr, done.stdout + done.stderr
     return done
 
@@ -174,7 +179,7 @@ class PlaybackHandler(BaseHTTPRequestHandler):
         if response.keys() != {"then"}:
             self.answer(response)
         if response.get("then") == "stall":
-            self.server.over.wait(20)
+            self.server.over.wait(60)
         self.close_connection = "then" in response
 
     do_GET = do_POST

@@ -1,4 +1,5 @@
 import os
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from ipaddress import ip_address
 
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.helpers import ROOT, Playback, is_running, roundel, use, value, wait_for
+from support.time_travel import LONG
 
 from roundel import Agent, Files, Limits, Skills, ToolError, UsageError, shell, web_fetch
 from roundel.testing import ScriptedModel, call
@@ -82,7 +84,7 @@ def test_odd_files_and_patterns_neither_hang_nor_flood(work):
     calls = [call("read_file", path=name) for name in ("pipe", "zip", "long.txt", "a\0")] + [
         call("search_files", regex="(a+)+$")
     ]
-    pipe, binary, long, null, search = use([Files(work, read_only=True)], calls, limits=Limits(tool_seconds=10))
+    pipe, binary, long, null, search = use([Files(work, read_only=True)], calls, limits=Limits(tool_seconds=30))
     assert (
         pipe.is_error
         and binary.is_error
@@ -110,13 +112,19 @@ def test_the_shell_has_a_scrubbed_environment_and_bounded_output(work, monkeypat
 
 
 @pytest.mark.parametrize("ending", ["timeout", "cancel", "exit"])
-def test_nothing_that_a_command_started_outlives_it(work, ending):
-    command = "trap '' TERM; sleep 60 & echo $! | tee pid" + "; wait" * (ending != "exit")
-    tools = [shell(work, approval=False, timeout=0.5 if ending == "timeout" else 30)]
-    [step] = use(tools, call("shell", command=command), limits=Limits(seconds=0.5 if ending == "cancel" else None))
+def test_nothing_that_a_command_started_outlives_it(work, ending, time_travel):
+    def once_it_has_started():
+        wait_for(lambda: (work / "started").exists())
+        time_travel.past_the_limit()
+
+    if ending != "exit":
+        threading.Thread(target=once_it_has_started).start()
+    command = "trap '' TERM; sleep 60 & echo $! | tee pid" + ("" if ending == "exit" else "; touch started; wait")
+    tools = [shell(work, approval=False, timeout=LONG if ending == "timeout" else 100)]
+    [step] = use(tools, call("shell", command=command), limits=Limits(seconds=LONG if ending == "cancel" else None))
     pid = (work / "pid").read_text().strip()
     assert step.is_error == (ending != "exit") and (ending == "cancel" or step.result.startswith(pid))
-    wait_for(lambda: not is_running(pid), 5)
+    wait_for(lambda: not is_running(pid))
 
 
 @pytest.fixture

@@ -29,13 +29,15 @@ def pay(): ...
 def npm_server(name):
     script = ROOT / f".venv/node/node_modules/@modelcontextprotocol/{name}/dist/index.js"
     if not script.exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed; .ci/run installs it")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "The MCP servers from npm are not installed. Run: .ci/run"
+        )
     return str(script)
 
 
 @pytest.fixture
 def server(tmp_path):
-    with McpServer("test", sys.executable, [OURS, tmp_path / "log"], env={"GIVEN": "1"}, timeout=2) as server:
+    with McpServer("test", sys.executable, [OURS, tmp_path / "log"], env={"GIVEN": "1"}) as server:
         yield server
 
 
@@ -56,17 +58,22 @@ def test_a_server_that_died_between_calls_costs_no_error(server):
     assert not use([server], call("pid"))[0].is_error
 
 
-def test_paged_lists_images_structured_results_errors_and_timeouts(server, monkeypatch):
+def test_paged_lists_images_structured_results_and_errors(server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "x")
-    names = ["environment", "picture", "table", "fail", "hang", "odd_schema"]
+    names = ["environment", "picture", "table", "fail", "odd_schema"]
     result = Agent(ScriptedModel([list(map(call, names)), "ok"]), tools=[server]).run("go")
-    environment, _, table, fail, hang, odd = result.calls
+    environment, _, table, fail, odd = result.calls
     assert "GIVEN" in environment.result and "OPENAI_API_KEY" not in environment.result and len(server.tools) == 9
     assert result.messages[3].attachments[0].data == b"png" and (table.result, table.data) == (
         '{"rows":[1,2]}',
         {"rows": [1, 2]},
     )
-    assert fail.is_error and "timed out" in hang.result and not odd.is_error
+    assert fail.is_error and not odd.is_error
+
+
+def test_a_call_times_out():
+    with McpServer("test", sys.executable, [OURS], timeout=0.2) as server:
+        assert "timed out after 0.2 s" in use([server], call("hang"))[0].result
 
 
 def test_clashing_names_get_their_servers_and_approval_applies(server):
@@ -86,12 +93,15 @@ def test_clashing_names_get_their_servers_and_approval_applies(server):
     [
         (["no-such-program"], "no program"),
         (["sh", "-c", "echo no config >&2"], "It said: no config"),
-        (["sleep", "9"], "in 0.5 s"),
+        (["sleep", "60"], "in 0.5 s"),
     ],
 )
 def test_a_server_that_cannot_start_says_why(command, cause):
     with pytest.raises(RoundelError, match=f"MCP server bad: .*{cause}"):
-        Agent(ScriptedModel([]), [McpServer("bad", command[0], command[1:], start_seconds=0.5)])
+        Agent(
+            ScriptedModel([]),
+            [McpServer("bad", command[0], command[1:], start_seconds=0.5 if "sleep" in command else 60)],
+        )
 
 
 def test_a_server_that_was_never_closed_ends_with_the_process():
