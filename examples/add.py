@@ -2,7 +2,7 @@
 
 import sys
 
-from roundel import Agent, tool
+from roundel import Agent, Model, tool
 
 
 @tool
@@ -11,7 +11,7 @@ def add(a: int, b: int) -> int:
     return a + b
 
 
-def main(model="local:small"):
+def main(model: Model | str = "local:small") -> None:
     result = Agent(model, tools=[add]).run("What is 42 + 58?")
     print(*result.calls, result, sep="\n")
 

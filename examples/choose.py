@@ -2,9 +2,10 @@
 
 import json
 import sys
+from typing import Any
 from urllib.request import Request, urlopen
 
-from roundel import Agent, tool
+from roundel import Agent, Model, tool
 
 WEATHER_SERVICE = "https://api.weather.gov"
 
@@ -27,13 +28,13 @@ def forecast(latitude: float, longitude: float) -> str:
     return f"{period['name']}: {period['detailedForecast']}"
 
 
-def _get(url):
+def _get(url: str) -> Any:
     # The service refuses requests that do not say who they are.
     with urlopen(Request(url, headers={"User-Agent": "roundel-example"}), timeout=10) as response:
         return json.load(response)["properties"]
 
 
-def main(model="local:small"):
+def main(model: Model | str = "local:small") -> None:
     agent = Agent(model, tools=[add, count_letters, forecast])
     for question in [
         "What is 42 + 58?",

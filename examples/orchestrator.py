@@ -2,10 +2,10 @@
 
 import sys
 
-from roundel import Agent, calculator
+from roundel import Agent, Model, calculator
 
 
-def main(model="local:small"):
+def main(model: Model | str = "local:small") -> None:
     tutor = Agent(model, tools=[calculator], system="You are a maths tutor. Use the calculator, then explain.")
     writer = Agent(model, system="You improve the wording of short texts.")
     orchestrator = Agent(

@@ -7,7 +7,7 @@ import sys
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from roundel import Agent
+from roundel import Agent, Model, Request, Result
 from roundel.testing import ScriptedModel, call
 
 
@@ -21,14 +21,14 @@ def get_time(city: str) -> str:
     return f"It is {datetime.now(ZoneInfo(f'Europe/{city.title()}')):%H:%M} in {city}."
 
 
-def scripted():
-    def answer(request):
+def scripted() -> Model:
+    def answer(request: Request) -> str:
         return " ".join(result.text for result in request.messages[-2:])
 
     return ScriptedModel([[call("get_weather", city="Zurich"), call("get_time", city="Zurich")], answer])
 
 
-def main(model=None):
+def main(model: Model | str | None = None) -> Result:
     agent = Agent(model or scripted(), tools=[get_weather, get_time], hooks=[print])
     result = agent.run("What is the weather and the time in Zurich?")
     print(f"{agent.model.name}: {result}")

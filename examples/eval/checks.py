@@ -1,2 +1,5 @@
-def is_brief(result):
+from roundel import Result
+
+
+def is_brief(result: Result) -> None:
     assert 0 < len(result.text.split()) <= 30, "not 1 to 30 words"

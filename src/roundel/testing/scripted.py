@@ -63,7 +63,7 @@ class ScriptedModel(Model):
 
     def __init__(
         self,
-        script: Iterable[Step] | Callable[[Request], Any],
+        script: Iterable[Step | object] | Callable[[Request], Any],  # to mypy, a list of mixed steps holds objects
         *,
         name: str = "scripted",
         context_window: int = DEFAULT_WINDOW,

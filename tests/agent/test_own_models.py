@@ -1,0 +1,48 @@
+"""A model of the user's own, with or without the `Model` protocol as its base."""
+
+import pytest
+
+from roundel import Agent, Failover, Limits, Model, Price, Reply, UsageError
+
+
+class Bare:
+    name = "bare"
+
+    async def reply(self, request):
+        return Reply("ok")
+
+
+class Whole(Bare, Model):
+    pass
+
+
+@pytest.mark.parametrize("kind", [Bare, Whole])
+@pytest.mark.parametrize("wrap", [lambda model: model, Failover])
+def test_what_a_model_leaves_out_takes_the_default(kind, wrap):
+    with Agent(wrap(kind())) as agent:
+        agent.model.load()
+        assert agent.run("go").text == "ok"
+        assert [each.name for each in agent.model.models] == [agent.model.active.name] == ["bare"]
+    with pytest.raises(UsageError, match="needs a price for bare"):
+        Agent(wrap(kind()), limits=Limits(usd=1))
+
+
+@pytest.mark.parametrize("kind", [Bare, Whole])
+@pytest.mark.parametrize("wrap", [lambda model: model, Failover])
+def test_what_a_model_states_is_used(kind, wrap):
+    closed = []
+    model = kind()
+    model.price = Price(1e6, 0)
+    model.close = lambda: closed.append(1)
+    with Agent(wrap(model), limits=Limits(usd=1000)) as agent:
+        result = agent.run("go")
+        assert result.cost.usd == result.usage.input_tokens > 0
+        model.context_window = 10  # as if it had just learnt it
+        assert agent.run("go " * 100).stop == "context_full"
+    assert closed == [1]
+
+
+def test_a_models_own_attributes_are_reached_through_its_agent():
+    model = Bare()
+    model.calls = [1]
+    assert Agent(model).model.calls is model.calls
