@@ -134,9 +134,9 @@ def reconcile(context: click.Context, /, out: str | None, as_json: bool, **given
     if context.invoked_subcommand:
         return None
     job = _job(given)
-    from roundel.reconcile.matching import no_collection
+    from roundel.reconcile.matching import no_garbage_collection
 
-    with no_collection():
+    with no_garbage_collection():
         return _show(job.prepare(_months()), out, as_json)
 
 

@@ -39,7 +39,7 @@ def role_of(item: Item) -> str:
         return "charges" if "(fee)" in text else "exchange" if "(exchange difference)" in text else "suspense"
     if "interest" in name.purposes:
         return "interest-received" if item.amount > 0 else "interest-paid"
-    if "charge" in name.purposes and (not name.words or "bank" in name.every or -SMALL_CHARGE <= item.amount < 0):
+    if "charge" in name.purposes and (not name.words or "bank" in name.all_words or -SMALL_CHARGE <= item.amount < 0):
         return "charges"
     return ""
 

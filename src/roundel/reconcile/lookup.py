@@ -2,8 +2,8 @@
 
 from roundel.base.errors import UsageError
 from roundel.reconcile import sections
-from roundel.reconcile.matching.clues import Clue
 from roundel.reconcile.matching.names import agree
+from roundel.reconcile.matching.parsing import ParsedItem
 from roundel.reconcile.month import Month
 from roundel.reconcile.sections import Cell, Section
 from roundel.reconcile.store import Months
@@ -16,7 +16,7 @@ def look_into(months: Months, month: Month, line: str) -> Section:
     item = month.by_id().get(line.strip().upper())
     if item is None:
         raise UsageError(f"There is no line {line}. Name one from the matching, such as B12 or C40.")
-    asked, found = Clue(item), []
+    asked, found = ParsedItem(item), []
     earlier = [name for name in months.names() if name[:7] <= month.name[:7] and name != month.name]
     words = [word[:4] for word in asked.name.words]
     for each in (month, *map(months.load, reversed(earlier[-EARLIER_MONTHS:]))):
@@ -26,7 +26,7 @@ def look_into(months: Months, month: Month, line: str) -> Section:
             same = abs(other.amount) == abs(item.amount)
             if not (same or any(part in text for part in (*words, *asked.numbers))):
                 continue
-            clue = Clue(other)
+            clue = ParsedItem(other)
             shares = {"amount": same, "number": bool(asked.numbers.keys() & clue.numbers.keys())}
             shares["payee"] = agree(asked.name, clue.name)
             why = "the line itself" if other is item else ", ".join(what for what in shares if shares[what])

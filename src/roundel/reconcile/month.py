@@ -11,6 +11,11 @@ from roundel.base.errors import UsageError
 
 FORMAT = 1
 Side = Literal["bank", "cashbook"]
+# The letter that starts a line's id says where the line is from.
+STATEMENT = "B"
+CASHBOOK = "C"
+BROUGHT_FORWARD = "F"
+DIFFERENCE = "D"  # what is left over from a match by hand; it is worked out, and not stored
 
 
 class Item(Struct, frozen=True, omit_defaults=True, gc=False):

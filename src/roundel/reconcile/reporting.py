@@ -13,7 +13,7 @@ from msgspec.structs import asdict, replace
 
 from roundel.base.errors import UsageError
 from roundel.reconcile.checks import Totals
-from roundel.reconcile.matching.clues import Clue
+from roundel.reconcile.matching.parsing import ParsedItem
 from roundel.reconcile.month import FORMAT, Act, Item, Month
 from roundel.reconcile.reviewing import Outstanding, Review, review
 
@@ -57,7 +57,7 @@ def _accepted_names(month: Month) -> Iterator[tuple[str, str]]:
     pairs = [match.lines for match in month.matches if match.by and match.rule == "conflicting payees"]
     items = month.by_id() if pairs else {}
     for lines in pairs:
-        names = {items[line].side: str(Clue(items[line]).name) for line in lines}
+        names = {items[line].side: str(ParsedItem(items[line]).name) for line in lines}
         if names.get("bank") and names.get("cashbook"):
             yield names["bank"], names["cashbook"]
 

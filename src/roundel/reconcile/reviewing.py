@@ -8,8 +8,8 @@ from roundel.base.errors import counted
 from roundel.reconcile import checks
 from roundel.reconcile.checks import Check, Totals
 from roundel.reconcile.journals import Journal, journal_for, role_of
-from roundel.reconcile.matching.clues import Clue, in_series, series_of
 from roundel.reconcile.matching.names import name_in
+from roundel.reconcile.matching.parsing import ParsedItem, cheque_in_series, cheque_series
 from roundel.reconcile.month import Act, Item, Month, difference, money
 
 CHEQUE_CHOICES = ("reissue", "write back", "carry forward")
@@ -95,7 +95,7 @@ def _cheque_series(month: Month) -> set[int]:
     lines = {line for match in month.matches if match.rule.endswith("cheque number") for line in match.lines}
     items = [item for item in month.items if item.id in lines]
     # A sample finds every hundred, since cheques are numbered in order.
-    return series_of(Clue(item).cheque for item in items[:: len(items) // 4000 + 1])
+    return cheque_series(ParsedItem(item).cheque for item in items[:: len(items) // 4000 + 1])
 
 
 def _open(month: Month, item: Item, suggested: bool, decision: Act | None, series: set[int]) -> Outstanding:
@@ -121,8 +121,8 @@ def _cheque(item: Item, series: set[int]) -> str:
     """As it is written, with its leading zeros."""
     if item.amount >= 0:
         return ""
-    clue = Clue(item)
-    number = clue.cheque or in_series(clue, series)
+    clue = ParsedItem(item)
+    number = clue.cheque or cheque_in_series(clue, series)
     before, found, _ = clue.text.partition(number) if number else ("", "", "")
     return before[len(before.rstrip("0")) :] * bool(found) + number
 

@@ -3,22 +3,28 @@
 import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
-from roundel.reconcile.matching import batches, offsets, pairs
-from roundel.reconcile.matching.board import Board
-from roundel.reconcile.matching.suspects import suggest
+from roundel.reconcile.matching import batches, offsets, pairs, sequences, subsets
+from roundel.reconcile.matching.state import MatchState
+from roundel.reconcile.matching.suggestions import suggest
 from roundel.reconcile.month import Item, Match, Suggestion
 
-Aliases = list[tuple[str, str]]
+
+class Matching(NamedTuple):
+    matches: list[Match]
+    suggestions: list[Suggestion]
+    aliases: list[tuple[str, str]]  # those that were given, and those that this month showed
 
 
-def match(items: list[Item], aliases: Iterable[tuple[str, str]] = ()) -> tuple[list[Match], list[Suggestion], Aliases]:
-    with no_collection():
-        return _match(Board(items, aliases))
+def match(items: list[Item], aliases: Iterable[tuple[str, str]] = ()) -> Matching:
+    """Match both sides' lines. Each alias is the bank's name and the cashbook's name for one payee."""
+    with no_garbage_collection():
+        return _apply_rules(MatchState(items, aliases))
 
 
 @contextmanager
-def no_collection() -> Iterator[None]:
+def no_garbage_collection() -> Iterator[None]:
     """A large month makes millions of small objects and no cycles, and the collector would double its time."""
     was_on = gc.isenabled()
     gc.disable()
@@ -29,19 +35,19 @@ def no_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _match(board: Board) -> tuple[list[Match], list[Suggestion], Aliases]:
-    pairs.by_reference(board)
-    batches.by_reference(board)
-    offsets.quoted_reversals(board)
-    pairs.lone_by_name(board)
-    batches.by_run(board)
-    pairs.by_name(board)
-    offsets.reversals(board)
-    pairs.learn_aliases(board)
+def _apply_rules(state: MatchState) -> Matching:
+    pairs.by_reference(state)
+    batches.by_reference(state)
+    offsets.quoted_reversals(state)
+    pairs.lone_by_name(state)
+    sequences.by_sequence(state)
+    pairs.by_name(state)
+    offsets.reversals(state)
+    pairs.learn_aliases(state)
     # Each step can break a tie for the others.
-    pairs.by_name_or_amount(board)
-    offsets.transfers(board)
-    batches.by_total(board)
-    batches.by_subset(board)
-    pairs.by_name_or_amount(board)
-    return board.matches, suggest(board), sorted(board.aliases)
+    pairs.by_name_or_amount(state)
+    offsets.transfers(state)
+    batches.by_total(state)
+    subsets.by_subset(state)
+    pairs.by_name_or_amount(state)
+    return Matching(state.matches, suggest(state), sorted(state.aliases))

@@ -1,286 +1,195 @@
-"""One line that is the total of several on the other side."""
+"""A batch is one line, the total, and several parts on the other side that add up to it.
 
-import math
+This has what the rules for batches share, and the two that find one by what its parts have in common.
+"""
+
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import accumulate, chain, count, takewhile
+from itertools import chain
 
-from roundel.reconcile.matching.board import Board, grouped, in_time
-from roundel.reconcile.matching.clues import Clue
-from roundel.reconcile.matching.habits import NAMED, NAMELESS, Window
-from roundel.reconcile.matching.names import Name, agree
-from roundel.reconcile.matching.pairs import names_near
+from roundel.reconcile.matching.habits import NAMED, NAMELESS, Window, in_time
+from roundel.reconcile.matching.names import agree
+from roundel.reconcile.matching.parsing import AmountKey, ParsedItem
+from roundel.reconcile.matching.state import Lines, MatchState
 from roundel.reconcile.month import Suggestion
 
-Batch = tuple[Clue, ...]
-POOL = 16  # the most lines whose every combination is tried
-# The chance that some combination would hit a total by accident: up to the first it is a match, and to the second a
-# suggestion.
-SURE, POSSIBLE = 0.02, 0.25
-CHARGES: Window = (-35, NAMED[1])  # a month's bank charges are often entered at its end, as one total
+Parts = tuple[ParsedItem, ...]
+MAX_POOL = 16  # the most lines whose every combination is tried
+SURE = 0.02  # up to this chance that some combination would hit a total by accident, a batch is a match
+CHARGES = Window(-35, NAMED.latest)  # a month's bank charges are often entered at its end, as one total
 BY_CHANCE = "With these amounts, that could be chance."
+DIGITS = "0123456789"
+_BULK = frozenset({"batch", "payroll"})
 
 
-def _directions(board: Board) -> Iterator[tuple[list[Clue], list[Clue]]]:
-    yield board.free_sides()
-    yield board.free_sides()[::-1]
+def both_ways(state: MatchState) -> Iterator[tuple[Lines, Lines]]:
+    """The lines that may be totals, and those that may be their parts. The bank's totals come first."""
+    bank, book = state.unmatched_sides()
+    yield bank, book
+    bank, book = state.unmatched_sides()
+    yield book, bank
 
 
-def _in_time(one: Clue, part: Clue, window: Window) -> bool:
-    return in_time(one, part, window) if one.bank else in_time(part, one, window)
-
-
-def _adds_up(one: Clue, parts: Batch) -> bool:
-    return len(parts) > 1 and sum(p.units for p in parts) == one.units and all(p.key[0] == one.key[0] for p in parts)
-
-
-def _take_uncontested(board: Board, found: dict[Clue, Batch], rule: str) -> None:
+def add_uncontested(state: MatchState, found: dict[ParsedItem, Parts], rule: str) -> None:
+    """Match each total to its parts, unless another total claims one of them."""
     claims = Counter(part for parts in found.values() for part in parts)
-    for one, parts in found.items():
+    for total, parts in found.items():
         if all(claims[part] == 1 for part in parts):
-            board.take((one, *parts), rule)
+            state.add_match((total, *parts), rule)
         else:
-            _doubt(board, one, parts, "Other lines add up in the same way.")
+            add_doubt(state, total, parts, "Other lines add up in the same way.")
 
 
-def _doubt(board: Board, one: Clue, parts: Batch, why: str) -> None:
-    reason = f"{one.item.id} is the total of {len(parts)} lines. {why}"
-    board.doubts.append(Suggestion(tuple(clue.item.id for clue in (one, *parts)), "batch", reason))
+def add_doubt(state: MatchState, total: ParsedItem, parts: Parts, why: str) -> None:
+    reason = f"{total.item.id} is the total of {len(parts)} lines. {why}"
+    state.doubtful_batches.append(Suggestion(tuple(line.item.id for line in (total, *parts)), "batch", reason))
 
 
-def by_reference(board: Board) -> None:
-    """The line quotes a number that the others share, or it quotes the number of each."""
-    for ones, many in _directions(board):
-        numbered, found = board.shared_numbers(many), {}
-        totals = {number: sum(part.units for part in parts) for number, parts in numbered.items()}
-        for one in ones:
-            if numbered.keys().isdisjoint(one.numbers):
-                continue
-            quoted = [number for number in one.numbers if number in numbered]
-            options = [tuple(numbered[number]) for number in quoted if totals[number] == one.units]
-            if len(quoted) > 1:
-                options.append(tuple(dict.fromkeys(p for n in quoted if board.is_rare(n) for p in numbered[n])))
-            if parts := next((parts for parts in options if _adds_up(one, parts)), None):
-                found[one] = parts
-        _take_uncontested(board, found, "batch by reference")
+def is_charge(line: ParsedItem) -> bool:
+    return "charge" in line.name.purposes
 
 
-def _may_cover(board: Board, one: Clue, part: Clue) -> bool:
-    if one.name.purposes & {"batch", "payroll"}:
-        return not (part.cheque and board.quotes_cheques)
-    return not (board.clash(one, part) if one.bank else board.clash(part, one))
+def is_bulk(line: ParsedItem) -> bool:
+    """Whether its words say that it is for many parties, as "deposit" and "payroll" do."""
+    return not _BULK.isdisjoint(line.name.purposes)
 
 
-def by_run(board: Board) -> None:
-    """The line is the total of entries that were numbered one after another on one day, as a paying-in slip's are."""
-    bank, book = board.free_sides()
-    amounts, usual = {clue.key for clue in book}, board.habits.usual
-    ones = grouped([clue for clue in bank if clue.key not in amounts], lambda clue: clue.key)
-    options, tried = _run_totals(board, ones, book)
-    days, hits = grouped(book if options else (), lambda clue: clue.day), {}
-    for one, (parts, *others) in options.items():
-        rivals = sum(tried[one.day - lag] for lag in range(usual[0], usual[1] + 1))
-        # Totals are spread over about twice their own size, in steps of what the parts have in common.
-        chance = rivals * math.gcd(*(part.units for part in parts)) / (2 * abs(one.units))
-        if not others and chance <= SURE and not _has_rival(board, one, days[parts[0].day]):
-            hits[one] = parts, chance
-    # Try enough lines and some will hit, so the fewer that do, the surer each must be.
-    found = {one: parts for one, (parts, chance) in hits.items() if chance * len(ones) <= len(hits) / 10}
-    _take_uncontested(board, found, "batch in sequence")
+def amount_fits(total: ParsedItem, part: ParsedItem) -> bool:
+    """Whether the part is smaller than the total, goes the same way, and is in the same account."""
+    return 0 < part.units / total.units < 1 and part.account == total.account
 
 
-def _run_totals(
-    board: Board, ones: dict[tuple[str, int], list[Clue]], book: list[Clue]
-) -> tuple[dict[Clue, list[Batch]], Counter[int]]:
-    """The stretches of a run that add up to each line, and how many were tried on each day."""
-    tried: Counter[int] = Counter()
-    options: defaultdict[Clue, list[Batch]] = defaultdict(list)
-    for run in _runs(book):
-        for start, first in enumerate(run):
-            totals = list(accumulate([clue.units for clue in run[start : start + POOL * 2]]))
-            tried[first.day] += len(totals) - 1
-            for end, total in enumerate(totals[1:], start + 2):
-                for one in ones.get((first.key[0], total), ())[:POOL]:
-                    parts = tuple(run[start:end])
-                    if in_time(one, first, board.habits.usual) and all(_may_cover(board, one, p) for p in parts):
-                        options[one].append(parts)
-    return options, tried
+def text_fits(state: MatchState, total: ParsedItem, part: ParsedItem) -> bool:
+    """Whether nothing in their texts says that the part is another payment."""
+    if is_bulk(total):
+        return not (part.cheque and state.bank_numbers_cheques)
+    return not (state.conflict(total, part) if total.is_bank else state.conflict(part, total))
 
 
-def _has_rival(board: Board, one: Clue, day: list[Clue]) -> bool:
-    """Among few lines, a second way to the total is no accident, and makes a tie."""
-    pool = [part for part in day if _is_part(one, part) and _may_cover(board, one, part)] if len(day) <= POOL else []
-    return len(_combinations(pool, one.units)) > 1
+def date_fits(total: ParsedItem, part: ParsedItem) -> bool:
+    """Whether their dates are close enough. Bank charges, and lines whose names agree, may be further apart."""
+    if is_charge(total) and is_charge(part):
+        window = CHARGES
+    elif agree(total.name, part.name):
+        window = NAMED
+    else:
+        window = NAMELESS
+    return in_time(total, part, window) if total.is_bank else in_time(part, total, window)
 
 
-def _runs(book: list[Clue]) -> Iterator[list[Clue]]:
-    series: defaultdict[object, dict[int, Clue]] = defaultdict(dict)
-    for clue in book:
-        reference = clue.item.reference
-        prefix = reference.rstrip("0123456789")
-        if 0 < len(reference) - len(prefix) < 19 and clue.units:
-            series[clue.key[0], clue.day, clue.units > 0, prefix][int(reference[len(prefix) :])] = clue
-    for lines in series.values():
-        for number in lines:
-            if number + 1 in lines and number - 1 not in lines:
-                yield [lines[n] for n in takewhile(lines.__contains__, count(number))]
-
-
-def _kinds(clue: Clue) -> Iterator[object]:
-    """What the lines of a batch may have in common, besides a number."""
-    yield clue.day
-    yield clue.day, clue.name.purposes, bool(clue.cheque), clue.name.every[:1] == clue.name.words[:1]
-    yield clue.day, clue.name.words
-    yield clue.day, clue.item.reference.rstrip("0123456789")
-    if clue.name.words:
-        yield clue.name.words
-    if _is_charge(clue):
-        yield from ("charges", ("charges", clue.old))
-
-
-def _is_charge(clue: Clue) -> bool:
-    return "charge" in clue.name.purposes
-
-
-def by_total(board: Board) -> None:
-    """The line is the total of all that is left of a day, a payee or a batch number."""
-    tied = set(chain(*board.ties))
-    for ones, many in _directions(board):
-        groups: defaultdict[object, list[Clue]] = defaultdict(list)
-        for clue in many:
-            for kind in _kinds(clue):
-                groups[clue.key[0], clue.units > 0, kind].append(clue)
-        for number, lines in board.shared_numbers(many).items():
-            for clue in lines:
-                groups[clue.key[0], clue.units > 0, number].append(clue)
-                groups[clue.key[0], number].append(clue)  # a payment run can net off a credit note
-        totals: defaultdict[tuple[str, int], dict[Batch, None]] = defaultdict(dict)
-        for parts in groups.values():
-            if len(parts) > 1:
-                totals[parts[0].key[0], sum(part.units for part in parts)][tuple(parts)] = None
-        found = {}
-        for one in ones:
-            options = list(totals[one.key]) if 0 < len(totals.get(one.key, ())) <= POOL else []
-            timely = [parts for parts in options if all(_in_time(one, part, _window(one, part)) for part in parts)]
-            fitting = [parts for parts in timely if all(_may_cover(board, one, part) for part in parts)]
-            if len(fitting) == 1 and _is_commonplace(board, one, fitting[0]):
-                _doubt(board, one, fitting[0], BY_CHANCE)
-            elif len(fitting) == 1 and one not in tied:
-                found[one] = fitting[0]
-            elif timely:
-                why = "So are others." if fitting else "They name other payees."
-                _doubt(board, one, (fitting or timely)[0], why)
-        _take_uncontested(board, found, "batch total")
-
-
-def _is_commonplace(board: Board, one: Clue, parts: Batch) -> bool:
+def is_commonplace(state: MatchState, total: ParsedItem, parts: Parts) -> bool:
     """Where many lines are for 100 and for 200, two of the one will often make the other."""
-    return all(map(board.habits.is_common, (one, *parts)))
+    return all(map(state.habits.is_common, (total, *parts)))
 
 
-def _window(one: Clue, part: Clue) -> Window:
-    if _is_charge(one) and _is_charge(part):
-        return CHARGES
-    return NAMED if agree(one.name, part.name) else NAMELESS
+def combinations_to(units: int, pool: Lines) -> list[Parts]:
+    """Combinations that add up to an amount: all of them, or enough to show that there are several.
+
+    Each half of the pool is summed apart, which takes the square root of the time.
+    """
+    first_half: defaultdict[int, list[Parts]] = defaultdict(list)
+    for subtotal, parts in _subtotals(pool[::2]):
+        first_half[subtotal].append(parts)
+    return [
+        (*first, *second)
+        for subtotal, second in _subtotals(pool[1::2])
+        for first in first_half.get(units - subtotal, ())[:2]
+    ]
 
 
-def by_subset(board: Board) -> None:
-    """The line is the total of some of a payee's lines, or of some of a few days' lines, and of no others."""
-    tied = set(chain(*board.ties))
-    for ones, many in _directions(board):
-        pools, found = _Pools(many, len(ones), board.habits.usual), {}
-        for one in ones:
-            if one.units and one not in tied and (parts := _subset(board, one, pools.of(one))):
-                found[one] = parts
-        _take_uncontested(board, found, "batch")
+def _subtotals(lines: Lines) -> list[tuple[int, Parts]]:
+    """Every combination of the lines, after its sum."""
+    found: list[tuple[int, Parts]] = [(0, ())]
+    for line in lines:
+        found += [(units + line.units, (*parts, line)) for units, parts in found]
+    return found
 
 
-class _Pools:
-    """The sets of lines in which a total's parts may be."""
-
-    def __init__(self, lines: list[Clue], askers: int, usual: Window) -> None:
-        self.names = grouped((clue for clue in lines if clue.name.words), lambda clue: clue.name)
-        self.days, self.usual = _by_day(lines), usual
-        self.charges = list(filter(_is_charge, lines))
-        self.near = names_near(list(self.names), askers)
-        self.spellings: dict[Name, tuple[Name, ...]] = {}
-        self.payees: dict[tuple[Name, ...], tuple[list[Clue], dict[int, list[Clue]]]] = {}
-
-    def of(self, one: Clue) -> list[list[Clue]]:
-        if _is_charge(one) and not one.name.firm and 1 < len(self.charges) <= POOL:
-            return [self.charges]
-        if not one.name.words or one.name.purposes & {"batch", "payroll"}:
-            daily = _daily(one, self.days, NAMELESS)
-            together = [list(chain(*daily))] if sum(map(len, daily)) <= POOL * 4 else []
-            return [pool for pool in daily if len(pool) <= POOL * 4] + together
-        if one.name not in self.spellings:
-            self.spellings[one.name] = tuple(name for name in self.near(one.name) if agree(one.name, name))
-        if (names := self.spellings[one.name]) not in self.payees:
-            lines = [line for name in names for line in self.names[name]]
-            self.payees[names] = lines, _by_day(lines if len(lines) > POOL else [])
-        lines, days = self.payees[names]
-        if len(lines) <= POOL * 2 and sum(_is_part(one, line) for line in lines) <= POOL:
-            return [lines]
-        return [pool for pool in _daily(one, days, self.usual) if len(pool) <= POOL * 2]  # a busy payee
+def by_reference(state: MatchState) -> None:
+    """Match a total that quotes a number which its parts share, or that quotes the number of each."""
+    for totals, lines in both_ways(state):
+        numbered = state.by_repeated_number(lines)
+        sums = {number: sum(part.units for part in parts) for number, parts in numbered.items()}
+        found = {}
+        for total in totals:
+            if not numbered.keys().isdisjoint(total.numbers) and (parts := _quoted_parts(state, total, numbered, sums)):
+                found[total] = parts
+        add_uncontested(state, found, "batch by reference")
 
 
-def _by_day(lines: list[Clue]) -> dict[int, list[Clue]]:
-    """Money out is under the negative of its day."""
-    return grouped(lines, lambda clue: clue.day if clue.units > 0 else -clue.day)
+def _quoted_parts(state: MatchState, total: ParsedItem, numbered: dict[str, Lines], sums: dict[str, int]) -> Parts:
+    """The lines of one quoted number, or else of all the rare ones, if they add up to the total."""
+    quoted = [number for number in total.numbers if number in numbered]
+    options = [tuple(numbered[number]) for number in quoted if sums[number] == total.units]
+    if len(quoted) > 1:
+        listed = (part for number in quoted if state.is_rare(number) for part in numbered[number])
+        options.append(tuple(dict.fromkeys(listed)))
+    return next((parts for parts in options if _adds_up(total, parts)), ())
 
 
-def _daily(one: Clue, days: dict[int, list[Clue]], window: Window) -> list[list[Clue]]:
-    way, sign = -1 if one.bank else 1, 1 if one.units > 0 else -1
-    return [pool for lag in range(window[0], window[1] + 1) if (pool := days.get(sign * (one.day + way * lag)))]
+def _adds_up(total: ParsedItem, parts: Parts) -> bool:
+    if len(parts) < 2 or sum(part.units for part in parts) != total.units:
+        return False
+    return all(part.account == total.account for part in parts)
 
 
-def _is_part(one: Clue, part: Clue) -> bool:
-    return 0 < part.units / one.units < 1 and part.key[0] == one.key[0]
+def by_total(state: MatchState) -> None:
+    """Match a line that is the total of all that is left of a day, a payee or a batch number."""
+    tied = set(chain(*state.ties))
+    for totals, lines in both_ways(state):
+        groups = _groups_by_sum(state, lines)
+        found = {}
+        for total in totals:
+            options = groups.get(total.amount_key)
+            if not options or len(options) > MAX_POOL:
+                continue
+            if parts := _only_fitting_group(state, total, list(options), is_tied=total in tied):
+                found[total] = parts
+        add_uncontested(state, found, "batch total")
 
 
-def _subset(board: Board, one: Clue, pools: list[list[Clue]]) -> Batch:
-    hits: dict[frozenset[Clue], Batch] = {}
-    chance = 0.0
-    for lines in pools:
-        if len(lines) < 2:
-            continue
-        pool = [part for part in lines if _is_part(one, part)]
-        if len(pool) > POOL * 2 or abs(sum(part.units for part in pool)) < abs(one.units):
-            continue
-        pool = [p for p in pool if _in_time(one, p, _window(one, p)) and _may_cover(board, one, p)]
-        if 1 < len(pool) <= POOL and (odds := _odds(board, one, pool)) <= POSSIBLE:
-            if hits and pool[0].day != pool[-1].day:  # one day's lines are a likelier batch than several days'
-                break
-            chance += odds
-            hits |= {frozenset(parts): parts for parts in _combinations(pool, one.units)}
-    if len(hits) == 1 and chance <= SURE and not _is_commonplace(board, one, *hits.values()):
-        return next(iter(hits.values()))
-    if hits:
-        _doubt(board, one, next(iter(hits.values())), BY_CHANCE)
+def _groups_by_sum(state: MatchState, lines: Lines) -> dict[AmountKey, dict[Parts, None]]:
+    """Each set of lines that have something in common, once, under its account and its sum."""
+    groups: defaultdict[object, Lines] = defaultdict(list)
+    for line in lines:
+        for trait in _traits(line):
+            groups[line.account, line.units > 0, trait].append(line)
+    for number, quoting in state.by_repeated_number(lines).items():
+        for line in quoting:
+            groups[line.account, line.units > 0, number].append(line)
+            groups[line.account, number].append(line)  # a payment run can net off a credit note
+    by_sum: defaultdict[AmountKey, dict[Parts, None]] = defaultdict(dict)
+    for parts in groups.values():
+        if len(parts) > 1:
+            by_sum[parts[0].account, sum(part.units for part in parts)][tuple(parts)] = None
+    return by_sum
+
+
+def _traits(line: ParsedItem) -> Iterator[object]:
+    """What the parts of a batch may have in common, besides a number."""
+    name = line.name
+    starts_with_name = name.all_words[:1] == name.words[:1]
+    yield line.day
+    yield line.day, name.purposes, bool(line.cheque), starts_with_name  # a day's lines of one kind
+    yield line.day, name.words
+    yield line.day, line.item.reference.rstrip(DIGITS)
+    if name.words:
+        yield name.words
+    if is_charge(line):
+        yield "charges"
+        yield "charges", line.brought_forward
+
+
+def _only_fitting_group(state: MatchState, total: ParsedItem, options: list[Parts], is_tied: bool) -> Parts:
+    """The one group whose dates and texts fit the total. One that is in doubt is recorded as that, and not given."""
+    timely = [parts for parts in options if all(date_fits(total, part) for part in parts)]
+    fitting = [parts for parts in timely if all(text_fits(state, total, part) for part in parts)]
+    if len(fitting) == 1 and is_commonplace(state, total, fitting[0]):
+        add_doubt(state, total, fitting[0], BY_CHANCE)
+    elif len(fitting) == 1 and not is_tied:
+        return fitting[0]
+    elif fitting:
+        add_doubt(state, total, fitting[0], "So are others.")
+    elif timely:
+        add_doubt(state, total, timely[0], "They name other payees.")
     return ()
-
-
-def _odds(board: Board, one: Clue, pool: list[Clue]) -> float:
-    """About how many combinations would hit this total by accident, taking their sums as normally spread."""
-    amounts = [part.units for part in pool]
-    spread = math.hypot(*amounts) / 2
-    density = math.exp(-(((one.units - sum(amounts) / 2) / spread) ** 2) / 2) / (spread * math.sqrt(2 * math.pi))
-    accidents = (2 ** len(pool) - len(pool) - 1) * math.gcd(*amounts) * density
-    # Where every line names the payee or is a charge, few round amounts are evidence enough.
-    few = (one.name.words or _is_charge(one)) and len(pool) <= 5 and not board.habits.is_common(one)
-    return float(min(accidents, SURE) if few else accidents)
-
-
-def _combinations(pool: list[Clue], total: int) -> list[Batch]:
-    """Those that add up to the total. Each half is summed apart, which takes the square root of the time."""
-
-    def sums(lines: list[Clue]) -> list[tuple[int, Batch]]:
-        found: list[tuple[int, Batch]] = [(0, ())]
-        for line in lines:
-            found += [(units + line.units, (*parts, line)) for units, parts in found]
-        return found
-
-    first: defaultdict[int, list[Batch]] = defaultdict(list)
-    for units, parts in sums(pool[::2]):
-        first[units].append(parts)
-    return [(*some, *parts) for units, parts in sums(pool[1::2]) for some in first.get(total - units, ())[:2]]

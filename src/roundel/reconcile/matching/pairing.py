@@ -5,25 +5,24 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from itertools import chain
 
-from roundel.reconcile.matching.board import in_time, sides
-from roundel.reconcile.matching.clues import Clue
-from roundel.reconcile.matching.habits import Habits, Window
+from roundel.reconcile.matching.habits import Habits, Pair, Window, in_time
+from roundel.reconcile.matching.parsing import ParsedItem
+from roundel.reconcile.matching.state import Lines, Tie, sides
 
-Pair = tuple[Clue, Clue]  # the bank's line, and the cashbook's
-CROWD = 60  # with more candidates than this for each line, dates can settle nothing
+Fits = Callable[[ParsedItem, ParsedItem], bool]  # whether a bank's line and a cashbook's could be one payment
+MAX_CANDIDATES = 60  # with more than this for each line, dates can settle nothing
+MIN_SERIES = 3
 
 
-def candidates(bank: list[Clue], book: list[Clue], window: Window) -> list[Pair] | None:
-    """The pairs that are close enough in time, or None for a crowd. Both sides are in order of date."""
-    if len(bank) * len(book) <= CROWD * CROWD:
+def timely_pairs(bank: Lines, book: Lines, window: Window) -> list[Pair] | None:
+    """The pairs that are close enough in time, or None if there are too many. Both sides are in order of date."""
+    if len(bank) * len(book) <= MAX_CANDIDATES**2:
         return [(one, other) for one in bank for other in book if in_time(one, other, window)]
-    slow, quick = [c for c in book if c.old or c.cheque], [c for c in book if not (c.old or c.cheque)]
-    days = [clue.day for clue in quick]
-    spans = [
-        (bisect_left(days, one.day - window[1]), len(days) if one.old else bisect_right(days, one.day - window[0]))
-        for one in bank
-    ]
-    if sum(end - start + len(slow) for start, end in spans) > CROWD * max(len(bank), len(book)):
+    slow = [line for line in book if line.is_slow]
+    quick = [line for line in book if not line.is_slow]
+    days = [line.day for line in quick]
+    spans = [_span(one, days, window) for one in bank]
+    if sum(end - start + len(slow) for start, end in spans) > MAX_CANDIDATES * max(len(bank), len(book)):
         return None
     return [
         (one, other)
@@ -33,82 +32,93 @@ def candidates(bank: list[Clue], book: list[Clue], window: Window) -> list[Pair]
     ]
 
 
+def _span(bank: ParsedItem, days: list[int], window: Window) -> tuple[int, int]:
+    """Where, in the cashbook's sorted days, those that suit a bank's line start and end."""
+    start = bisect_left(days, bank.day - window.latest)
+    end = len(days) if bank.brought_forward else bisect_right(days, bank.day - window.earliest)
+    return start, end
+
+
 def components(pairs: list[Pair]) -> list[list[Pair]]:
     """The pairs, in sets that share no line."""
     if len(pairs) < 2:
         return [pairs] if pairs else []
-    sets: dict[Clue, list[Clue]] = {}
+    linked: dict[ParsedItem, Lines] = {}  # lines that are linked share one list
     for one, other in pairs:
-        ours, theirs = sets.get(one) or sets.setdefault(one, [one]), sets.get(other) or sets.setdefault(other, [other])
+        ours = linked.get(one) or linked.setdefault(one, [one])
+        theirs = linked.get(other) or linked.setdefault(other, [other])
         if ours is not theirs:
             small, large = (ours, theirs) if len(ours) < len(theirs) else (theirs, ours)
             large += small
-            for clue in small:
-                sets[clue] = large
-    groups: defaultdict[Clue, list[Pair]] = defaultdict(list)
-    for pair in pairs:
-        groups[sets[pair[0]][0]].append(pair)
+            for line in small:
+                linked[line] = large
+    groups: defaultdict[ParsedItem, list[Pair]] = defaultdict(list)
+    for one, other in pairs:
+        first_linked = linked[one][0]
+        groups[first_linked].append((one, other))
     return list(groups.values())
 
 
-def lines_of(pairs: list[Pair]) -> list[Clue]:
+def lines_of(pairs: list[Pair]) -> Lines:
+    """Each line once."""
     return list(dict.fromkeys(chain.from_iterable(pairs)))
 
 
-def settle(
-    bank: list[Clue],
-    book: list[Clue],
-    fits: Callable[[Clue, Clue], bool],
-    window: Window,
-    habits: Habits,
-) -> tuple[list[Pair], list[list[Clue]]]:
+def settle(bank: Lines, book: Lines, fits: Fits, window: Window, habits: Habits) -> tuple[list[Pair], list[Tie]]:
     """The pairs that dates settle, and the ties that are left."""
-    near = candidates(bank, book, window)
-    if near is None:
+    timely = timely_pairs(bank, book, window)
+    if timely is None:
         is_one_party = all(fits(one, book[0]) for one in bank) and all(fits(bank[0], other) for other in book)
         return [], [[*bank, *book]] if is_one_party else []
     pairs: list[Pair] = []
-    ties: list[list[Clue]] = []
-    for group in components([pair for pair in near if fits(*pair)]):
+    ties: list[Tie] = []
+    for group in components([pair for pair in timely if fits(*pair)]):
         if len(group) == 1:
             pairs += group
-            continue
-        likely = components([pair for pair in group if in_time(*pair, habits.usual)])
-        settled = [pair for part in likely for pair in _stand_out(part, habits)]
-        if not settled:
-            ties.append(lines_of(group))
-            continue
-        used = set(lines_of(settled))
-        for rest in components([pair for pair in group if used.isdisjoint(pair)]):
-            if len(rest) == 1:
-                settled += rest
-            else:
-                ties.append(lines_of(rest))
-        pairs += settled
+        else:
+            settled, tied = _settle_rivals(group, habits)
+            pairs += settled
+            ties += tied
     return pairs, ties
 
 
-def _stand_out(pairs: list[Pair], habits: Habits) -> list[Pair]:
-    if found := _only_pairing(pairs) or _by_spelling(pairs) or _steady(pairs):
-        return found
-    paced = [pair for pair in pairs if habits.is_payees_pace(*pair)]
-    return [pair for part in components(paced) for pair in _only_pairing(part)] if len(paced) < len(pairs) else []
+def _settle_rivals(rivals: list[Pair], habits: Habits) -> tuple[list[Pair], list[Tie]]:
+    """Of pairs that compete for lines, those with the usual delay go first. That may leave others with no rival."""
+    usual = components([pair for pair in rivals if in_time(*pair, habits.usual)])
+    settled = [pair for group in usual for pair in _clear_pairing(group, habits)]
+    if not settled:
+        return [], [lines_of(rivals)]
+    used = set(lines_of(settled))
+    ties = []
+    for group in components([pair for pair in rivals if used.isdisjoint(pair)]):
+        if len(group) == 1:
+            settled += group
+        else:
+            ties.append(lines_of(group))
+    return settled, ties
+
+
+def _clear_pairing(pairs: list[Pair], habits: Habits) -> list[Pair]:
+    """The pairs that stand out by the strongest evidence there is, if any do."""
+    return _only_pairing(pairs) or _by_spelling(pairs) or _by_steady_delay(pairs) or _by_payees_pace(pairs, habits)
 
 
 def _only_pairing(pairs: list[Pair]) -> list[Pair]:
     """The one way in which every line has a partner, if there is just one."""
-    partners: defaultdict[Clue, set[Clue]] = defaultdict(set)
+    partners: defaultdict[ParsedItem, set[ParsedItem]] = defaultdict(set)
     for one, other in pairs:
         partners[one].add(other)
         partners[other].add(one)
-    forced, found = [clue for clue, others in partners.items() if len(others) == 1], []
-    for clue in forced:
-        if len(partners.get(clue, ())) == 1:
-            [partner] = partners.pop(clue)
-            found.append((clue, partner) if clue.bank else (partner, clue))
-            for rival in partners.pop(partner) - {clue}:
+    found = []
+    # A line with one partner must take it, which may leave a rival with one. So the queue grows as it is read.
+    queue = [line for line, others in partners.items() if len(others) == 1]
+    for line in queue:
+        if len(partners.get(line, ())) == 1:
+            [partner] = partners.pop(line)
+            found.append((line, partner) if line.is_bank else (partner, line))
+            for rival in partners.pop(partner) - {line}:
                 partners[rival].remove(partner)
-                forced.append(rival)
+                queue.append(rival)
     return [] if partners else found
 
 
@@ -118,11 +128,25 @@ def _by_spelling(pairs: list[Pair]) -> list[Pair]:
     return exact if len(exact) * 2 == len(lines_of(pairs)) else []
 
 
-def _steady(pairs: list[Pair]) -> list[Pair]:
+def _by_steady_delay(pairs: list[Pair]) -> list[Pair]:
     """A series, such as a daily payment, in which each line reaches the bank after the same number of days."""
     bank, book = sides(lines_of(pairs))
     size = min(len(bank), len(book))
-    if size < 3 or any(len({c.day for c in side}) < len(side) for side in (bank, book)):
+    if size < MIN_SERIES or _has_two_on_a_day(bank) or _has_two_on_a_day(book):
         return []
-    lags = [lag for lag, count in Counter(one.day - other.day for one, other in pairs).items() if count == size]
-    return [(one, other) for one, other in pairs if one.day - other.day == lags[0]] if len(lags) == 1 else []
+    steady = [delay for delay, count in Counter(one.day - other.day for one, other in pairs).items() if count == size]
+    if len(steady) != 1:
+        return []
+    return [(one, other) for one, other in pairs if one.day - other.day == steady[0]]
+
+
+def _has_two_on_a_day(lines: Lines) -> bool:
+    return len({line.day for line in lines}) < len(lines)
+
+
+def _by_payees_pace(pairs: list[Pair], habits: Habits) -> list[Pair]:
+    """The only pairing that is left once delays that this payee has never had are ruled out."""
+    paced = [pair for pair in pairs if habits.is_payees_pace(*pair)]
+    if len(paced) == len(pairs):
+        return []
+    return [pair for group in components(paced) for pair in _only_pairing(group)]
