@@ -23,6 +23,8 @@ class Auth:
 
 
 class Key(Auth):
+    """A fixed key, sent in the header that the vendor names."""
+
     cure = "Check the key."
 
     def __init__(self, key: str, header: str) -> None:
@@ -48,10 +50,13 @@ class MissingKey(Auth):
 
 
 class CallableKey(Auth):
+    """A bearer token, which a function of the user's gives afresh for each request."""
+
     cure = "Check the function that gives the token."
 
     def __init__(self, token: Callable[[], str]) -> None:
-        self.identity = self._token = token
+        self.identity = token
+        self._token = token
 
     async def headers(self, url: str, body: bytes) -> dict[str, str]:
         try:

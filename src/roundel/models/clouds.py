@@ -23,30 +23,46 @@ UNREACHABLE = {"TransportError", "ConnectionError", "HTTPClientError"}
 def locate(
     vendor: Vendor, model: str, url: str | None, region: str | None, project: str | None
 ) -> tuple[Vendor, str, Auth | None]:
-    """The row to use, the address, and the cloud's own way to sign in."""
+    """The vendor's row to use, the address, and the cloud's own way to sign in, if it has one."""
     if vendor.name == "bedrock":
-        region = _checked(region or _first("AWS_REGION", "AWS_DEFAULT_REGION") or _profile_region() or "us-east-1")
-        return vendor, url or _first("AWS_ENDPOINT_URL") or _bedrock_host(region), AwsAuth(region)
+        region = _checked_region(
+            region or _variable("AWS_REGION", "AWS_DEFAULT_REGION") or _profile_region() or "us-east-1"
+        )
+        return vendor, url or _variable("AWS_ENDPOINT_URL") or _bedrock_host(region), AwsAuth(region)
     if vendor.name == "vertex":
-        publisher = "anthropic" if model.startswith("claude") else "google"
-        region = _checked(region or _first("GOOGLE_CLOUD_LOCATION", "CLOUD_ML_REGION") or "global")
-        project = project or _first("GOOGLE_CLOUD_PROJECT", "ANTHROPIC_VERTEX_PROJECT_ID") or OWN_PROJECT
-        url = (url or _vertex_host(region)).rstrip("/")
-        if "/projects/" not in url:
-            url += f"{'' if urlsplit(url).path else '/v1'}/projects/{project}/locations/{region}"
-        dialect: Any = "anthropic" if publisher == "anthropic" else "gemini"
-        return replace(vendor, dialect=dialect), f"{url}/publishers/{publisher}", GoogleAuth()
+        url = _vertex_url(url, region, project)
+        if model.startswith("claude"):
+            return replace(vendor, dialect="anthropic"), f"{url}/publishers/anthropic", GoogleAuth()
+        return replace(vendor, dialect="gemini"), f"{url}/publishers/google", GoogleAuth()
+    return vendor, _azure_url(url), None
+
+
+def _vertex_url(url: str | None, region: str | None, project: str | None) -> str:
+    """The address as far as the location, with whatever the given one lacks filled in."""
+    region = _checked_region(region or _variable("GOOGLE_CLOUD_LOCATION", "CLOUD_ML_REGION") or "global")
+    project = project or _variable("GOOGLE_CLOUD_PROJECT", "ANTHROPIC_VERTEX_PROJECT_ID") or OWN_PROJECT
+    url = (url or _vertex_host(region)).rstrip("/")
+    if "/projects/" in url:
+        return url
+    if not urlsplit(url).path:
+        url += "/v1"
+    return f"{url}/projects/{project}/locations/{region}"
+
+
+def _azure_url(url: str | None) -> str:
+    """A resource's address, with as much of `/openai/v1` as it lacks. Any other path is left alone."""
     if not url:
         raise UsageError("Azure needs your resource's address. Set AZURE_OPENAI_ENDPOINT, or pass base_url=.")
     path = urlsplit(url).path.rstrip("/")
-    return vendor, url.rstrip("/") + {"": "/openai/v1", "/openai": "/v1"}.get(path, ""), None
+    return url.rstrip("/") + {"": "/openai/v1", "/openai": "/v1"}.get(path, "")
 
 
-def _first(*variables: str) -> str | None:
+def _variable(*variables: str) -> str | None:
+    """The value of the first of these environment variables that is set."""
     return next(filter(None, map(os.environ.get, variables)), None)
 
 
-def _checked(region: str) -> str:
+def _checked_region(region: str) -> str:
     """A region becomes part of a host name, to which credentials are sent."""
     if not region.replace("-", "").isalnum():
         raise UsageError(f"{region!r} is not a region. Write one such as us-east-1 or europe-west4.")
@@ -54,7 +70,7 @@ def _checked(region: str) -> str:
 
 
 def _bedrock_host(region: str) -> str:
-    fips = "-fips" * (os.environ.get("AWS_USE_FIPS_ENDPOINT", "").lower() == "true")
+    fips = "-fips" if os.environ.get("AWS_USE_FIPS_ENDPOINT", "").lower() == "true" else ""
     domain = {"eusc": "amazonaws.eu", "cn": "amazonaws.com.cn"}.get(region.partition("-")[0], "amazonaws.com")
     return f"https://bedrock-runtime{fips}.{region}.{domain}"
 
@@ -91,7 +107,7 @@ class Expiring(Auth):
     def renew(self) -> None:
         raise NotImplementedError
 
-    async def freshen(self) -> None:
+    async def renew_if_stale(self) -> None:
         if not self.is_fresh():
             await off_loop(self._renew_once)
 
@@ -103,11 +119,15 @@ class Expiring(Auth):
             except UsageError:
                 raise
             except Exception as error:  # each source of credentials has errors of its own
-                if getattr(error, "retryable", False) or UNREACHABLE & {kind.__name__ for kind in type(error).__mro__}:
-                    raise ModelError(
-                        clean(f"The credentials cannot be renewed just now: {error}"), "connection"
-                    ) from None
+                if _may_pass(error):
+                    message = f"The credentials cannot be renewed just now: {error}"
+                    raise ModelError(clean(message), "connection") from None
                 raise ModelError(clean(f"No credentials: {error} {self.cure}"), "auth") from None
+
+
+def _may_pass(error: Exception) -> bool:
+    """Whether it was the token service that failed, and not the credentials."""
+    return getattr(error, "retryable", False) or any(kind.__name__ in UNREACHABLE for kind in type(error).__mro__)
 
 
 class AwsAuth(Expiring):
@@ -115,11 +135,15 @@ class AwsAuth(Expiring):
 
     def __init__(self, region: str) -> None:
         super().__init__()
-        self.identity, self._region = "aws", region
+        self.identity = "aws"
+        self._region = region
         self._signer: Any = None
 
     def is_fresh(self) -> bool:
-        return self._signer is not None and not getattr(self._credentials, "refresh_needed", bool)()
+        if self._signer is None:
+            return False
+        can_expire = hasattr(self._credentials, "refresh_needed")
+        return not (can_expire and self._credentials.refresh_needed())
 
     def renew(self) -> None:
         with needs_extra("aws"):
@@ -133,12 +157,12 @@ class AwsAuth(Expiring):
         frozen = self._credentials.get_frozen_credentials()
         for secret in (frozen.secret_key, frozen.token):
             hide_key(secret or "")
-        self._request = AWSRequest
+        self._request_type = AWSRequest
         self._signer = SigV4Auth(frozen, "bedrock", self._region)
 
     async def headers(self, url: str, body: bytes) -> dict[str, str]:
-        await self.freshen()
-        request = self._request("POST", url, data=body)
+        await self.renew_if_stale()
+        request = self._request_type("POST", url, data=body)
         self._signer.add_auth(request)
         return dict(request.headers.items())
 
@@ -164,11 +188,11 @@ class GoogleAuth(Expiring):
         hide_key(self._credentials.token)
 
     async def address(self, url: str) -> str:
-        await self.freshen()
+        await self.renew_if_stale()
         return url.replace(OWN_PROJECT, self._project) if self._project else await super().address(url)
 
     async def headers(self, url: str, body: bytes) -> dict[str, str]:
-        await self.freshen()
+        await self.renew_if_stale()
         headers: dict[str, str] = {}
         self._credentials.apply(headers)
         return headers

@@ -4,33 +4,38 @@ import asyncio
 import logging
 import time
 import weakref
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Mapping
 
 from roundel.base.errors import ModelError, UsageError
 from roundel.base.messages import Reply
 from roundel.base.text import digest
 from roundel.models.model import DEFAULT_WINDOW, MinimalModel, Model, Request, as_model
+from roundel.models.routes import Options, routes_to
 
 log = logging.getLogger("roundel")
-# How long a model is passed over in favour of the others, once a run has given up on it.
-REST_SECONDS = {"auth": 300, "billing": 900, "not_found": 300, "timeout": 60, "connection": 30, "server": 30}
+# How long a model is passed over in favour of the others, once a request has given up on it.
+AVOID_SECONDS = {"auth": 300, "billing": 900, "not_found": 300, "timeout": 60, "connection": 30, "server": 30}
 TRANSIENT = ("server", "connection", "timeout", "malformed")
-FIRST_BACKOFF, MAX_BACKOFF = 0.5, 30
+FIRST_BACKOFF = 0.5
+MAX_BACKOFF = 30
+MAX_BACKOFF_WITH_A_FALLBACK = 5  # a longer wait is worse than turning to the next model
 # After a rate limit lifts, one request goes first. The number doubles this often, and each success lets two more go.
 RAMP_SECONDS = 1.0
-RAMPED_UP = 1000
+RAMPED_UP = 1000  # once this many may go, the limit is forgotten
+QUEUE_SECONDS = 0.05  # how often a request that is held back looks again
+CLOCK_TOLERANCE = 1  # seconds by which two processes' times for one cooldown may differ
 
 
-class Rest:
-    """What all sessions know about one key on one model."""
+class Cooldown:
+    """What all sessions know about one key on one model. Times are by `time.monotonic`."""
 
     def __init__(self) -> None:
         self.avoid_until = 0.0  # it is tried only if nothing else is left
         self.closed_until = 0.0  # it is rate limited, and nobody may send; 0 once traffic is back to normal
-        self.strikes = 0
+        self.strikes = 0  # rate limits in a row
         self.successes = 0
-        self.reason = ""
+        self.reason = ""  # the last rate limit's message
         self._credit = 0  # requests let through by successes, less those sent, since it was closed
 
     def wait(self) -> float:
@@ -40,50 +45,76 @@ class Rest:
         open_for = time.monotonic() - self.closed_until
         if open_for < 0:
             return -open_for
-        allowed = 2 ** min(open_for // RAMP_SECONDS, 20) + self._credit
+        doublings = min(open_for // RAMP_SECONDS, 20)  # capped, so that the power cannot overflow
+        allowed = 2**doublings + self._credit
         if allowed > RAMPED_UP:
             self.closed_until = 0
-        return 0 if allowed >= 1 else 0.05
+        return 0 if allowed >= 1 else QUEUE_SECONDS
 
-    def sending(self) -> None:
+    def note_request(self) -> None:
         self._credit -= 1
 
-    def limit(self, error: ModelError) -> None:
+    def note_rate_limit(self, error: ModelError) -> None:
         now = time.monotonic()
-        self.strikes += now >= self.closed_until  # requests that were already under way are one strike
+        if now >= self.closed_until:  # requests that were already under way are one strike
+            self.strikes += 1
         wait = _backoff(self.strikes + 1) if error.retry_after is None else error.retry_after
-        self.closed_until, self._credit, self.reason = max(self.closed_until, now + wait), 0, str(error)
+        self.closed_until = max(self.closed_until, now + wait)
+        self.reason = str(error)
+        self._credit = 0
 
-    def recover(self) -> None:
+    def note_success(self) -> None:
         self.successes += 1
         if time.monotonic() >= self.closed_until:
-            self.avoid_until, self.strikes, self._credit = 0, 0, self._credit + 2
+            self.avoid_until = 0
+            self.strikes = 0
+            self._credit += 2
 
 
-_rests: weakref.WeakValueDictionary[object, Rest] = weakref.WeakValueDictionary()
+_cooldowns: weakref.WeakValueDictionary[object, Cooldown] = weakref.WeakValueDictionary()  # by a model's identity
 # The latest to fail are kept alive here, for an application that makes a new model for each request.
-_failing: deque[Rest] = deque(maxlen=256)
+_failing: deque[Cooldown] = deque(maxlen=256)
 
 
 def exchange_cooldowns(theirs: Mapping[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
-    """Take on other processes' cooldowns, and give those that only this one knows. Times are by the wall clock."""
-    ours, now = {}, time.monotonic()
-    for identity, rest in list(_rests.items()):
-        if isinstance(identity, tuple):
-            key, shift = digest(repr(identity), 24), time.time() - now
-            avoid, closed = (until - shift for until in theirs.get(key, (0, 0)))
-            if rest.avoid_until > max(avoid + 1, now) or rest.closed_until > max(closed + 1, now):
-                ours[key] = max(avoid, rest.avoid_until) + shift, max(closed, rest.closed_until) + shift
-            if closed > max(now, rest.closed_until + 1):
-                rest.limit(ModelError("Another worker met this model's rate limit.", "rate", retry_after=closed - now))
-            rest.avoid_until = max(avoid, rest.avoid_until)
+    """Take on other processes' cooldowns, and give those that only this one knows.
+
+    Each is `avoid_until` and `closed_until` by the wall clock, under a digest of the model's identity.
+    """
+    ours = {}
+    now = time.monotonic()
+    for identity, cooldown in list(_cooldowns.items()):
+        if not isinstance(identity, tuple):
+            continue
+        key = digest(repr(identity), 24)
+        to_wall_clock = time.time() - now
+        avoid, closed = (until - to_wall_clock for until in theirs.get(key, (0, 0)))
+        we_avoid_longer = cooldown.avoid_until > max(avoid + CLOCK_TOLERANCE, now)
+        we_close_longer = cooldown.closed_until > max(closed + CLOCK_TOLERANCE, now)
+        cooldown.avoid_until = max(avoid, cooldown.avoid_until)
+        if we_avoid_longer or we_close_longer:
+            ours[key] = cooldown.avoid_until + to_wall_clock, max(closed, cooldown.closed_until) + to_wall_clock
+        if closed > max(now, cooldown.closed_until + CLOCK_TOLERANCE):
+            limit = ModelError("Another worker met this model's rate limit.", "rate", retry_after=closed - now)
+            cooldown.note_rate_limit(limit)
     return ours
 
 
 def _backoff(failures: int) -> float:
+    """Seconds to wait. They double with each failure, less some chance, so that sessions do not retry in step."""
     from random import uniform
 
     return min(FIRST_BACKOFF * 2.0 ** min(failures - 1, 16), MAX_BACKOFF) * uniform(0.75, 1)
+
+
+class _Attempts:
+    """How one request has fared so far. A model is known by its place in the list."""
+
+    def __init__(self, models: int, max_wait: float) -> None:
+        self.left = list(range(models))  # those that it has not given up on
+        self.wait_left = max_wait
+        self.failures: dict[int, int] = {}
+        self.errors: dict[int, ModelError] = {}  # the last from each
 
 
 class Failover(Model):
@@ -96,15 +127,13 @@ class Failover(Model):
     """
 
     def __init__(self, *models: MinimalModel | str, retries: int = 3, max_wait: float = 60) -> None:
-        from roundel.models.connect import connect
-
         if not models or retries < 0 or max_wait < 0:
             raise UsageError("Failover needs at least one model, and retries and max_wait of 0 or more.")
-        made = [connect(model) if isinstance(model, str) else as_model(model) for model in models]
-        self._models = [one for m in made for one in (m.models if isinstance(m, Failover) else [m])]
-        self.name = self.models[0].name
-        self.retries, self.max_wait = retries, max_wait
-        self._rests = [_rests.setdefault(m.identity or object(), Rest()) for m in self.models]
+        self._models = [route for model in models for route in _routes_of(model)]
+        self._cooldowns = [_cooldowns.setdefault(model.identity or object(), Cooldown()) for model in self._models]
+        self.name = self._models[0].name
+        self.retries = retries
+        self.max_wait = max_wait
 
     def __repr__(self) -> str:
         return f"Failover({', '.join(repr(model.name) for model in self.models)})"
@@ -115,7 +144,9 @@ class Failover(Model):
 
     @property
     def active(self) -> Model:
-        return self.models[self._best(list(range(len(self.models)))) if len(self.models) > 1 else 0]
+        if len(self._models) == 1:
+            return self._models[0]
+        return self._models[self._best(list(range(len(self._models))))]
 
     @property
     def context_window(self) -> int:  # type: ignore[override]
@@ -130,77 +161,108 @@ class Failover(Model):
             model.close()
 
     async def reply(self, request: Request) -> Reply:
-        left = list(range(len(self.models)))
-        failures: Counter[int] | None = None
-        errors: dict[int, ModelError] = {}
-        patience = self.max_wait
-        while left:
-            place = self._best(left)
-            model, rest = self.models[place], self._rests[place]
-            successes = rest.successes
-            while 0 < (wait := rest.wait()) <= patience and self._best(left) == place:
-                patience -= wait
-                await asyncio.sleep(wait)
-            if wait > patience:
-                errors.setdefault(place, ModelError(rest.reason, "rate", status=429, retry_after=wait))
-                left.remove(place)
-            if wait:
+        attempts = _Attempts(len(self._models), self.max_wait)
+        while attempts.left:
+            place = self._best(attempts.left)
+            cooldown = self._cooldowns[place]
+            successes_before = cooldown.successes
+            if not await self._wait_for_turn(place, attempts):
                 continue
-            rest.sending()
+            cooldown.note_request()
             try:
-                reply = await model.reply(request)
+                reply = await self._models[place].reply(request)
             except ModelError as error:
-                # The request itself must change. A fallback may just lack a feature, which the next one has.
-                if error.kind == "overflow" or (
-                    error.kind == "request" and model.name == self.name and not error.should_retry
-                ):
+                if self._request_must_change(self._models[place], error):
                     raise
-                failures, errors[place] = failures or Counter(), error
-                # While others get through, a rate limit is a queue, which only `max_wait` bounds.
-                if error.kind == "rate" and rest.successes > successes and self.retries and patience > 0:
-                    patience -= 0.05
-                else:
-                    failures[place] += 1
-                if not await self._retries(rest, error, failures[place], alone=len(left) == 1):
-                    # Another key does not cure an outage.
-                    same = [p for p in left if error.kind in TRANSIENT and _service(self.models[p]) == _service(model)]
-                    left = [p for p in left if p not in (place, *same)]
-                    for other in same:
-                        self._rests[other].avoid_until = rest.avoid_until
+                self._count_failure(place, error, attempts, others_succeeded=cooldown.successes > successes_before)
+                if not await self._back_off(place, error, attempts):
+                    self._give_up_on(place, error, attempts)
                 if request.stream:
                     request.stream.rewind()
             else:
-                rest.recover()
+                cooldown.note_success()
                 return reply
-        raise _all_failed(list(errors.values()))
+        raise _all_failed(list(attempts.errors.values()))
 
     def _best(self, places: list[int]) -> int:
         """A model in good standing; else the one whose rate limit lifts first; else one that has been failing."""
         if len(places) == 1:
             return places[0]
-        now, rests = time.monotonic(), self._rests
-        return min(places, key=lambda p: (rests[p].avoid_until > now, rests[p].wait()))
+        now = time.monotonic()
+        return min(places, key=lambda place: (self._cooldowns[place].avoid_until > now, self._cooldowns[place].wait()))
 
-    async def _retries(self, rest: Rest, error: ModelError, failures: int, alone: bool) -> bool:
-        """Note a failure, and wait out the backoff if the same model is worth another try."""
-        # A timeout has cost minutes already, so it is repeated once, and only if there is nowhere else to go.
-        allowed = min(self.retries, alone) if error.kind == "timeout" and not error.status else self.retries
-        again = failures <= allowed and error.should_retry is not False
-        if rest not in _failing:
-            _failing.append(rest)
-        if error.kind == "rate":
-            rest.limit(error)
+    async def _wait_for_turn(self, place: int, attempts: _Attempts) -> bool:
+        """Wait out a model's rate limit. False if that would take too long, or another model has become the best."""
+        cooldown = self._cooldowns[place]
+        wait = cooldown.wait()
+        while 0 < wait <= attempts.wait_left and self._best(attempts.left) == place:
+            attempts.wait_left -= wait
+            await asyncio.sleep(wait)
+            wait = cooldown.wait()
+        if wait > attempts.wait_left:
+            attempts.errors.setdefault(place, ModelError(cooldown.reason, "rate", status=429, retry_after=wait))
+            attempts.left.remove(place)
+        return wait == 0
+
+    def _request_must_change(self, model: Model, error: ModelError) -> bool:
+        """Whether no other model should get the request as it is. A fallback that rejects it may lack a feature."""
+        if error.kind == "overflow":
+            return True
+        return error.kind == "request" and model.name == self.name and not error.should_retry
+
+    def _count_failure(self, place: int, error: ModelError, attempts: _Attempts, others_succeeded: bool) -> None:
+        """While other requests get through, a rate limit is a queue: it uses up `max_wait`, and not `retries`."""
+        attempts.errors[place] = error
+        if error.kind == "rate" and others_succeeded and self.retries and attempts.wait_left > 0:
+            attempts.wait_left -= QUEUE_SECONDS
+        else:
+            attempts.failures[place] = attempts.failures.get(place, 0) + 1
+
+    def _retries_allowed(self, error: ModelError, is_last: bool) -> int:
+        """Our own timeout has cost minutes already, so it is repeated once, and only if there is nowhere else to go."""
+        if error.kind == "timeout" and not error.status:
+            return min(self.retries, 1) if is_last else 0
+        return self.retries
+
+    async def _back_off(self, place: int, error: ModelError, attempts: _Attempts) -> bool:
+        """Whether the same model is worth another try. If so, wait for that; if not, have all sessions avoid it."""
+        cooldown = self._cooldowns[place]
+        failures = attempts.failures.get(place, 0)
+        is_last = len(attempts.left) == 1
+        may_retry = failures <= self._retries_allowed(error, is_last) and error.should_retry is not False
+        if cooldown not in _failing:
+            _failing.append(cooldown)
+        if error.kind == "rate":  # every session waits this out, in `_wait_for_turn`
+            cooldown.note_rate_limit(error)
             log.info("%s", error)
-            return again
+            return may_retry
         wait = _backoff(failures) if error.retry_after is None else error.retry_after
-        if again and (error.kind in TRANSIENT or error.should_retry) and wait <= (self.max_wait if alone else 5):
+        longest_wait = self.max_wait if is_last else MAX_BACKOFF_WITH_A_FALLBACK
+        if may_retry and (error.kind in TRANSIENT or error.should_retry) and wait <= longest_wait:
             log.info("%s Trying again in %.1f s.", error, wait)
             await asyncio.sleep(0 if error.kind == "malformed" else wait)
             return True
-        rest.avoid_until = time.monotonic() + max(REST_SECONDS.get(error.kind, 0), error.retry_after or 0)
-        if not alone:
+        cooldown.avoid_until = time.monotonic() + max(AVOID_SECONDS.get(error.kind, 0), error.retry_after or 0)
+        if not is_last:
             log.warning("%s Turning to the next key or model.", error)
         return False
+
+    def _give_up_on(self, place: int, error: ModelError, attempts: _Attempts) -> None:
+        """In an outage, give up on the model's other keys too, since another key does not cure one."""
+        given_up = [place]
+        if error.kind in TRANSIENT:
+            service = _service(self._models[place])
+            given_up += [other for other in attempts.left if _service(self._models[other]) == service]
+        for each in given_up:
+            self._cooldowns[each].avoid_until = self._cooldowns[place].avoid_until
+        attempts.left = [other for other in attempts.left if other not in given_up]
+
+
+def _routes_of(model: MinimalModel | str) -> list[Model]:
+    """A name stands for its model with each key, and a `Failover` for the models in it."""
+    if isinstance(model, str):
+        return routes_to(model, Options())
+    return model.models if isinstance(model, Failover) else [as_model(model)]
 
 
 def _service(model: Model) -> object:

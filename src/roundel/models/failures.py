@@ -10,6 +10,9 @@ import msgspec
 from roundel.base.errors import Failure, ModelError
 from roundel.base.text import clean, clip
 
+Json = dict[str, Any]
+Header = Callable[[str], str | None]
+MAX_MESSAGE = 600
 _CODES: dict[Failure, str] = {
     "overflow": "context_length_exceeded exceed_context_size_error request_too_large model_context_window_exceeded",
     "billing": "insufficient_quota billing_error billing_hard_limit_reached billing_not_active billing_disabled "
@@ -27,7 +30,6 @@ STATUSES: dict[int, Failure] = {
     401: "auth", 402: "billing", 403: "auth", 404: "not_found", 408: "timeout", 409: "server", 413: "overflow",
     424: "server", 429: "rate", 498: "server", 504: "timeout",
 }  # fmt: skip
-# An error inside a stream has no status of its own.
 BAD_REQUEST_CODE = re.compile(r"invalid_|validationexception|badrequest|data_residency|(\w+_)?image(_|$)")
 # These failures share a status and a code with any other bad request, so only the provider's own phrase tells.
 PHRASES: dict[Failure, list[str]] = {
@@ -70,35 +72,63 @@ WINDOW = "|".join(
 )
 
 
-def failure(body: Any, status: int | None = None, header: Callable[[str], str | None] = lambda _: None) -> ModelError:
-    """`body` is the error as bytes or as parsed JSON. `status` is None for an error inside a successful response."""
+def failure(body: Any, status: int | None = None, header: Header = lambda _: None) -> ModelError:
+    """The `ModelError` for what a provider sent.
+
+    Args:
+        body: The error, as bytes or as parsed JSON.
+        status: The HTTP status, or None for an error inside a successful response.
+        header: Gives a header of the response by its name.
+    """
     error = _error_in(body)
     message = _message_of(error)
-    details = error.get("details")
-    details = [d for d in (details if isinstance(details, list) else [details]) if isinstance(d, dict)]
-    codes = [
-        str(code).lower()
-        for code in (
-            *(detail.get("error_code") or detail.get("reason") for detail in details),
-            *(error.get(key) for key in ("code", "type", "status")),
-            (header("x-amzn-errortype") or "").partition(":")[0],
-        )
-    ]
-    stated = next(
-        (int(v) for v in map(str, (error.get("status_code"), error.get("code"))) if re.fullmatch(r"[45]\d\d", v)), None
-    )
-    status = status or stated
-    kind = _classify(status or (400 if any(map(BAD_REQUEST_CODE.match, codes)) else 500), codes, message)
-    window = re.search(WINDOW, message) if kind == "overflow" else None
-    delay = next((str(detail["retryDelay"]).removesuffix("s") for detail in details if "retryDelay" in detail), None)
+    details = _details_of(error)
+    codes = _codes_of(error, details, header)
+    status = status or _status_in(error)
+    kind = _classify(status or _likely_status(codes), codes, message)
     return ModelError(
-        clip(clean(message), 600),
+        clip(clean(message), MAX_MESSAGE),
         kind,
         status=status,
-        retry_after=_seconds(header("retry-after-ms"), header("retry-after") or delay),
+        retry_after=_retry_after(details, header),
         should_retry={"true": True, "false": False}.get(header("x-should-retry") or ""),
-        window=int(next(filter(None, window.groups()))) if window else None,
+        window=_window_in(message) if kind == "overflow" else None,
     )
+
+
+def _details_of(error: Json) -> list[Json]:
+    """Gemini gives a list of details, and Anthropic a single one."""
+    details = error.get("details")
+    listed = details if isinstance(details, list) else [details]
+    return [detail for detail in listed if isinstance(detail, dict)]
+
+
+def _codes_of(error: Json, details: list[Json], header: Header) -> list[str]:
+    """Whatever may be the error's code, in lower case and the most specific first."""
+    codes = [detail.get("error_code") or detail.get("reason") for detail in details]
+    codes += [error.get(key) for key in ("code", "type", "status")]
+    codes.append((header("x-amzn-errortype") or "").partition(":")[0])
+    return [str(code).lower() for code in codes]
+
+
+def _status_in(error: Json) -> int | None:
+    """The HTTP status that the error itself states, as in `{"code": 402}`."""
+    for key in ("status_code", "code"):
+        value = str(error.get(key))
+        if re.fullmatch(r"[45]\d\d", value):
+            return int(value)
+    return None
+
+
+def _likely_status(codes: list[str]) -> int:
+    """For an error inside a stream, which has no status of its own."""
+    return 400 if any(map(BAD_REQUEST_CODE.match, codes)) else 500
+
+
+def _window_in(message: str) -> int | None:
+    """The window that an overflow names, as in "prompt is too long: 5000 tokens > 4096 maximum"."""
+    found = re.search(WINDOW, message)
+    return int(next(filter(None, found.groups()))) if found else None
 
 
 def _classify(status: int, codes: list[str], message: str) -> Failure:
@@ -108,19 +138,24 @@ def _classify(status: int, codes: list[str], message: str) -> Failure:
         return "overflow"
     coded = next((CODES[code] for code in codes if code in CODES), None)
     if status in (400, 403, 422) and coded in (None, "auth"):
-        for kind, phrases in PHRASES.items():
-            if re.search("|".join(phrases), message, re.IGNORECASE):
+        for kind in PHRASES:
+            if _has_phrase(message, kind):
                 return kind
-    if status == 429 and re.search("|".join(PHRASES["billing"]), message, re.IGNORECASE):  # no wait lifts these
+    if status == 429 and _has_phrase(message, "billing"):  # no wait lifts these
         return "billing"
     return coded or STATUSES.get(status, "server" if status >= 500 else "request")
 
 
-def _error_in(body: Any) -> dict[str, Any]:
+def _has_phrase(message: str, kind: Failure) -> bool:
+    return bool(re.search("|".join(PHRASES[kind]), message, re.IGNORECASE))
+
+
+def _error_in(body: Any) -> Json:
+    """The error's own object, out of whatever the provider wrapped it in."""
     if isinstance(body, bytes):
         try:
             body = msgspec.json.decode(body)
-        except (ValueError, RecursionError):
+        except (ValueError, RecursionError):  # a proxy's page, perhaps, whose words will do as the message
             body = " ".join(re.sub(r"<[^<>]*>", " ", body[:4000].decode(errors="replace")).split())
     if isinstance(body, list) and body:
         body = body[0]
@@ -129,7 +164,7 @@ def _error_in(body: Any) -> dict[str, Any]:
     return body if isinstance(body, dict) else {"message": body}
 
 
-def _message_of(error: dict[str, Any]) -> str:
+def _message_of(error: Json) -> str:
     message = str(
         error.get("message") or error.get("Message") or error.get("detail") or error.get("type") or "No reason given"
     )
@@ -137,15 +172,27 @@ def _message_of(error: dict[str, Any]) -> str:
     return f"{message}: {metadata['raw']}" if isinstance(metadata, dict) and metadata.get("raw") else message
 
 
-def _seconds(milliseconds: str | None, seconds_or_date: str | None) -> float | None:
-    for text, unit in ((milliseconds, 1000), (seconds_or_date, 1)):
-        if text and re.fullmatch(r"\d+(\.\d+)?", text.strip()):
-            return float(text) / unit
+def _retry_after(details: list[Json], header: Header) -> float | None:
+    """The seconds that the provider asks us to wait, in a header or, as Gemini does, among the details."""
+    milliseconds = header("retry-after-ms")
+    if milliseconds and _is_number(milliseconds):
+        return float(milliseconds) / 1000
+    delay = next((str(detail["retryDelay"]).removesuffix("s") for detail in details if "retryDelay" in detail), None)
+    seconds_or_date = header("retry-after") or delay
     if not seconds_or_date:
         return None
+    return float(seconds_or_date) if _is_number(seconds_or_date) else _seconds_until(seconds_or_date)
+
+
+def _is_number(text: str) -> bool:
+    return bool(re.fullmatch(r"\d+(\.\d+)?", text.strip()))
+
+
+def _seconds_until(http_date: str) -> float | None:
     from email.utils import mktime_tz, parsedate_tz
 
     try:
-        return max(mktime_tz(date) - time.time(), 0) if (date := parsedate_tz(seconds_or_date)) else None
+        date = parsedate_tz(http_date)
+        return max(mktime_tz(date) - time.time(), 0) if date else None
     except (ValueError, OverflowError):
         return None

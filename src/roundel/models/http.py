@@ -32,7 +32,8 @@ def client_builder(timeout: float, *, direct: bool, plain: bool) -> ClientBuilde
     builder = builder.follow_redirects(False)  # a redirect would take a key, or a fetch, somewhere unchecked
     builder = builder.connect_timeout(timedelta(seconds=min(timeout, CONNECT_SECONDS)))
     builder = builder.read_timeout(timedelta(seconds=timeout))
-    builder = builder.no_proxy() if direct else builder
+    if direct:
+        builder = builder.no_proxy()
     if direct and plain:  # it will never see a certificate, so it need not spend 10 ms loading the roots
         return builder.danger_accept_invalid_certs(True)
     for path in {os.environ.get(name) for name in BUNDLES} - {None, "", os.environ.get("SSL_CERT_FILE")}:
@@ -45,9 +46,9 @@ def client_builder(timeout: float, *, direct: bool, plain: bool) -> ClientBuilde
 
 
 @atexit.register
-def _let_the_client_leave() -> None:
-    """Its native threads enter Python to wake the loop. One that is still there as Python ends aborts the process."""
-    for _ in range(250):
+def _wait_for_native_threads() -> None:
+    """The client's threads enter Python to wake the loop. One that is still there as Python ends aborts the process."""
+    for _ in range(250):  # half a second at most
         time.sleep(0.002)
         if sys._current_frames().keys() <= {thread.ident for thread in threading.enumerate()}:
             return
@@ -67,22 +68,24 @@ class Pool:
 
 
 _pools: weakref.WeakValueDictionary[object, Pool] = weakref.WeakValueDictionary()
-_first_user: int | None = None
+_owner_pid: int | None = None  # the process that first used a client
 
 
 def pool_for(url: str, timeout: float) -> Pool:
+    """The pool for this kind of address and this timeout, under the present proxy and certificate variables."""
     check_process()
-    direct, plain = is_loopback(url), url.startswith("http://")
+    direct = is_loopback(url)
+    plain = url.startswith("http://")
     key = (timeout, direct, plain, *(os.environ.get(name) or os.environ.get(name.lower()) for name in SETTINGS))
     pool = _pools[key] = _pools.get(key) or Pool(client_builder(timeout, direct=direct, plain=plain))
     return pool
 
 
 def check_process() -> None:
-    """The client's threads do not survive a fork, and a request without them would wait for ever."""
-    global _first_user
-    _first_user = _first_user or os.getpid()
-    if _first_user != os.getpid():
+    """Raise in a forked process. The client's threads do not survive a fork, so a request would wait for ever."""
+    global _owner_pid
+    _owner_pid = _owner_pid or os.getpid()
+    if _owner_pid != os.getpid():
         raise ModelError(
             "This process was forked from one that had already called a model. "
             'Start workers with multiprocessing.get_context("spawn"), or fork before the first run.',

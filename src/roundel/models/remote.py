@@ -13,20 +13,24 @@ from pyreqwest.exceptions import BuilderError, ConnectError, PyreqwestError, Req
 from pyreqwest.request import RequestBuilder
 from pyreqwest.response import Response, ResponseBodyReader
 
-from roundel.base.errors import ModelError
+from roundel.base.errors import Failure, ModelError
 from roundel.base.messages import Reply
 from roundel.base.text import clean, hide_if_key
 from roundel.models.auth import Auth
-from roundel.models.dialect import Dialect, Reader, cut_short
+from roundel.models.dialects.base import Dialect
+from roundel.models.dialects.reader import Reader, cut_short
 from roundel.models.failures import failure
 from roundel.models.framing import AwsEventStream, ServerSentEvents
 from roundel.models.http import Pool, cause_of, check_process, pool_for
 from roundel.models.model import DEFAULT_WINDOW, Model, Price, Request
 
+Framing = AwsEventStream | ServerSentEvents
 MAX_REPLY_BYTES = 200_000_000
 DRAIN_SECONDS = 2
 # A request smaller than this fits any window, so the server need not be asked for its own.
-FITS_ANYWHERE = 6_000
+SMALL_REQUEST_BYTES = 6_000
+USABLE_WINDOW = 0.9  # the rest allows for error in our estimate of the tokens
+# What reading a reply of the wrong shape can raise.
 MISSHAPEN = (msgspec.DecodeError, ValueError, RecursionError, LookupError, TypeError, AttributeError)
 CURES = {
     "billing": "Add credit or raise the spending limit with the provider.",
@@ -36,6 +40,8 @@ CURES = {
 
 
 class RemoteModel(Model):
+    """It repeats a request only to do without a feature that the server rejects. Retries are `Failover`'s job."""
+
     def __init__(
         self,
         dialect: Dialect,
@@ -46,17 +52,20 @@ class RemoteModel(Model):
         headers: Mapping[str, str],
         price: Price | None,
     ) -> None:
-        self.dialect, self.auth, self.price, self.timeout = dialect, auth, price, timeout
+        self.dialect = dialect
+        self.auth = auth
+        self.price = price
+        self.timeout = timeout
         self.name = dialect.origin
         self.context_window: int = window or DEFAULT_WINDOW
         self.identity = (url, self.name, auth.identity)  # what a rate limit applies to
-        self._ask_window = window is None and bool(dialect.vendor.window_from)
+        self._should_ask_window = window is None and bool(dialect.vendor.window_from)
         self._url, mark, query = url.partition("?")
         self._query = mark + query
         self._host = urlsplit(url).netloc.rpartition("@")[2]
         given = {name.lower(): value for name, value in headers.items()}
         self._headers = {"content-type": "application/json", **dialect.headers, **given}
-        self._whole = timedelta(seconds=timeout)
+        self._time_limit = timedelta(seconds=timeout)
         self._pool: Pool | None = None
         for name, value in [*given.items(), *parse_qsl(query)]:
             hide_if_key(name, value)
@@ -65,7 +74,8 @@ class RemoteModel(Model):
         self._pool = None
 
     async def reply(self, request: Request) -> Reply:
-        dialect = first = self.dialect
+        first = self.dialect
+        dialect = first
         while True:
             try:
                 reply = await self._exchange(dialect, request)
@@ -76,23 +86,24 @@ class RemoteModel(Model):
                 # Each time round gives up one more feature, so this ends.
                 plainer = dialect.without(error, request) if error.kind == "request" and error.status else None
                 if plainer is None:
-                    raise self._named(error) from None
+                    raise self._explained(error) from None
                 dialect = plainer
                 if request.stream:
                     request.stream.rewind()
             else:
                 if dialect is not first:  # it helped, so later requests do without too
                     self.dialect = dialect
-                return (
-                    replace(reply, usd=self.price.of(reply.usage)) if self.price and reply.usage.total_tokens else reply
-                )
+                if self.price and reply.usage.total_tokens:
+                    return replace(reply, usd=self.price.of(reply.usage))
+                return reply
 
     async def _exchange(self, dialect: Dialect, request: Request) -> Reply:
         reader = dialect.reader(request.stream)
         post = await self._post(dialect, request)
         try:
             if request.stream is None:
-                await self._read(await post.timeout(self._whole).build().send(), reader)
+                response = await post.timeout(self._time_limit).build().send()
+                await self._read(response, reader)
             else:
                 async with post.streamed_read_buffer_limit(1).build_streamed() as response:
                     await self._read(response, reader)
@@ -110,7 +121,7 @@ class RemoteModel(Model):
             url = await self.auth.address(url)
         headers = {**await self.auth.headers(url, body), **self._headers}
         self._pool = pool = self._pool or pool_for(url, self.timeout)
-        if self._ask_window and len(body) > FITS_ANYWHERE:
+        if self._should_ask_window and len(body) > SMALL_REQUEST_BYTES:
             await self._learn_window(pool, headers, request)
         try:
             return pool.client.post(url).headers(headers).body_bytes(body)
@@ -123,10 +134,15 @@ class RemoteModel(Model):
         if response.status >= 300:
             raise failure(bytes(await response.bytes()), response.status, response.get_header)
         kind = (response.get_header("content-type") or "").lower()
-        if "event-stream" not in kind and "eventstream" not in kind:
-            return reader.whole(bytes(await response.bytes()))
-        frames = AwsEventStream() if "amazon" in kind else ServerSentEvents()
-        source, size, heard = response.body_reader, 0, time.monotonic()
+        if "event-stream" in kind or "eventstream" in kind:
+            frames = AwsEventStream() if "amazon" in kind else ServerSentEvents()
+            await self._read_stream(response.body_reader, frames, reader)
+        else:
+            reader.whole(bytes(await response.bytes()))
+
+    async def _read_stream(self, source: ResponseBodyReader, frames: Framing, reader: Reader) -> None:
+        size = 0
+        last_progress = time.monotonic()
         while (chunk := await source.read_chunk()) is not None:
             events = frames.feed(bytes(chunk))
             for data in events:
@@ -135,10 +151,10 @@ class RemoteModel(Model):
             if size > MAX_REPLY_BYTES:
                 raise ModelError(f"The reply is over {MAX_REPLY_BYTES // 10**6} MB. Set max_tokens.", "request")
             if events and not all(b'"ping"' in data[:20] for data in events):
-                heard = time.monotonic()
+                last_progress = time.monotonic()
                 if reader.ended:
                     return await _drain(source, frames, reader)
-            elif time.monotonic() - heard > self.timeout:  # keep-alives are no progress
+            elif time.monotonic() - last_progress > self.timeout:  # keep-alives are no progress
                 raise self._timed_out()
         try:
             for data in frames.close():
@@ -150,10 +166,10 @@ class RemoteModel(Model):
         from roundel.models.tokens import tokens_in
         from roundel.models.windows import ask_window
 
-        self._ask_window = False
+        self._should_ask_window = False
         if window := await ask_window(pool.client, self._url, headers, self.dialect):
             self.context_window = window
-            if tokens_in(request) > window * 0.9:  # Ollama would drop the start of it without a word
+            if tokens_in(request) > window * USABLE_WINDOW:  # Ollama would drop the start of it without a word
                 raise ModelError(f"The request does not fit the window of {window} tokens.", "overflow", window=window)
 
     def _timed_out(self) -> ModelError:
@@ -171,21 +187,24 @@ class RemoteModel(Model):
             )
         return ModelError(f"The connection to {self._host} broke: {cause}.", "connection")
 
-    def _named(self, error: ModelError) -> ModelError:
+    def _explained(self, error: ModelError) -> ModelError:
         """Say which model failed, and what to do about it."""
         if error.status is None:
             error.args = (f"{self.name}: {error}",)
         else:
-            cure = self.auth.cure if error.kind == "auth" else CURES.get(error.kind, "")
-            cure = "Redirects are not followed; use the final address." if error.status < 400 else cure
-            error.args = (
-                f"{self.name} answered {error.status} ({error.kind}): {str(error).rstrip('. ')}. {cure}".strip(),
-            )
+            reason = str(error).rstrip(". ")
+            cure = self._cure(error.status, error.kind)
+            error.args = (f"{self.name} answered {error.status} ({error.kind}): {reason}. {cure}".strip(),)
         return error
 
+    def _cure(self, status: int, kind: Failure) -> str:
+        if status < 400:
+            return "Redirects are not followed; use the final address."
+        return self.auth.cure if kind == "auth" else CURES.get(kind, "")
 
-async def _drain(source: ResponseBodyReader, frames: AwsEventStream | ServerSentEvents, reader: Reader) -> None:
-    """The reply is whole, so a connection that now breaks or lingers does not lose it."""
+
+async def _drain(source: ResponseBodyReader, frames: Framing, reader: Reader) -> None:
+    """Read the counts of tokens that may follow a whole reply. A broken or slow connection does not lose the reply."""
     with contextlib.suppress(PyreqwestError, TimeoutError, msgspec.DecodeError):
         async with asyncio.timeout(DRAIN_SECONDS):
             while (chunk := await source.read_chunk()) is not None:

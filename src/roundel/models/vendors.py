@@ -100,6 +100,7 @@ _WINDOWS = [
 
 
 def known_window(model: str) -> int | None:
+    """A hosted model's window in tokens, or None if its name is not one that we know."""
     return next((window for pattern, window in _WINDOWS if re.search(pattern, model)), None)
 
 

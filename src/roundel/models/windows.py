@@ -6,8 +6,9 @@ from typing import Any
 from pyreqwest.client import Client
 from pyreqwest.exceptions import PyreqwestError
 
-from roundel.models.dialect import Dialect
+from roundel.models.dialects.base import Dialect
 
+TIMEOUT = timedelta(seconds=10)
 FIELDS = ("max_model_len", "context_length", "context_window", "max_context_length", "n_ctx")
 
 
@@ -15,7 +16,8 @@ async def ask_window(client: Client, url: str, headers: dict[str, str], dialect:
     """None if the server does not say, in which case the first overflow will."""
 
     async def get(address: str) -> Any:
-        return await (await client.get(address).headers(headers).timeout(timedelta(seconds=10)).build().send()).json()
+        response = await client.get(address).headers(headers).timeout(TIMEOUT).build().send()
+        return await response.json()
 
     try:
         if dialect.vendor.window_from == "models":
@@ -32,9 +34,13 @@ async def ask_window(client: Client, url: str, headers: dict[str, str], dialect:
 
 
 def _window_in(models: list[dict[str, Any]], name: str) -> int | None:
+    """The window that a server's list of models states for one of them."""
     named = [model for model in models if model.get("id", model.get("name")) in (name, f"{name}:latest")]
-    # llama.cpp with one model serves it under any name.
-    for model in named or [model for model in models if len(models) == 1 and model.get("owned_by") == "llamacpp"]:
-        facts = {**(model.get("meta") or {}), **model}
-        return next((facts[key] for key in FIELDS if isinstance(facts.get(key), int) and facts[key] > 0), None)
-    return None
+    if named:
+        model = named[0]
+    elif len(models) == 1 and models[0].get("owned_by") == "llamacpp":  # it serves a lone model under any name
+        model = models[0]
+    else:
+        return None
+    facts = {**(model.get("meta") or {}), **model}
+    return next((facts[key] for key in FIELDS if isinstance(facts.get(key), int) and facts[key] > 0), None)

@@ -9,26 +9,26 @@ from msgspec import Raw, Struct
 
 from roundel.base.errors import ModelError
 from roundel.base.messages import Attachment, Finish, Reply, ToolCall, ToolResult, Usage
-from roundel.models.dialect import (
+from roundel.models.dialects.base import Dialect, Input
+from roundel.models.dialects.reader import Ending, Reader, cut_short
+from roundel.models.dialects.schemas import strict_schema, tool_schema
+from roundel.models.dialects.wire import (
+    NO_MESSAGE,
     NO_OUTPUT,
-    NO_REPLY,
-    Dialect,
-    Input,
     Json,
-    Reader,
-    cut_short,
     encode,
-    filled,
     present,
+    reply_text,
     safe_arguments,
+    text_or,
     wire_name,
 )
 from roundel.models.failures import failure
 from roundel.models.model import Request, Stream, ToolSpec
-from roundel.models.schemas import strict_schema, tool_schema
 
 DEFAULT_MAX_TOKENS = 16_000  # the API has no default of its own
 CACHE = {"type": "ephemeral"}
+TOOL_CHOICES = {"none": {"type": "none"}, "required": {"type": "any"}}
 FINISHES: dict[str, Finish] = {
     "max_tokens": "truncated",
     "model_context_window_exceeded": "truncated",
@@ -89,34 +89,38 @@ class AnthropicReader(Reader):
         if event.type == "content_block_delta" and (delta := event.delta):
             if delta.text is not None:
                 self.pieces[event.index].append(delta.text)
-                self.say(delta.text)
+                self.add_text(delta.text)
             else:
-                self._grow(event.index, delta)
+                self._extend_block(event.index, delta)
         elif event.type == "content_block_start" and event.content_block:
-            self._open(event.index, event.content_block)
+            self._open_block(event.index, event.content_block)
         elif event.type == "message_start" and event.message:
             self._begin(event.message)
         elif event.type == "message_delta":
-            self.stop_reason = (event.delta and event.delta.stop_reason) or self.stop_reason
-            self.counts.update(present(**event.usage or {}) or {})  # running totals, not increments
+            if event.delta and event.delta.stop_reason:
+                self.stop_reason = event.delta.stop_reason
+            if event.usage:
+                self.counts.update(present(**event.usage) or {})  # running totals, not increments
         elif event.type == "message_stop":
             self.ended = True
         elif event.type == "error":
             raise failure(data)
 
     def _begin(self, message: Body) -> None:
-        self.counts, self.stop_reason = message.usage or {}, message.stop_reason or ""
+        self.counts = message.usage or {}
+        self.stop_reason = message.stop_reason or ""
         for index, block in enumerate(message.content or ()):
-            self._open(index, block)
+            self._open_block(index, block)
 
-    def _open(self, index: int, block: Json) -> None:
-        self.blocks[index], self.pieces[index] = block, []
-        self.think(block.get("thinking"))
-        self.say(block.get("text"))
+    def _open_block(self, index: int, block: Json) -> None:
+        self.blocks[index] = block
+        self.pieces[index] = []
+        self.add_reasoning(block.get("thinking"))
+        self.add_text(block.get("text"))
 
-    def _grow(self, index: int, delta: Delta) -> None:
+    def _extend_block(self, index: int, delta: Delta) -> None:
         block = self.blocks[index]
-        self.think(delta.thinking)
+        self.add_reasoning(delta.thinking)
         if piece := delta.thinking or delta.partial_json or delta.content:
             self.pieces[index].append(piece)
         if delta.signature:
@@ -126,19 +130,21 @@ class AnthropicReader(Reader):
         if delta.citation:
             block["citations"] = [*(block.get("citations") or ()), delta.citation]
 
-    def finish(self) -> tuple[Finish, list[ToolCall], Any]:
+    def finish(self) -> Ending:
         if not self.ended:
             raise cut_short()
         if self.stop_reason == "schema_enforcement_failed":
             raise ModelError("The reply did not fit its schema, and the provider withdrew it.", "malformed")
         self._count()
-        finish, calls, native = FINISHES.get(self.stop_reason, "done"), [], []
+        finish = FINISHES.get(self.stop_reason, "done")
+        calls: list[ToolCall] = []
+        native: list[Json] = []
         for index, block in self.blocks.items():
-            kind, streamed = block["type"], "".join(self.pieces[index])
+            kind = block["type"]
+            streamed = "".join(self.pieces[index])
             if kind == "tool_use":
-                calls.append(
-                    ToolCall(block["id"], block["name"], streamed or encode(block.get("input") or {}).decode())
-                )
+                arguments = streamed or encode(block.get("input") or {}).decode()
+                calls.append(ToolCall(block["id"], block["name"], arguments))
                 block = {"type": kind}  # filled from the call when it goes back
             elif kind in ("text", "thinking", "compaction"):
                 key = "content" if kind == "compaction" else kind
@@ -147,17 +153,28 @@ class AnthropicReader(Reader):
                 block["input"] = msgspec.json.decode(streamed)
             if kind != "text" or block["text"].strip():
                 native.append(block)
-        return finish, calls, native if any(block["type"] not in ("text", "tool_use") for block in native) else None
+        is_plain = all(block["type"] in ("text", "tool_use") for block in native)
+        return Ending(finish, calls, None if is_plain else native)
 
     def _count(self) -> None:
         counts = self.counts
-        read, written = counts.get("cache_read_input_tokens") or 0, counts.get("cache_creation_input_tokens") or 0
+        read = counts.get("cache_read_input_tokens") or 0
+        written = counts.get("cache_creation_input_tokens") or 0
         thinking = (counts.get("output_tokens_details") or {}).get("thinking_tokens") or 0
-        fresh, output = counts.get("input_tokens") or 0, counts.get("output_tokens") or 0
+        fresh = counts.get("input_tokens") or 0
+        output = counts.get("output_tokens") or 0
         for extra in counts.get("iterations") or ():
             if extra.get("type") == "compaction":  # billed, but left out of the totals
-                fresh, output = fresh + extra.get("input_tokens", 0), output + extra.get("output_tokens", 0)
-        self.usage = Usage(fresh + read + written, output, read, written, thinking, 1)
+                fresh += extra.get("input_tokens", 0)
+                output += extra.get("output_tokens", 0)
+        self.usage = Usage(
+            input_tokens=fresh + read + written,
+            output_tokens=output,
+            cached_tokens=read,
+            cache_write_tokens=written,
+            reasoning_tokens=thinking,
+            requests=1,
+        )
 
 
 class Anthropic(Dialect):
@@ -178,19 +195,19 @@ class Anthropic(Dialect):
         settings = self.settings
         schema = strict_schema(output, openai=False) if output else None
         system = present(type="text", text=request.system, cache_control=CACHE if self.cache else None)
-        simple = {"none": {"type": "none"}, "required": {"type": "any"}}
+        output_format = {"type": "json_schema", "schema": schema} if schema else None
+        on_vertex = self.on_vertex
         return {
-            **({"anthropic_version": "vertex-2023-10-16"} if self.on_vertex else {"model": self.model}),
+            "anthropic_version": "vertex-2023-10-16" if on_vertex else None,
+            "model": None if on_vertex else self.model,  # Vertex has it in the path
             "max_tokens": settings.max_tokens or DEFAULT_MAX_TOKENS,
-            "stream": request.stream is not None or None,
+            "stream": None if request.stream is None else True,
             "temperature": settings.temperature,
-            "output_config": present(
-                effort=settings.effort, format=schema and {"type": "json_schema", "schema": schema}
-            ),
+            "output_config": present(effort=settings.effort, format=output_format),
             # This marks the end of each request, with no change to the messages themselves.
-            "cache_control": CACHE if self.cache and not self.on_vertex else None,
+            "cache_control": CACHE if self.cache and not on_vertex else None,
             "tools": tools,
-            "tool_choice": choice and simple.get(choice, {"type": "tool", "name": choice}),
+            "tool_choice": choice and TOOL_CHOICES.get(choice, {"type": "tool", "name": choice}),
             "system": [system] if request.system.strip() else None,
         }
 
@@ -209,7 +226,8 @@ class Anthropic(Dialect):
         if native:
             blocks = [calls.pop(0) if block["type"] == "tool_use" else block for block in native]
         else:
-            blocks = [_text(filled(reply.text, NO_REPLY)), *calls] if reply.text.strip() or not calls else calls
+            text = reply_text(reply)
+            blocks = [_text(text), *calls] if text else calls
         return [{"role": "assistant", "content": blocks}]
 
     def encode_inputs(self, inputs: list[Input], after: Reply | None, place: int, last: bool) -> list[Json]:
@@ -217,13 +235,15 @@ class Anthropic(Dialect):
         for one in inputs:
             files = list(map(_file, one.attachments))
             if isinstance(one, ToolResult):
-                text = filled(one.text, NO_OUTPUT)
+                text = text_or(one.text, NO_OUTPUT)
                 content = [_text(text), *files] if files else text
                 blocks.append({"type": "tool_result", "tool_use_id": self.wire_id(one.call_id), "content": content})
                 if one.is_error:
                     blocks[-1]["is_error"] = True
+            elif one.text.strip():
+                blocks += [*files, _text(one.text)]
             else:
-                blocks += [*files, _text(filled(one.text, "(empty)"))] if one.text.strip() or not files else files
+                blocks += files or [_text(NO_MESSAGE)]
         if last and self.cache and self.on_vertex:
             blocks[-1]["cache_control"] = CACHE
         return [{"role": "user", "content": blocks}]
@@ -236,6 +256,3 @@ def _text(text: str) -> Json:
 def _file(attachment: Attachment) -> Json:
     source = {"type": "base64", "media_type": attachment.media_type, "data": attachment.data}
     return {"type": "image" if attachment.is_image else "document", "source": source}
-
-
-DIALECT = Anthropic

@@ -12,27 +12,27 @@ from msgspec import Raw, Struct
 
 from roundel.base.errors import ModelError
 from roundel.base.messages import Attachment, Finish, Reply, ToolCall, ToolResult, Usage, User
-from roundel.models.dialect import (
+from roundel.models.dialects.base import Dialect, Input, Settings
+from roundel.models.dialects.reader import Ending, Reader, cut_short
+from roundel.models.dialects.schemas import strict_schema, tool_schema
+from roundel.models.dialects.wire import (
+    ACKNOWLEDGEMENT,
     NO_OUTPUT,
-    NO_REPLY,
-    Dialect,
-    Input,
     Json,
-    Reader,
-    Settings,
-    cut_short,
     encode,
-    filled,
+    files_caption,
     present,
+    reply_text,
     result_text,
     safe_arguments,
+    text_or,
     wire_name,
 )
 from roundel.models.failures import failure
 from roundel.models.model import Request, Stream, ToolSpec
-from roundel.models.schemas import strict_schema, tool_schema
 from roundel.models.vendors import Vendor
 
+CLAUDE_MAX_TOKENS = 16_000  # left to itself, Bedrock stops Claude at 4,096
 CACHE_POINT: Json = {"cachePoint": {"type": "default"}}
 FINISHES: dict[str, Finish] = {
     "max_tokens": "truncated",
@@ -88,34 +88,35 @@ class BedrockReader(Reader):
             raise failure(body)
         for index, block in enumerate(reply.output.get("message", {}).get("content") or ()):
             self.blocks[index] = block
-            self.think(block.get("reasoningContent", {}).get("reasoningText", {}).get("text"))
+            self.add_reasoning(block.get("reasoningContent", {}).get("reasoningText", {}).get("text"))
             for part in block.get("citationsContent", {}).get("content", [block]):
-                self.say(part.get("text"))
+                self.add_text(part.get("text"))
         self.stop_reason = reply.stop_reason or "end_turn"
         self._count(reply.usage or {})
 
     def event(self, data: bytes) -> None:
         event = _decode_event(data)
-        if (grown := event.content_block_delta) and (delta := grown.delta):
-            index = grown.content_block_index
+        if (extended := event.content_block_delta) and (delta := extended.delta):
+            index = extended.content_block_index
             if index not in self.pieces:  # only tool blocks announce themselves
                 self.pieces[index] = []
                 self.blocks.setdefault(index, {"text": ""} if delta.text is not None else {})
             if delta.text is not None:
                 self.pieces[index].append(delta.text)
-                self.say(delta.text)
+                self.add_text(delta.text)
             else:
-                self._grow(self.blocks[index], self.pieces[index], delta)
+                self._extend_block(self.blocks[index], self.pieces[index], delta)
         elif (opened := event.content_block_start) and opened.start:
             self.blocks[opened.content_block_index] = opened.start
         elif event.message_stop:
-            self.stop_reason, self.ended = event.message_stop.stop_reason, True
+            self.stop_reason = event.message_stop.stop_reason
+            self.ended = True
         elif event.metadata:
             self._count(event.metadata.usage or {})
         elif event.exception:
             raise failure({**(event.error or {}), "code": event.exception, "type": event.exception})
 
-    def _grow(self, block: Json, pieces: list[str], delta: Delta) -> None:
+    def _extend_block(self, block: Json, pieces: list[str], delta: Delta) -> None:
         if delta.tool_use:
             pieces.append(delta.tool_use.get("input") or "")
         elif delta.tool_result:
@@ -129,39 +130,55 @@ class BedrockReader(Reader):
                 return
             thought = kept.setdefault("reasoningText", {"text": ""})
             pieces.append(reasoning.get("text") or "")
-            self.think(reasoning.get("text"))
+            self.add_reasoning(reasoning.get("text"))
             if reasoning.get("signature"):
                 thought["signature"] = thought.get("signature", "") + reasoning["signature"]
 
     def _count(self, usage: Json) -> None:
-        read, written = usage.get("cacheReadInputTokens") or 0, usage.get("cacheWriteInputTokens") or 0
+        read = usage.get("cacheReadInputTokens") or 0
+        written = usage.get("cacheWriteInputTokens") or 0
         fresh = usage.get("inputTokens") or 0
-        self.usage = Usage(fresh + read + written, usage.get("outputTokens") or 0, read, written, 0, 1)
+        self.usage = Usage(
+            input_tokens=fresh + read + written,
+            output_tokens=usage.get("outputTokens") or 0,
+            cached_tokens=read,
+            cache_write_tokens=written,
+            requests=1,
+        )
 
-    def finish(self) -> tuple[Finish, list[ToolCall], Any]:
+    def finish(self) -> Ending:
         if self.stop_reason is None:
             raise cut_short()
         if self.stop_reason.startswith("malformed"):
             raise ModelError(f"The reply ended with {self.stop_reason}.", "malformed")
-        finish, calls, native = FINISHES.get(self.stop_reason, "done"), [], []
+        finish = FINISHES.get(self.stop_reason, "done")
+        calls: list[ToolCall] = []
+        native: list[Json] = []
         for index, block in self.blocks.items():
-            streamed, use = "".join(self.pieces.get(index, ())), block.get("toolUse")
+            streamed = "".join(self.pieces.get(index, ()))
+            use = block.get("toolUse")
             if use and use.get("type") != "server_tool_use":
-                calls.append(
-                    ToolCall(use["toolUseId"], use["name"], streamed or encode(use.get("input") or {}).decode())
-                )
+                arguments = streamed or encode(use.get("input") or {}).decode()
+                calls.append(ToolCall(use["toolUseId"], use["name"], arguments))
                 block = {"call": True}  # filled from the call when it goes back
             elif use:
                 use.setdefault("input", msgspec.json.decode(streamed) if streamed and finish == "done" else {})
-            elif holder := block if "text" in block else block.get("reasoningContent", {}).get("reasoningText"):
-                holder["text"] += streamed
-            if block and block.get("text", "x").strip():
+            elif "text" in block:
+                block["text"] += streamed
+            elif reasoning := block.get("reasoningContent", {}).get("reasoningText"):
+                reasoning["text"] += streamed
+            if _may_go_back(block):
                 native.append(block)
-        # Models that do not sign their reasoning reject it in a request.
-        native = [
-            b for b in native if "signature" in b.get("reasoningContent", {}).get("reasoningText", {"signature": 1})
-        ]
-        return finish, calls, native if any(b.keys() - {"text", "call"} for b in native) else None
+        is_plain = not any(block.keys() - {"text", "call"} for block in native)
+        return Ending(finish, calls, None if is_plain else native)
+
+
+def _may_go_back(block: Json) -> bool:
+    """Bedrock rejects an empty block, blank text, and the reasoning of a model that does not sign it."""
+    if not block or ("text" in block and not block["text"].strip()):
+        return False
+    reasoning = block.get("reasoningContent", {})
+    return "reasoningText" not in reasoning or "signature" in reasoning["reasoningText"]
 
 
 class Bedrock(Dialect):
@@ -171,10 +188,10 @@ class Bedrock(Dialect):
     def __init__(self, vendor: Vendor, model: str, settings: Settings) -> None:
         super().__init__(vendor, model, settings)
         self.is_claude = "claude" in model
-        self.has_status = self.is_claude or "amazon.nova" in model
-        self.cache = settings.cache and self.has_status  # the same two families cache
-        # Left to itself, Bedrock stops Claude at 4,096 tokens.
-        self._max_tokens = 16_000 if self.is_claude and "claude-3" not in model else None
+        # Only these two families cache, and take a status and images in a tool's result.
+        self.is_claude_or_nova = self.is_claude or "amazon.nova" in model
+        self.cache = settings.cache and self.is_claude_or_nova
+        self._max_tokens = CLAUDE_MAX_TOKENS if self.is_claude and "claude-3" not in model else None
         self._path = f"/model/{quote(model, '')}/converse"
         if self.is_claude:
             self.call_id = re.compile(r"[a-zA-Z0-9_-]{1,64}")
@@ -187,12 +204,9 @@ class Bedrock(Dialect):
     def fields(self, request: Request, tools: Any, choice: str | None, output: Json | None) -> Json:
         settings = self.settings
         schema = strict_schema(output, openai=False) if output else None
-        format_ = schema and {
-            "type": "json_schema",
-            "structure": {"jsonSchema": {"name": "answer", "schema": encode(schema).decode()}},
-        }
-        # There is no way to forbid calls. The closing note asks for none, and the harness drops any that come.
-        choices: dict[str | None, Json | None] = {None: None, "none": None, "required": {"any": {}}}
+        system: list[Json] = [{"text": request.system}]
+        if self.cache:
+            system.append(CACHE_POINT)
         if tools is None and any(isinstance(message, ToolResult) for message in request.messages):
             # Calls in the history are rejected unless some tool is on offer.
             tools = [_spec("no_tool", "Never call this.", {"type": "object", "properties": {}})]
@@ -200,9 +214,9 @@ class Bedrock(Dialect):
             "inferenceConfig": present(
                 maxTokens=settings.max_tokens or self._max_tokens, temperature=settings.temperature
             ),
-            "outputConfig": present(effort=settings.effort, textFormat=format_),
-            "toolConfig": present(tools=tools, toolChoice=choices.get(choice, {"tool": {"name": choice}})),
-            "system": [{"text": request.system}, *[CACHE_POINT] * self.cache] if request.system.strip() else None,
+            "outputConfig": present(effort=settings.effort, textFormat=_text_format(schema) if schema else None),
+            "toolConfig": present(tools=tools, toolChoice=_tool_choice(choice)),
+            "system": system if request.system.strip() else None,
         }
 
     def encode_tools(self, tools: tuple[ToolSpec, ...]) -> list[Json]:
@@ -221,7 +235,8 @@ class Bedrock(Dialect):
         elif native:
             blocks = [calls.pop(0) if "call" in block else block for block in native]
         else:
-            blocks = [{"text": filled(reply.text, NO_REPLY)}, *calls] if reply.text.strip() or not calls else calls
+            text = reply_text(reply)
+            blocks = [{"text": text}, *calls] if text else calls
         return [{"role": "assistant", "content": blocks}]
 
     def encode_inputs(self, inputs: list[Input], after: Reply | None, place: int, last: bool) -> list[Json]:
@@ -231,26 +246,45 @@ class Bedrock(Dialect):
         rest: list[Json] = []
         for one in inputs:
             if isinstance(one, User):
-                rest += [
-                    {"text": filled(one.text, "(see the file)")},
-                    *(_file(file, names) for file in one.attachments),
-                ]
+                rest.append({"text": text_or(one.text, "(see the file)")})
+                rest += [_file(file, names) for file in one.attachments]
                 continue
-            text = filled(one.text, NO_OUTPUT) if self.has_status else result_text(one)
-            result: Json = {"toolUseId": self.wire_id(one.call_id), "content": [{"text": text}]}
-            if self.has_status:
-                result["content"] += [_file(file, names) for file in one.attachments if file.is_image]
-                if one.is_error:
-                    result["status"] = "error"
-            results.append({"toolResult": result})
-            if beside := [_file(file, names) for file in one.attachments if not (self.has_status and file.is_image)]:
-                rest += [{"text": f"The files that {one.name} returned:"}, *beside]
-        if results and rest and not self.has_status:  # the other families take nothing beside a result
-            bridge = {"role": "assistant", "content": [{"text": "I have the results."}]}
+            results.append({"toolResult": self._result(one, names)})
+            if beside := [_file(file, names) for file in one.attachments if not self._fits_in_a_result(file)]:
+                rest += [{"text": files_caption(one)}, *beside]
+        if results and rest and not self.is_claude_or_nova:  # the other families take nothing beside a result
+            bridge = {"role": "assistant", "content": [{"text": ACKNOWLEDGEMENT}]}
             return [{"role": "user", "content": results}, bridge, {"role": "user", "content": rest}]
+        content = results + rest
         # Nova takes a cache point only after text.
-        cached = last and self.cache and (self.is_claude or bool(rest and "text" in rest[-1]))
-        return [{"role": "user", "content": [*results, *rest, *[CACHE_POINT] * cached]}]
+        if last and self.cache and (self.is_claude or "text" in content[-1]):
+            content.append(CACHE_POINT)
+        return [{"role": "user", "content": content}]
+
+    def _result(self, result: ToolResult, names: Iterator[str]) -> Json:
+        """A tool's result, with its status and its images if the model takes those."""
+        call_id = self.wire_id(result.call_id)
+        if not self.is_claude_or_nova:
+            return {"toolUseId": call_id, "content": [{"text": result_text(result)}]}
+        images = [_file(file, names) for file in result.attachments if self._fits_in_a_result(file)]
+        encoded: Json = {"toolUseId": call_id, "content": [{"text": text_or(result.text, NO_OUTPUT)}, *images]}
+        if result.is_error:
+            encoded["status"] = "error"
+        return encoded
+
+    def _fits_in_a_result(self, file: Attachment) -> bool:
+        return self.is_claude_or_nova and file.is_image
+
+
+def _text_format(schema: Json) -> Json:
+    return {"type": "json_schema", "structure": {"jsonSchema": {"name": "answer", "schema": encode(schema).decode()}}}
+
+
+def _tool_choice(choice: str | None) -> Json | None:
+    # There is no way to forbid calls. The closing note asks for none, and the harness drops any that come.
+    if choice in (None, "none"):
+        return None
+    return {"any": {}} if choice == "required" else {"tool": {"name": choice}}
 
 
 def _spec(name: str, description: str, schema: Json) -> Json:
@@ -260,6 +294,3 @@ def _spec(name: str, description: str, schema: Json) -> Json:
 def _file(attachment: Attachment, names: Iterator[str]) -> Json:
     file = {"format": attachment.media_type.partition("/")[2], "source": {"bytes": attachment.data}}
     return {"image": file} if attachment.is_image else {"document": {**file, "name": next(names)}}
-
-
-DIALECT = Bedrock

@@ -7,24 +7,24 @@ import msgspec
 from msgspec import Struct
 
 from roundel.base.messages import Attachment, Finish, Reply, ToolCall, ToolResult, Usage, User
-from roundel.models.dialect import (
+from roundel.models.dialects.base import Dialect, Input, Settings
+from roundel.models.dialects.reader import Ending, Reader, cut_short
+from roundel.models.dialects.schemas import strict_schema, tool_schema
+from roundel.models.dialects.wire import (
+    ACKNOWLEDGEMENT,
+    NO_MESSAGE,
     NO_REPLY,
-    Dialect,
-    Input,
     Json,
-    Reader,
-    Settings,
-    cut_short,
     data_url,
     encode,
-    filled,
+    files_caption,
     result_text,
     safe_arguments,
+    text_or,
     wire_name,
 )
 from roundel.models.failures import failure
 from roundel.models.model import Request, Stream, ToolSpec
-from roundel.models.schemas import strict_schema, tool_schema
 from roundel.models.vendors import Vendor
 
 FINISHES: dict[str | None, Finish] = {
@@ -35,7 +35,7 @@ FINISHES: dict[str | None, Finish] = {
     "content_filter": "refused",
     "sensitive": "refused",
 }
-FAILED = re.compile(r"error|abort|insufficient_system_resource|malformed")
+FAILED_FINISH = re.compile(r"error|abort|insufficient_system_resource|malformed")
 
 
 class Function(Struct, gc=False):
@@ -44,6 +44,8 @@ class Function(Struct, gc=False):
 
 
 class Fragment(Struct, gc=False):
+    """A piece of a tool call. In a reply that is not streamed, it is the whole call."""
+
     index: int | None = None
     id: str | None = None
     function: Function | None = None
@@ -71,6 +73,8 @@ class Choice(Struct, gc=False):
 
 
 class Chunk(Struct, gc=False):
+    """One event of a stream, or a whole response."""
+
     choices: list[Choice] | None = None
     usage: Json | None = None
     error: Any = None
@@ -80,11 +84,12 @@ class Chunk(Struct, gc=False):
 _decode = msgspec.json.Decoder(Chunk).decode
 
 
-class Partial:
+class PartialCall:
     """A call that arrives in fragments."""
 
     def __init__(self, call_id: str) -> None:
-        self.id, self.name = call_id, ""
+        self.id = call_id
+        self.name = ""
         self.arguments: list[str] = []
         self.extra: Any = None
 
@@ -92,21 +97,23 @@ class Partial:
 class ChatReader(Reader):
     def __init__(self, stream: Stream | None) -> None:
         super().__init__(stream)
-        self.calls: list[Partial] = []
-        self.by_index: dict[int | None, Partial] = {}
-        self.ending: Finish | None = None
-        self.answered = self.refused = False
+        self.calls: list[PartialCall] = []
+        self.by_index: dict[int | None, PartialCall] = {}
+        self.stop: Finish | None = None
+        self.answered = False
+        self.refused = False
         self.native: Json = {}
 
     def whole(self, body: bytes) -> None:
         self.event(body)
         if not self.answered:
             raise failure(body)
-        self.ending = self.ending or "done"
+        self.stop = self.stop or "done"
 
     def event(self, data: bytes) -> None:
         if data.startswith(b"[DONE]"):
-            self.ending = self.ending or ("done" if self.answered else None)
+            if self.answered and not self.stop:
+                self.stop = "done"
             self.ended = True
             return
         chunk = _decode(data)
@@ -126,17 +133,17 @@ class ChatReader(Reader):
     def _take(self, delta: Delta, whole: bool) -> None:
         if delta.reasoning_content or delta.reasoning:
             self.native["field"] = "reasoning_content" if delta.reasoning_content else "reasoning"
-            self.think(delta.reasoning_content or delta.reasoning)
+            self.add_reasoning(delta.reasoning_content or delta.reasoning)
         if isinstance(delta.content, list):
             self._take_parts(delta.content)
         else:
-            self.say(delta.content)
+            self.add_text(delta.content)
         if delta.tool_calls or delta.function_call:
             for fragment in delta.tool_calls or [Fragment(function=delta.function_call)]:
                 self._take_fragment(fragment, whole)
         if delta.refusal:
             self.refused = True
-            self.say(delta.refusal)
+            self.add_text(delta.refusal)
         if delta.reasoning_details:
             self._take_details(delta.reasoning_details, whole)
         if delta.extra_content:
@@ -147,26 +154,17 @@ class ChatReader(Reader):
         for part in parts:
             if part.get("type") == "thinking":
                 self.native["field"] = "content"
-                self.think("".join(inner.get("text", "") for inner in part["thinking"]))
+                self.add_reasoning("".join(inner.get("text", "") for inner in part["thinking"]))
             else:
-                self.say(part.get("text"))
+                self.add_text(part.get("text"))
 
     def _take_fragment(self, fragment: Fragment, whole: bool) -> None:
-        call, function = self.by_index.get(fragment.index), fragment.function or Function()
-        if call and fragment.id and fragment.id != call.id:
-            # Some servers give every call the index 0, so a new id means a new call.
-            call = next((c for c in self.calls if c.id == fragment.id), None if function.name else call)
-        elif (
-            call
-            and function.name
-            and call.name
-            and not fragment.id
-            and _is_complete(call.arguments)
-            and function.arguments
-        ):
-            call = None  # and some give them no ids either
+        function = fragment.function or Function()
+        call = self.by_index.get(fragment.index)
+        if call and (fragment.id or function.name):
+            call = self._call_continued(call, fragment.id, function)
         if whole or call is None:
-            call = Partial(fragment.id or "")
+            call = PartialCall(fragment.id or "")
             self.calls.append(call)
         self.by_index[fragment.index] = call
         if function.name and function.name != call.name:
@@ -175,16 +173,26 @@ class ChatReader(Reader):
             call.arguments.append(arguments if isinstance(arguments, str) else encode(arguments).decode())
         call.extra = fragment.extra_content or call.extra
 
+    def _call_continued(self, latest: PartialCall, call_id: str | None, function: Function) -> PartialCall | None:
+        """Which call a fragment belongs to, or None if it begins one. `latest` is the last one with its index.
+
+        The index alone does not tell, since some servers give every call the index 0, and some give no ids either.
+        """
+        if not call_id:
+            is_another = function.name and function.arguments and latest.name and _is_complete(latest.arguments)
+            return None if is_another else latest
+        if call_id == latest.id:
+            return latest
+        if earlier := next((call for call in self.calls if call.id == call_id), None):
+            return earlier
+        return None if function.name else latest
+
     def _take_details(self, details: list[Json], whole: bool) -> None:
         """OpenRouter's signed reasoning comes in pieces, and must go back in one."""
         kept: list[Json] = self.native.setdefault("reasoning_details", [])
         for detail in details:
-            last = kept[-1] if kept and not whole else {}
-            if (
-                "data" in detail
-                or (last.get("type"), last.get("index")) != (detail.get("type"), detail.get("index"))
-                or not last
-            ):
+            last = kept[-1] if kept and not whole else None
+            if not last or not _continues(last, detail):
                 kept.append(detail)
                 continue
             for key, value in detail.items():
@@ -194,39 +202,47 @@ class ChatReader(Reader):
                     last[key] = value
 
     def _end(self, choice: Choice) -> None:
-        if choice.error or FAILED.search((choice.finish_reason or "").lower()):
+        if choice.error or FAILED_FINISH.search((choice.finish_reason or "").lower()):
             raise failure(choice.error or {"message": f"The reply ended with {choice.finish_reason}"})
         # OpenRouter says `tool_calls` even when the arguments were cut off.
         native = FINISHES.get((choice.native_finish_reason or "").lower())
-        self.ending = FINISHES.get(choice.finish_reason) or native or self.ending or "done"
+        self.stop = FINISHES.get(choice.finish_reason) or native or self.stop or "done"
         self.ended = True
 
     def _count(self, usage: Json) -> None:
-        prompt, completion = usage.get("prompt_tokens_details") or {}, usage.get("completion_tokens_details") or {}
-        read, written = usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0
+        prompt = usage.get("prompt_tokens_details") or {}
+        completion = usage.get("completion_tokens_details") or {}
+        read = usage.get("prompt_tokens") or 0
+        written = usage.get("completion_tokens") or 0
         # Gemini and xAI leave reasoning out of the completion's count, but not out of the total.
         uncounted = max((usage.get("total_tokens") or 0) - read - written, 0)
         self.usage = Usage(
-            read,
-            written + uncounted,
-            prompt.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or 0,
-            prompt.get("cache_write_tokens") or 0,
-            completion.get("reasoning_tokens") or uncounted,
-            1,
+            input_tokens=read,
+            output_tokens=written + uncounted,
+            cached_tokens=prompt.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or 0,
+            cache_write_tokens=prompt.get("cache_write_tokens") or 0,
+            reasoning_tokens=completion.get("reasoning_tokens") or uncounted,
+            requests=1,
         )
         if isinstance(usage.get("cost"), int | float) and not usage.get("is_byok"):
             self.usd = usage["cost"]
 
-    def finish(self) -> tuple[Finish, list[ToolCall], Any]:
-        if self.ending is None:
+    def finish(self) -> Ending:
+        if self.stop is None:
             raise cut_short()
         if any(call.extra for call in self.calls):
             self.native["calls"] = [call.extra for call in self.calls]
         calls = [ToolCall(call.id, call.name, "".join(call.arguments)) for call in self.calls]
-        return "refused" if self.refused else self.ending, calls, self.native or None
+        return Ending("refused" if self.refused else self.stop, calls, self.native or None)
+
+
+def _continues(last: Json, detail: Json) -> bool:
+    """Whether a piece of reasoning belongs to the one before it. Encrypted `data` always comes whole."""
+    return "data" not in detail and last.get("type") == detail.get("type") and last.get("index") == detail.get("index")
 
 
 def _is_complete(arguments: list[str]) -> bool:
+    """Whether the pieces so far make a whole JSON object."""
     if not arguments or not arguments[-1].rstrip().endswith("}"):
         return False
     text = "".join(arguments)
@@ -245,8 +261,9 @@ class Chat(Dialect):
         return "/chat/completions"
 
     def fields(self, request: Request, tools: Any, choice: str | None, output: Json | None) -> Json:
-        settings, streamed = self.settings, request.stream is not None
-        named = choice not in (None, "none", "required")
+        settings = self.settings
+        streamed = request.stream is not None
+        names_a_tool = choice not in (None, "none", "required")
         fields: Json = {
             "model": self.model,
             "stream": streamed or None,
@@ -255,7 +272,7 @@ class Chat(Dialect):
             "temperature": settings.temperature,
             "reasoning_effort": settings.effort,
             "tools": tools,
-            "tool_choice": {"type": "function", "function": {"name": choice}} if named else choice,
+            "tool_choice": {"type": "function", "function": {"name": choice}} if names_a_tool else choice,
         }
         if output and (schema := strict_schema(output, openai=True)):
             fields["response_format"] = {
@@ -283,11 +300,10 @@ class Chat(Dialect):
         return [{"role": "system", "content": request.system}] if request.system else []
 
     def encode_reply(self, reply: Reply, native: Any) -> list[Json]:
-        message: Json = {
-            "role": "assistant",
-            "content": reply.text or None if reply.calls else filled(reply.text, NO_REPLY),
-        }
-        if reply.calls:
+        message: Json = {"role": "assistant", "content": reply.text or None}
+        if not reply.calls:
+            message["content"] = text_or(reply.text, NO_REPLY)
+        else:
             message["tool_calls"] = [
                 {
                     "id": self.wire_id(c.id),
@@ -311,20 +327,21 @@ class Chat(Dialect):
                     {"role": "tool", "tool_call_id": self.wire_id(one.call_id), "content": result_text(one)}
                 )
                 if one.attachments:  # a tool's message holds only text
-                    users.append(User(f"The files that {one.name} returned:", one.attachments))
+                    users.append(User(files_caption(one), one.attachments))
             else:
                 users.append(one)
         if users and messages and self.vendor.reply_after_results:
-            messages.append({"role": "assistant", "content": "I have the results."})
+            messages.append({"role": "assistant", "content": ACKNOWLEDGEMENT})
         return messages + [{"role": "user", "content": _content(user)} for user in users]
 
 
 def _restore_reasoning(message: Json, reply: Reply, native: Json) -> None:
+    """Put a reply's reasoning and signatures back in the fields that they came in."""
     if "reasoning_details" in native:
         message["reasoning_details"] = native["reasoning_details"]
     elif native.get("field") == "content":
-        thinking = {"type": "thinking", "thinking": [{"type": "text", "text": reply.reasoning}]}
-        message["content"] = [thinking, *[{"type": "text", "text": reply.text}] * bool(reply.text)]
+        thinking = {"type": "thinking", "thinking": [_text(reply.reasoning)]}
+        message["content"] = [thinking, _text(reply.text)] if reply.text else [thinking]
     elif "field" in native:
         message[native["field"]] = reply.reasoning
     if "extra_content" in native:
@@ -336,14 +353,16 @@ def _restore_reasoning(message: Json, reply: Reply, native: Json) -> None:
 
 def _content(user: User) -> str | list[Json]:
     if not user.attachments:
-        return filled(user.text, "(empty)")
-    return [*[{"type": "text", "text": user.text}] * bool(user.text), *map(_file, user.attachments)]
+        return text_or(user.text, NO_MESSAGE)
+    files = list(map(_file, user.attachments))
+    return [_text(user.text), *files] if user.text else files
+
+
+def _text(text: str) -> Json:
+    return {"type": "text", "text": text}
 
 
 def _file(attachment: Attachment) -> Json:
     if attachment.is_image:
         return {"type": "image_url", "image_url": {"url": data_url(attachment)}}
     return {"type": "file", "file": {"filename": attachment.name or "document.pdf", "file_data": data_url(attachment)}}
-
-
-DIALECT = Chat

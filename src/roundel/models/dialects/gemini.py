@@ -9,31 +9,32 @@ from msgspec import Raw, Struct
 
 from roundel.base.errors import ModelError
 from roundel.base.messages import Attachment, Finish, Reply, ToolCall, ToolResult, Usage
-from roundel.models.dialect import (
-    NO_REPLY,
-    Dialect,
-    Input,
+from roundel.models.dialects.base import Dialect, Input, Settings
+from roundel.models.dialects.reader import Ending, Reader, cut_short
+from roundel.models.dialects.schemas import bare_references, tool_schema
+from roundel.models.dialects.wire import (
+    NO_MESSAGE,
     Json,
-    Reader,
-    Settings,
-    cut_short,
     encode,
-    filled,
+    files_caption,
     present,
+    reply_text,
     safe_arguments,
+    text_or,
     wire_name,
 )
 from roundel.models.failures import failure
 from roundel.models.model import Request, Stream, ToolSpec
-from roundel.models.schemas import bare_references, tool_schema
 from roundel.models.vendors import Vendor
 
 # Google's stand-in for the signature of a call that another model made.
 UNSIGNED = "skip_thought_signature_validator"
-CUT_OFF = ("MAX_TOKENS", "CONTINUATION")
+# Any other reason is one filter or another.
+FINISHES: dict[str, Finish] = {"STOP": "done", "MAX_TOKENS": "truncated", "CONTINUATION": "truncated"}
 MALFORMED = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "MALFORMED_RESPONSE")
 # Gemini 2.5 takes a number of tokens where later models take a level.
 BUDGETS = {"none": 0, "minimal": 512, "low": 1024, "medium": 8192, "high": 24_576}
+DYNAMIC_BUDGET = -1  # the model decides
 
 
 class Content(Struct, gc=False):
@@ -74,8 +75,11 @@ class GeminiReader(Reader):
         self.counts = Counts()
 
     def whole(self, body: bytes) -> None:
-        for chunk in _decode_many(body) if body.lstrip().startswith(b"[") else [body]:
-            self.event(bytes(chunk))
+        if body.lstrip().startswith(b"["):  # a stream's chunks, sent as one array
+            for chunk in _decode_many(body):
+                self.event(bytes(chunk))
+        else:
+            self.event(body)
         if not (self.reason or self.parts):
             raise failure(body)
         self.reason = self.reason or "STOP"
@@ -93,35 +97,40 @@ class GeminiReader(Reader):
                 continue
             for part in (candidate.content and candidate.content.parts) or ():
                 self.parts.append(part)
-                (self.think if part.get("thought") else self.say)(part.get("text"))
+                if part.get("thought"):
+                    self.add_reasoning(part.get("text"))
+                else:
+                    self.add_text(part.get("text"))
             if candidate.finish_reason:
-                self.reason, self.ended = candidate.finish_reason, True
+                self.reason = candidate.finish_reason
+                self.ended = True
                 if self.reason in MALFORMED:
                     raise ModelError(
                         f"The reply ended with {self.reason}. {candidate.finish_message[:200]}", "malformed"
                     )
 
-    def finish(self) -> tuple[Finish, list[ToolCall], Any]:
+    def finish(self) -> Ending:
         if not self.reason:
             raise cut_short()
-        c = self.counts
-        read, written = (
-            c.prompt_token_count + c.tool_use_prompt_token_count,
-            c.candidates_token_count + c.thoughts_token_count,
+        counts = self.counts
+        self.usage = Usage(
+            input_tokens=counts.prompt_token_count + counts.tool_use_prompt_token_count,
+            output_tokens=counts.candidates_token_count + counts.thoughts_token_count,
+            cached_tokens=counts.cached_content_token_count,
+            reasoning_tokens=counts.thoughts_token_count,
+            requests=1,
         )
-        self.usage = Usage(read, written, c.cached_content_token_count, 0, c.thoughts_token_count, 1)
         called = [part["functionCall"] for part in self.parts if "functionCall" in part]
         calls = [ToolCall(call.get("id", ""), call["name"], encode(call.get("args") or {}).decode()) for call in called]
-        finish: Finish = "done" if self.reason == "STOP" else "truncated" if self.reason in CUT_OFF else "refused"
-        plain = not calls and all(len(part) == 1 and "text" in part for part in self.parts)
-        return finish, calls, None if plain else _joined(self.parts)
+        is_plain = not calls and all(len(part) == 1 and "text" in part for part in self.parts)
+        return Ending(FINISHES.get(self.reason, "refused"), calls, None if is_plain else _joined(self.parts))
 
 
 def _joined(parts: list[Json]) -> list[Json]:
     """Streamed text in one part again. A signed part stays as it came, even an empty one."""
     joined: list[Json] = []
     pieces: list[str] = []
-    for part in [*parts, {}]:
+    for part in [*parts, {}]:  # the empty part closes the last run of text
         if len(part) == 1 and "text" in part:
             pieces.append(part["text"])
             continue
@@ -140,37 +149,34 @@ class Gemini(Dialect):
 
     def __init__(self, vendor: Vendor, model: str, settings: Settings) -> None:
         super().__init__(vendor, model, settings)
-        self.is_early = bool(re.search(r"gemini-[12]\b", model))
+        self.is_before_3 = bool(re.search(r"gemini-[12]\b", model))
         self._path = f"/models/{quote(model.removeprefix('models/'))}"
-        if self.is_early:
+        if self.is_before_3:
             self.typed_output = "without_tools"
 
     def path(self, stream: bool) -> str:
         return self._path + (":streamGenerateContent?alt=sse" if stream else ":generateContent")
 
     def fields(self, request: Request, tools: Any, choice: str | None, output: Json | None) -> Json:
-        settings, thinking = self.settings, None
-        if effort := settings.effort:
-            amount = (
-                {"thinkingBudget": BUDGETS.get(effort, -1)}
-                if self.is_early
-                else {"thinkingLevel": effort.replace("none", "minimal").upper()}
-            )
-            thinking = {**amount, "includeThoughts": effort != "none"}
-        modes: Json = {"none": {"mode": "NONE"}, "required": {"mode": "ANY"}}
+        settings = self.settings
         return {
             "generationConfig": present(
                 maxOutputTokens=settings.max_tokens,
                 temperature=settings.temperature,
-                thinkingConfig=thinking,
+                thinkingConfig=self._thinking(settings.effort) if settings.effort else None,
                 responseMimeType=output and "application/json",
                 responseJsonSchema=output and bare_references(output),
             ),
             "tools": tools,
-            "toolConfig": choice
-            and {"functionCallingConfig": modes.get(choice, {"mode": "ANY", "allowedFunctionNames": [choice]})},
+            "toolConfig": {"functionCallingConfig": _tool_choice(choice)} if choice else None,
             "systemInstruction": {"parts": [{"text": request.system}]} if request.system else None,
         }
+
+    def _thinking(self, effort: str) -> Json:
+        shown = effort != "none"
+        if self.is_before_3:
+            return {"thinkingBudget": BUDGETS.get(effort, DYNAMIC_BUDGET), "includeThoughts": shown}
+        return {"thinkingLevel": effort.replace("none", "minimal").upper(), "includeThoughts": shown}
 
     def encode_tools(self, tools: tuple[ToolSpec, ...]) -> list[Json]:
         declared = [
@@ -187,40 +193,41 @@ class Gemini(Dialect):
                 for part in native
             ]
         else:
-            parts = [{"text": filled(reply.text, NO_REPLY)}] if reply.text.strip() or not calls else []
+            text = reply_text(reply)
+            parts = [{"text": text}] if text else []
             parts += [{"functionCall": call} for call in calls]
-        if reply.calls and not self.is_early:
-            next(part for part in parts if "functionCall" in part).setdefault("thoughtSignature", UNSIGNED)
+        if reply.calls and not self.is_before_3:
+            first_call = next(part for part in parts if "functionCall" in part)
+            first_call.setdefault("thoughtSignature", UNSIGNED)
         return [{"role": "model", "parts": parts}]
 
     def encode_inputs(self, inputs: list[Input], after: Reply | None, place: int, last: bool) -> list[Json]:
         # Results are matched by order, and by id only where the model gave one.
-        ids = [
-            part["functionCall"].get("id") for part in (after and self.native_of(after)) or () if "functionCall" in part
-        ]
+        native = self.native_of(after) if after else None
+        ids = [part["functionCall"].get("id") for part in native or () if "functionCall" in part]
         results: list[Json] = []
         rest: list[Json] = []
         for one in inputs:
             if isinstance(one, ToolResult):
                 response = {"error" if one.is_error else "output": one.text}
-                results.append(
-                    {
-                        "functionResponse": present(
-                            id=ids.pop(0) if ids else None, name=wire_name(one.name), response=response
-                        )
-                    }
-                )
+                call_id = ids.pop(0) if ids else None
+                results.append({"functionResponse": present(id=call_id, name=wire_name(one.name), response=response)})
                 if one.attachments:
-                    rest.append({"text": f"The files that {one.name} returned:"})
+                    rest.append({"text": files_caption(one)})
             elif one.text or not one.attachments:
-                rest.append({"text": filled(one.text, "(empty)")})
+                rest.append({"text": text_or(one.text, NO_MESSAGE)})
             rest += map(_file, one.attachments)
         # The turn that answers the calls may hold nothing else.
         return [{"role": "user", "parts": parts} for parts in (results, rest) if parts]
 
 
+def _tool_choice(choice: str) -> Json:
+    if choice == "none":
+        return {"mode": "NONE"}
+    if choice == "required":
+        return {"mode": "ANY"}
+    return {"mode": "ANY", "allowedFunctionNames": [choice]}
+
+
 def _file(attachment: Attachment) -> Json:
     return {"inlineData": {"mimeType": attachment.media_type, "data": attachment.data}}
-
-
-DIALECT = Gemini

@@ -8,24 +8,12 @@ from msgspec import Struct
 
 from roundel.base.errors import ModelError
 from roundel.base.messages import Attachment, Finish, Reply, ToolCall, ToolResult, Usage
-from roundel.models.dialect import (
-    NO_REPLY,
-    Dialect,
-    Input,
-    Json,
-    Reader,
-    Settings,
-    cut_short,
-    data_url,
-    filled,
-    present,
-    result_text,
-    safe_arguments,
-    wire_name,
-)
+from roundel.models.dialects.base import Dialect, Input, Settings
+from roundel.models.dialects.reader import Ending, Reader, cut_short
+from roundel.models.dialects.schemas import strict_schema, tool_schema
+from roundel.models.dialects.wire import Json, data_url, present, reply_text, result_text, safe_arguments, wire_name
 from roundel.models.failures import failure
 from roundel.models.model import Request, Stream, ToolSpec
-from roundel.models.schemas import strict_schema, tool_schema
 from roundel.models.vendors import Vendor
 
 TEXT_EVENTS = ("response.output_text.delta", "response.refusal.delta")
@@ -69,17 +57,33 @@ class ResponsesReader(Reader):
             return
         event = _decode_event(data)
         if event.type in TEXT_EVENTS:
-            self.say(event.delta)
+            self.add_text(event.delta)
         elif event.type in THOUGHT_EVENTS:
-            self.think(event.delta)
+            self.add_reasoning(event.delta)
         elif event.type == "response.output_item.done" and event.item:
             self.items.append(event.item)  # the copy in `added` may be partial
         elif event.type in LAST_EVENTS:
-            self.body, self.ended = event.response, True
+            self.body = event.response
+            self.ended = True
         elif event.type == "error" or event.error:
             raise failure(data)
 
-    def finish(self) -> tuple[Finish, list[ToolCall], Any]:
+    def finish(self) -> Ending:
+        body = self._finished_body()
+        self._count(body.usage or {})
+        output = body.output or []
+        items = self.items if len(self.items) >= len(output) else output  # either may lack some
+        answer = _answer_parts(items)
+        if answer:
+            self.text = [part.get("text") or part.get("refusal") or "" for part in answer]
+        if reasoning := _reasoning_parts(items):
+            self.thoughts = ["\n\n".join(part.get("text", "") for part in reasoning)]
+        called = [item for item in items if item["type"] == "function_call"]
+        calls = [ToolCall(item.get("call_id") or "", item["name"], item.get("arguments") or "") for item in called]
+        return Ending(_finish_of(body, answer, called), calls, items if _must_go_back(items) else None)
+
+    def _finished_body(self) -> Body:
+        """The response. Raises unless the model has stopped writing it, and without a failure."""
         body = self.body
         if body is None:
             raise cut_short()
@@ -87,35 +91,50 @@ class ResponsesReader(Reader):
             raise failure(body.error or {})
         if body.status in ("queued", "in_progress", "cancelled"):
             raise ModelError(f"The response is {body.status}. Background mode is not supported.", "request")
-        self._count(body.usage or {})
-        items = self.items if len(self.items) >= len(body.output or ()) else body.output or []
-        said = [item for item in items if item["type"] == "message"]
-        said = [item for item in said if item.get("phase") == "final_answer"] or said  # without its commentary
-        parts = [part for item in said for part in item.get("content") or ()]
-        thoughts = [p for i in items if i["type"] == "reasoning" for p in i.get("summary") or i.get("content") or ()]
-        self.text = [part.get("text") or part.get("refusal") or "" for part in parts] or self.text
-        self.thoughts = ["\n\n".join(part.get("text", "") for part in thoughts)] if thoughts else self.thoughts
-        called = [item for item in items if item["type"] == "function_call"]
-        calls = [ToolCall(item.get("call_id") or "", item["name"], item.get("arguments") or "") for item in called]
-        finish: Finish = "done"
-        refused = any(part.get("refusal") is not None for part in parts)
-        if refused or (body.incomplete_details or {}).get("reason") == "content_filter":
-            finish = "refused"
-        elif body.status == "incomplete" or any(item.get("status") == "incomplete" for item in called):
-            finish = "truncated"
-        plain = all(item["type"] in ("message", "function_call") and not item.get("phase") for item in items)
-        return finish, calls, None if plain or all(item["type"] == "reasoning" for item in items) else items
+        return body
 
     def _count(self, usage: Json) -> None:
         cache = usage.get("input_tokens_details") or {}
         self.usage = Usage(
-            usage.get("input_tokens") or 0,
-            usage.get("output_tokens") or 0,
-            cache.get("cached_tokens") or 0,
-            cache.get("cache_write_tokens") or 0,
-            (usage.get("output_tokens_details") or {}).get("reasoning_tokens") or 0,
-            1,
+            input_tokens=usage.get("input_tokens") or 0,
+            output_tokens=usage.get("output_tokens") or 0,
+            cached_tokens=cache.get("cached_tokens") or 0,
+            cache_write_tokens=cache.get("cache_write_tokens") or 0,
+            reasoning_tokens=(usage.get("output_tokens_details") or {}).get("reasoning_tokens") or 0,
+            requests=1,
         )
+
+
+def _answer_parts(items: list[Json]) -> list[Json]:
+    """The parts of the messages. If a message is marked as the final answer, the others are commentary and left out."""
+    messages = [item for item in items if item["type"] == "message"]
+    final = [message for message in messages if message.get("phase") == "final_answer"]
+    return [part for message in final or messages for part in message.get("content") or ()]
+
+
+def _reasoning_parts(items: list[Json]) -> list[Json]:
+    """Each reasoning item's summary, or its full text if it has no summary."""
+    parts: list[Json] = []
+    for item in items:
+        if item["type"] == "reasoning":
+            parts += item.get("summary") or item.get("content") or ()
+    return parts
+
+
+def _finish_of(body: Body, answer: list[Json], called: list[Json]) -> Finish:
+    """Refused by the model or by a filter; else truncated, if the response or any call is incomplete; else done."""
+    model_refused = any(part.get("refusal") is not None for part in answer)
+    if model_refused or (body.incomplete_details or {}).get("reason") == "content_filter":
+        return "refused"
+    if body.status == "incomplete" or any(call.get("status") == "incomplete" for call in called):
+        return "truncated"
+    return "done"
+
+
+def _must_go_back(items: list[Json]) -> bool:
+    """Whether the items hold more than a reply's text and calls can rebuild. Reasoning alone would be rejected."""
+    is_plain = all(item["type"] in ("message", "function_call") and not item.get("phase") for item in items)
+    return not is_plain and any(item["type"] != "reasoning" for item in items)
 
 
 class Responses(Dialect):
@@ -136,7 +155,7 @@ class Responses(Dialect):
         return {
             "model": self.model,
             "store": False,
-            "stream": request.stream is not None or None,
+            "stream": None if request.stream is None else True,
             "include": ["reasoning.encrypted_content"] if self.asks_for_reasoning else None,
             "max_output_tokens": settings.max_tokens,
             "temperature": settings.temperature,
@@ -171,36 +190,32 @@ class Responses(Dialect):
             for c in reply.calls
         ]
         if not native:
-            said = reply.text.strip() or not calls
-            return [{"role": "assistant", "content": filled(reply.text, NO_REPLY)}, *calls] if said else calls
+            text = reply_text(reply)
+            return [{"role": "assistant", "content": text}, *calls] if text else calls
         items = [{**item, **calls.pop(0)} if item["type"] == "function_call" else item for item in native]
         while items[-1]["type"] == "reasoning":  # it is rejected without the item that it led to
             items.pop()
         return items
 
     def encode_inputs(self, inputs: list[Input], after: Reply | None, place: int, last: bool) -> list[Json]:
-        return [
-            {
-                "type": "function_call_output",
-                "call_id": self.wire_id(one.call_id),
-                "output": _content(result_text(one), one),
-            }
-            if isinstance(one, ToolResult)
-            else {"role": "user", "content": _content(one.text, one)}
-            for one in inputs
-        ]
+        items: list[Json] = []
+        for one in inputs:
+            if isinstance(one, ToolResult):
+                output = _content(result_text(one), one)
+                items.append({"type": "function_call_output", "call_id": self.wire_id(one.call_id), "output": output})
+            else:
+                items.append({"role": "user", "content": _content(one.text, one)})
+        return items
 
 
 def _content(text: str, message: Input) -> str | list[Json]:
     if not message.attachments:
         return text
-    return [*[{"type": "input_text", "text": text}] * bool(text), *map(_file, message.attachments)]
+    files = list(map(_file, message.attachments))
+    return [{"type": "input_text", "text": text}, *files] if text else files
 
 
 def _file(attachment: Attachment) -> Json:
     if attachment.is_image:
         return {"type": "input_image", "image_url": data_url(attachment), "detail": "auto"}
     return {"type": "input_file", "filename": attachment.name or "document.pdf", "file_data": data_url(attachment)}
-
-
-DIALECT = Responses

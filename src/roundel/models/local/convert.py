@@ -25,10 +25,14 @@ def convert(source: Path, target: Path) -> None:
             tensor = _pair_rotary_rows(tensors.get_tensor(key).astype(np.float32), rotary.get(key.split(".")[-2]))
             name = f"{names.get_name(key.removesuffix('.weight'))}.weight"
             # The norms are tiny, and llama.cpp wants them at full precision.
-            packed, kind = (tensor, None) if tensor.ndim == 1 else (gguf.quantize(tensor, Q8), Q8)
-            writer.add_tensor(name, packed, raw_dtype=kind)
-    for step in (writer.write_header_to_file, writer.write_kv_data_to_file, writer.write_tensors_to_file, writer.close):
-        step()
+            if tensor.ndim == 1:
+                writer.add_tensor(name, tensor)
+            else:
+                writer.add_tensor(name, gguf.quantize(tensor, Q8), raw_dtype=Q8)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
 
 
 def _describe(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:

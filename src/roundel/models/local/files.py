@@ -15,6 +15,7 @@ SMALL = "small"
 SMALL_REPOSITORY = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEFAULT = "unsloth/Qwen3.5-4B-GGUF"
 QUANTISATIONS = ("Q4_K_M", "Q4_K_S", "Q4_0", "Q5_K_M", "Q8_0")  # in order of preference
+_SHARD = r"-\d+-of-\d+\.gguf"
 _HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:[:/](.+))?")
 
 
@@ -23,7 +24,9 @@ def _is_file(name: str) -> bool:
 
 
 def check_name(name: str) -> None:
-    on_hub = (match := _HUB_NAME.fullmatch(name)) and not match[1].lower().endswith(".gguf")
+    """Raise unless the name could be a local model's. It does not use the network."""
+    match = _HUB_NAME.fullmatch(name)
+    on_hub = match and not match[1].lower().endswith(".gguf")
     if name not in ("", SMALL) and not on_hub and not _is_file(name):
         raise UsageError(
             f"There is no file {name}, and it is not a hub repository. "
@@ -32,6 +35,7 @@ def check_name(name: str) -> None:
 
 
 def fetch(name: str) -> Path:
+    """The model's file, which is downloaded first if it is not here yet."""
     if _is_file(name):
         path = Path(name).expanduser().resolve()
         with path.open("rb") as file:
@@ -44,10 +48,11 @@ def fetch(name: str) -> Path:
         raise
     except Exception as error:  # the hub's client, its HTTP library and the disk each have errors of their own
         reason = clip(" ".join(str(error).split()), 200)
-        cure = "Check the network and the free space, and try again." if name == SMALL else "Try --model local:small."
-        raise ModelError(
-            f"Cannot get {SMALL_REPOSITORY if name == SMALL else name or DEFAULT}: {reason} {cure}", "not_found"
-        ) from error
+        if name == SMALL:
+            message = f"Cannot get {SMALL_REPOSITORY}: {reason} Check the network and the free space, and try again."
+        else:
+            message = f"Cannot get {name or DEFAULT}: {reason} Try --model local:small."
+        raise ModelError(message, "not_found") from error
 
 
 def _from_hub(name: str) -> Path:
@@ -57,7 +62,7 @@ def _from_hub(name: str) -> Path:
 
     match = _HUB_NAME.fullmatch(name)
     assert match
-    repository, wanted = match[1], match[2]
+    repository, wanted = match.groups()
     folder = cache() / "models" / repository.replace("/", "--")
     chosen = folder / f"{re.sub(r'[^A-Za-z0-9.-]', '_', wanted or 'default')}.txt"
     # Written last, this names the file to load, so that a model which is here needs no network.
@@ -71,19 +76,18 @@ def _from_hub(name: str) -> Path:
 
 def choose(names: list[str], wanted: str | None) -> list[str]:
     """The files of one quantisation of a repository's model: one, or all its shards."""
-    models = sorted(
-        (n for n in names if n.lower().endswith(".gguf") and "mmproj" not in n.lower()), key=lambda n: (len(n), n)
-    )
-    for word in [wanted] if wanted else [*QUANTISATIONS, ""]:
+    models = [name for name in names if name.lower().endswith(".gguf") and "mmproj" not in name.lower()]
+    models.sort(key=lambda name: (len(name), name))
+    preferences = [wanted] if wanted else [*QUANTISATIONS, ""]  # every name contains the last
+    for word in preferences:
         if found := next((name for name in models if word.lower() in name.lower()), None):
-            stem = re.sub(r"-\d+-of-\d+\.gguf$", "", found)
-            return [
-                name for name in models if name == found or re.fullmatch(re.escape(stem) + r"-\d+-of-\d+\.gguf", name)
-            ]
+            stem = re.sub(_SHARD + "$", "", found)
+            return [name for name in models if name == found or re.fullmatch(re.escape(stem) + _SHARD, name)]
     raise LookupError(f"it has no such GGUF file (it has: {', '.join(models) or 'none'}).")
 
 
 def _small() -> Path:
+    """SmolLM2, converted from its makers' own weights by one process at a time."""
     path = cache() / "models" / "smollm2-1.7b-instruct-q8_0.gguf"
     if path.exists():
         return path
@@ -95,7 +99,8 @@ def _small() -> Path:
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
             print(f"Fetching {SMALL_REPOSITORY} (3.4 GB) and converting it. This happens once.", file=sys.stderr)
-            source, partial = path.with_suffix(".download"), path.with_suffix(".partial")
+            source = path.with_suffix(".download")
+            partial = path.with_suffix(".partial")
             patterns = ["*config.json", "tokenizer.json", "model.safetensors"]
             snapshot_download(SMALL_REPOSITORY, local_dir=source, allow_patterns=patterns)
             from roundel.models.local.convert import convert

@@ -14,7 +14,7 @@ from roundel.base.extras import needs_extra, require_extra
 from roundel.base.messages import Reply
 from roundel.base.threads import off_loop, usable_cores
 from roundel.models.auth import Key
-from roundel.models.dialect import Settings
+from roundel.models.dialects.base import Settings
 from roundel.models.dialects.chat import Chat
 from roundel.models.local.files import SMALL, check_name, fetch
 from roundel.models.model import Model, Price, Request
@@ -27,7 +27,8 @@ SMALL_WINDOW = 8_192
 # Reading a full window on two cores takes minutes.
 TIMEOUT = 1800
 # A small model that falls into a loop would otherwise write until the window is full.
-MAX_TOKENS = {SMALL: 1024, "": 4096}
+MAX_TOKENS = 4096
+SMALL_MAX_TOKENS = 1024
 
 
 class Engine:
@@ -39,15 +40,17 @@ class Engine:
 
         self.key = os.urandom(24).hex()
         params = llama.CommonParams()
-        params.model.path, params.n_ctx, params.n_parallel = str(path), window, 1
-        params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [self.key]
-        params.use_jinja, params.ui, params.endpoint_slots, params.warmup, params.verbosity = (
-            True,
-            False,
-            False,
-            False,
-            0,
-        )
+        params.model.path = str(path)
+        params.n_ctx = window
+        params.n_parallel = 1
+        params.hostnames = ["127.0.0.1"]
+        params.port = 0
+        params.api_keys = [self.key]
+        params.use_jinja = True
+        params.ui = False
+        params.endpoint_slots = False
+        params.warmup = False
+        params.verbosity = 0
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads()
         params.cache_ram_mib = 1024
         if template:
@@ -97,11 +100,12 @@ class LocalModel(Model):
     def __init__(self, name: str, settings: Settings, window: int | None) -> None:
         require_extra("local", "xllamacpp")
         check_name(name)
-        self.name, self._name = f"local:{name}".removesuffix(":"), name
+        self.name = f"local:{name}".removesuffix(":")
+        self._name = name
         self.context_window: int = window or (SMALL_WINDOW if name == SMALL else MAX_WINDOW)
         self._settings = replace(
             settings,
-            max_tokens=settings.max_tokens or MAX_TOKENS.get(name, MAX_TOKENS[""]),
+            max_tokens=settings.max_tokens or (SMALL_MAX_TOKENS if name == SMALL else MAX_TOKENS),
             temperature=0 if name == SMALL and settings.temperature is None else settings.temperature,
             extra_body={"parallel_tool_calls": True, **settings.extra_body},
         )
@@ -120,7 +124,7 @@ class LocalModel(Model):
         if not self._loaded:
             await off_loop(self.load)
         assert self._loaded
-        _engine_in_use, remote = self._loaded
+        _engine_in_use, remote = self._loaded  # held, so that a `close` meanwhile does not unload it
         return await remote.reply(request)
 
     def close(self) -> None:

@@ -2,14 +2,15 @@
 
 from typing import Any
 
-Json = dict[str, Any]
+from roundel.models.dialects.wire import Json
+
 # What strict modes accept. The harness still checks the answer against the full type.
 STRICT_KEYWORDS = {"type", "enum", "const", "description", "required", "$ref"}
 NOT_AT_THE_TOP = {"$schema", "$id", "anyOf", "oneOf", "allOf", "not", "enum", "const"}
 
 
 class _NotStrict(Exception):
-    pass
+    """The schema says something that strict modes cannot."""
 
 
 def tool_schema(schema: Json) -> Json:
@@ -23,7 +24,7 @@ def tool_schema(schema: Json) -> Json:
 
 
 def _with_items(part: Any) -> Any:
-    """OpenAI wants one schema for every array's items, which a tuple and many MCP servers do not give."""
+    """The schema with one `items` for every array. OpenAI wants it; a tuple and many MCP servers do not give it."""
     if not isinstance(part, dict):
         return list(map(_with_items, part)) if isinstance(part, list) else part
     part = dict(part)
@@ -39,7 +40,7 @@ def _with_items(part: Any) -> Any:
 
 
 def bare_references(part: Any) -> Any:
-    """Gemini takes nothing beside a `$ref`."""
+    """The schema with nothing beside each `$ref`, since Gemini takes nothing there."""
     if isinstance(part, dict):
         is_reference = isinstance(part.get("$ref"), str)
         return {key: bare_references(value) for key, value in part.items() if key.startswith("$") or not is_reference}
@@ -84,11 +85,15 @@ def _strict(schema: Any, openai: bool) -> Json:
 
 
 def _forbid_cycles(part: Any, definitions: Json, within: tuple[str, ...]) -> None:
+    """Raise if a type contains itself. `within` names the definitions that `part` lies inside."""
     if isinstance(part, dict) and isinstance(part.get("$ref"), str):
         name = part["$ref"].rpartition("/")[2]
         if name in within:
             raise _NotStrict
         _forbid_cycles(definitions.get(name), definitions, (*within, name))
-    elif isinstance(part, dict | list):
-        for inner in part.values() if isinstance(part, dict) else part:
+    elif isinstance(part, dict):
+        for inner in part.values():
+            _forbid_cycles(inner, definitions, within)
+    elif isinstance(part, list):
+        for inner in part:
             _forbid_cycles(inner, definitions, within)

@@ -1,0 +1,252 @@
+"""What all wire formats share in writing a request. Each message is encoded once a run, and not once a round."""
+
+import copy
+import re
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+from msgspec import Raw, Struct, field, structs
+
+from roundel.base.arguments import json_of
+from roundel.base.errors import ModelError
+from roundel.base.messages import Message, Reply, ToolCall, ToolResult, Usage, User
+from roundel.base.text import digest
+from roundel.models.dialects.reader import Reader, require_text
+from roundel.models.dialects.wire import Json, encode, wire_name
+from roundel.models.model import Request, ToolSpec
+from roundel.models.vendors import Vendor
+
+Input = User | ToolResult
+MAX_TOOL_SETS = 64  # how many are kept in encoded form
+LARGE_BODY_BYTES = 100_000
+# What an error says when it rejects an optional feature.
+SCHEMA_WORDS = r"response.?(format|mime)|output_?config|text\.?format|json_?schema|structured output"
+CACHE_WORDS = r"cache_?(point|control)|prompt.cach"
+REASONING_WORDS = "encrypted content is not supported"
+
+
+class Settings(Struct, frozen=True):
+    """The options of `connect` that go into each request's body."""
+
+    max_tokens: int | None = None
+    temperature: float | None = None
+    effort: str | None = None
+    tool_choice: str | None = None
+    cache: bool = True
+    extra_body: Json = field(default_factory=dict)
+
+
+class EncodedTools(Struct):
+    specs: list[Json] | Raw
+    names: dict[str, str]  # each tool's own name, by its name on the wire
+
+
+class EncodedMessages:
+    """A run's messages up to the last reply, and their JSON."""
+
+    def __init__(self) -> None:
+        self.messages: list[Message] = []
+        self.parts: list[Raw] = []  # one for each reply, with the inputs before it
+        self.has_pause = False
+
+
+class Dialect(ABC):
+    """One wire format, set up for one model. `body` writes a request, and `reply` makes a `Reply` of the answer."""
+
+    messages_field: ClassVar[str] = "messages"
+    call_id: re.Pattern[str] = re.compile(r"[A-Za-z0-9_-]{1,40}")  # the ids that the provider accepts
+    headers: ClassVar[dict[str, str]] = {}
+    reader: ClassVar[type[Reader]]
+    asks_for_reasoning = False
+
+    def __init__(self, vendor: Vendor, model: str, settings: Settings) -> None:
+        self.vendor = vendor
+        self.model = model
+        self.settings = settings
+        self.origin = f"{vendor.name}:{model}"  # as a reply names the model that made it
+        self.typed_output = vendor.typed_output
+        self.cache = settings.cache
+        self._tools: dict[tuple[ToolSpec, ...], EncodedTools] = {}
+
+    @abstractmethod
+    def path(self, stream: bool) -> str:
+        """What follows the vendor's address in a request's URL."""
+
+    @abstractmethod
+    def fields(self, request: Request, tools: Any, choice: str | None, output: Json | None) -> Json:
+        """The body without its messages. Fields that are None are left out.
+
+        Args:
+            request: What the model is asked.
+            tools: What `encode_tools` made, or None if there are no tools.
+            choice: `none`, `required`, a tool's name on the wire, or None to leave it to the model.
+            output: The schema that the provider is to enforce, if any.
+        """
+
+    @abstractmethod
+    def encode_tools(self, tools: tuple[ToolSpec, ...]) -> list[Json]: ...
+
+    @abstractmethod
+    def encode_reply(self, reply: Reply, native: Any) -> list[Json]:
+        """An earlier reply as messages. `native` is what `native_of` gives for it."""
+
+    @abstractmethod
+    def encode_inputs(self, inputs: list[Input], after: Reply | None, place: int, last: bool) -> list[Json]:
+        """The results and user messages between two replies, as messages.
+
+        Args:
+            inputs: At least one.
+            after: The reply that they follow.
+            place: The index of the first in the conversation.
+            last: Whether they end the request.
+        """
+
+    def opening(self, request: Request) -> list[Json]:
+        """Messages that come before the conversation."""
+        return []
+
+    def body(self, request: Request) -> bytes:
+        """The request as JSON."""
+        tools = self._tools_of(request).specs if request.tools else None
+        fields = self.fields(request, tools, self._tool_choice(request), self._enforced_schema(request))
+        fields = {key: value for key, value in fields.items() if value is not None}
+        if self.settings.extra_body:
+            fields = merge(fields, self.settings.extra_body)
+        # Messages come last, so that one request's bytes are the start of the next.
+        fields.pop(self.messages_field, None)
+        fields[self.messages_field] = [*self.opening(request), *self._messages(request)]
+        body = encode(fields)
+        # The encoder allocates half as much again as it needs, which a copy frees while the reply is awaited.
+        # A large body is not worth copying: its spare pages are never touched, so they take no memory.
+        return bytes(memoryview(body)) if len(body) < LARGE_BODY_BYTES else body
+
+    def _tool_choice(self, request: Request) -> str | None:
+        choice = self.settings.tool_choice
+        if not request.tools:
+            return None
+        if not request.may_call or choice == "none":
+            return "none"
+        last = request.messages[-1]
+        # Forced in every round, a tool call would never let the model answer.
+        if choice in (None, "auto") or not isinstance(last, User) or last.note:
+            return None
+        return choice if choice == "required" else wire_name(str(choice))
+
+    def _enforced_schema(self, request: Request) -> Json | None:
+        """The typed answer's schema, if the provider can enforce it in this request."""
+        can_enforce = self.typed_output == "always" or (self.typed_output == "without_tools" and not request.tools)
+        return request.output if can_enforce else None
+
+    def _tools_of(self, request: Request) -> EncodedTools:
+        tools = tuple(request.tools)
+        found = self._tools.get(tools)
+        if found is None:
+            if len(self._tools) > MAX_TOOL_SETS:
+                self._tools.clear()
+            specs = self.encode_tools(tools)
+            # As a list, they can be merged with a provider's own tools from `extra_body`.
+            will_merge = self.settings.extra_body.keys() & {"tools", "toolConfig"}
+            names = {wire_name(tool.name): tool.name for tool in tools}
+            found = self._tools[tools] = EncodedTools(specs if will_merge else Raw(encode(specs)), names)
+        return found
+
+    def _messages(self, request: Request) -> list[Raw]:
+        """The conversation as JSON. Only what is new since the run's last request is encoded."""
+        done: EncodedMessages = request.memo.get(self) or request.memo.setdefault(self, EncodedMessages())
+        messages = request.messages
+        count = len(done.messages)
+        if done.has_pause or any(isinstance(m, Reply) and m.finish == "paused" for m in messages[count:]):
+            done.has_pause = True
+            messages = _close_paused_turns(messages, self.origin)
+        if messages[:count] != done.messages:  # trimmed, or changed by a hook
+            done.messages = []
+            done.parts = []
+            count = 0
+        inputs: list[Input] = []
+        after = messages[count - 1] if count else None
+        assert after is None or isinstance(after, Reply)
+        for message in messages[count:]:
+            if not isinstance(message, Reply):
+                inputs.append(message)
+                continue
+            wire = self.encode_inputs(inputs, after, len(done.messages), last=False) if inputs else []
+            wire += self.encode_reply(message, self.native_of(message))
+            done.parts.append(_array_items(wire))
+            done.messages += [*inputs, message]
+            inputs = []
+            after = message
+        if not inputs:
+            return done.parts
+        return [*done.parts, _array_items(self.encode_inputs(inputs, after, len(done.messages), last=True))]
+
+    def native_of(self, reply: Reply) -> Any:
+        """Signed reasoning goes back to the model that made it and to no other, and only with all that followed it."""
+        is_whole = reply.finish == "paused" or (reply.finish == "done" and (reply.calls or reply.text.strip()))
+        return reply.native if reply.model == self.origin and is_whole and not reply.dropped else None
+
+    def wire_id(self, call_id: str) -> str:
+        """The id itself if the provider accepts it, or else nine letters and digits, which suit every provider."""
+        return call_id if self.call_id.fullmatch(call_id) else digest(call_id, 9)
+
+    def reply(self, reader: Reader, request: Request) -> Reply:
+        """What a reader has gathered, with the tools' own names and no count below zero."""
+        ending = reader.finish()
+        names = self._tools_of(request).names if ending.calls and request.tools else {}
+        calls = [
+            ToolCall(require_text(c.id or ""), require_text(names.get(c.name, c.name)), require_text(json_of(c)))
+            for c in ending.calls
+        ]
+        usage = Usage(*[max(int(count), 0) for count in structs.astuple(reader.usage)])
+        text = "".join(reader.text)
+        reasoning = "".join(reader.thoughts)
+        return Reply(text, tuple(calls), reasoning, ending.finish, usage, reader.usd, self.origin, ending.native)
+
+    def without(self, error: ModelError, request: Request) -> "Dialect | None":
+        """This dialect less an optional feature that the error names, or None if it names none that was used."""
+        plainer = copy.copy(self)
+        message = str(error).lower()
+        if self._enforced_schema(request) and re.search(SCHEMA_WORDS, message):
+            plainer.typed_output = "never"
+        elif self.cache and re.search(CACHE_WORDS, message):
+            plainer.cache = False
+            plainer._tools = {}  # they were encoded with cache markers
+        elif self.asks_for_reasoning and REASONING_WORDS in message:
+            plainer.asks_for_reasoning = False
+        else:
+            return None
+        return plainer
+
+
+def _close_paused_turns(messages: list[Message], model: str) -> list[Message]:
+    """Make a plain reply, with a user's message after it, of each paused reply that `model` cannot take up.
+
+    A paused reply is half a turn, which only its own model can take up, and only straight away.
+    """
+    backwards: list[Message] = []
+    is_taken_up = True  # whether the turn goes on unbroken, on this model, from the message in hand
+    input_follows = False
+    for message in reversed(messages):
+        if not isinstance(message, Reply):
+            is_taken_up = False
+        elif message.finish != "paused" or message.calls:
+            is_taken_up = message.model == model and message.finish == "done" and not message.dropped
+        elif not is_taken_up or message.model != model:
+            is_taken_up = False
+            if not input_follows:
+                backwards.append(User("Continue."))
+            message = structs.replace(message, native=None)
+        backwards.append(message)
+        input_follows = not isinstance(message, Reply)
+    return backwards[::-1]
+
+
+def _array_items(messages: list[Json]) -> Raw:
+    """A JSON array without its brackets, so that its items can stand among others."""
+    return Raw(encode(messages)[1:-1])
+
+
+def merge(base: Any, extra: Any) -> Any:
+    """Objects merge and lists join; anything else is replaced."""
+    if isinstance(base, dict) and isinstance(extra, dict):
+        return {**base, **{key: merge(base.get(key), value) for key, value in extra.items()}}
+    return base + extra if isinstance(base, list) and isinstance(extra, list) else extra
