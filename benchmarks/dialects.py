@@ -8,6 +8,7 @@ import time
 from functools import cache
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from contender import make_tool
 
@@ -17,7 +18,15 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from support.helpers import Playback, body_of
 from support.providers import MODELS, streamed, whole
 
-CALLS, RUNS, PIECES, REPEATS = 5, 40, 2000, 9
+CALLS = 5
+RUNS = 40
+PIECES = 2000
+REPEATS = 9
+
+
+class Seconds(NamedTuple):
+    a_round: float
+    a_piece: float
 
 
 def serve(address):
@@ -46,7 +55,7 @@ async def measure(agent):
     middle = time.process_time()
     for _ in range(3):
         assert len([event async for event in agent.stream("stream please")]) > PIECES
-    return (middle - began) / RUNS / (CALLS + 1), (time.process_time() - middle) / 3 / PIECES
+    return Seconds((middle - began) / RUNS / (CALLS + 1), (time.process_time() - middle) / 3 / PIECES)
 
 
 async def main(url):
@@ -58,9 +67,11 @@ async def main(url):
     runs = [{name: await measure(agent) for name, agent in agents.items()} for _ in range(REPEATS + 1)][1:]
     print("| dialect | a round, ms | of Chat's | a piece, µs | of Chat's |\n|---|---|---|---|---|")
     for name in agents:
-        a_round, a_piece = (median(run[name][n] for run in runs) for n in (0, 1))
-        ratios = [median(run[name][n] / run["openai_chat"][n] for run in runs) for n in (0, 1)]
-        print(f"| {name} | {a_round * 1e3:.2f} | {ratios[0]:.2f}x | {a_piece * 1e6:.1f} | {ratios[1]:.2f}x |")
+        a_round = median(run[name].a_round for run in runs)
+        a_piece = median(run[name].a_piece for run in runs)
+        round_ratio = median(run[name].a_round / run["openai_chat"].a_round for run in runs)
+        piece_ratio = median(run[name].a_piece / run["openai_chat"].a_piece for run in runs)
+        print(f"| {name} | {a_round * 1e3:.2f} | {round_ratio:.2f}x | {a_piece * 1e6:.1f} | {piece_ratio:.2f}x |")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 import trustme
 from support.helpers import Playback, completion, error, run_python, wait_for
+from support.platforms.common import until
 from support.providers import streamed, whole
 
 from roundel import Agent, ModelError, UsageError, Vendor, add_vendor, connect
@@ -70,7 +71,8 @@ def test_a_redirect_is_not_followed_and_an_echoed_key_is_hidden(disk):
 
 @pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", None])
 def test_a_private_ca_is_trusted_only_when_a_variable_names_it(variable, monkeypatch, tmp_path):
-    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority = trustme.CA()
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(tls)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     with Playback([completion()], tls) as server:
@@ -130,6 +132,31 @@ def test_a_forked_process_gets_an_error_and_not_a_hang():
 def test_mistakes_name_their_cure(name, options, cure):
     with pytest.raises(UsageError, match=cure):
         connect(name, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "base_url", "address"),
+    [
+        ("ollama:m", "box.invalid", "http://box.invalid:11434/v1"),
+        ("ollama:m", "box.invalid:80", "http://box.invalid:80/v1"),
+        ("anthropic:m", "https://a.invalid/v1/", "https://a.invalid"),
+        ("gemini:m", "https://a.invalid", "https://a.invalid/v1beta"),
+        ("azure:m", "https://a.invalid/openai", "https://a.invalid/openai/v1"),
+        (
+            "vertex:m",
+            "https://a.invalid/v1/projects/p/locations/l",
+            "https://a.invalid/v1/projects/p/locations/l/publishers/google",
+        ),
+    ],
+)
+def test_an_address_is_completed(name, base_url, address):
+    assert connect(name, base_url=base_url).models[0].identity[0] == address
+
+
+def test_an_unknown_dialect_is_named(monkeypatch):
+    monkeypatch.setitem(VENDORS, "acme", Vendor("acme", "https://a.invalid", dialect="base"))
+    with pytest.raises(UsageError, match="A dialect is chat, responses"):
+        connect("acme:m")
 
 
 def test_known_models_have_their_windows():
@@ -201,6 +228,7 @@ def test_bedrock_is_signed_as_botocore_would_sign_it(monkeypatch):
 async def test_aws_credentials_are_renewed_without_blocking_the_loop(monkeypatch, tmp_path):
     (tmp_path / "issue.py").write_text(
         "import datetime as d, json, pathlib, sys, time\n"
+        "pathlib.Path(sys.argv[1]).with_name('asked').touch()\n"
         "while not pathlib.Path(sys.argv[1]).exists(): time.sleep(0.01)\n"
         "soon = (d.datetime.now(d.UTC) + d.timedelta(minutes=12)).isoformat()\n"
         "keys = {'AccessKeyId': str(time.time_ns()), 'SecretAccessKey': 's'}\n"
@@ -210,10 +238,12 @@ async def test_aws_credentials_are_renewed_without_blocking_the_loop(monkeypatch
         f"[default]\ncredential_process = {sys.executable} {tmp_path}/issue.py {tmp_path}/go"
     )
     monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "config"))
-    asyncio.get_running_loop().call_later(0.3, (tmp_path / "go").touch)  # a blocked loop would never get to this
     with Playback(lambda _: whole("bedrock", "ok")) as server:
         agent = Agent(connect("bedrock:m", base_url=server.url))
-        assert [(await agent.arun("go")).text for _ in range(2)] == ["ok"] * 2
+        first = asyncio.create_task(agent.arun("go"))
+        await until((tmp_path / "asked").exists, first)
+        (tmp_path / "go").touch()  # a blocked loop would never get to this
+        assert [(await first).text, (await agent.arun("go")).text] == ["ok"] * 2
     assert len({request.headers["authorization"].split("/")[0] for request in server.requests}) == 2
 
 
@@ -228,11 +258,14 @@ async def test_vertex_serves_gemini_and_claude_with_a_token_that_is_renewed(monk
     from cryptography.hazmat.primitives import serialization as s
     from cryptography.hazmat.primitives.asymmetric import rsa
 
-    issued, may_issue = [], threading.Event()
+    issued = []
+    loop = asyncio.get_running_loop()
 
     def respond(request):
         if request.path == "/token":
-            issued.append(may_issue.wait(10))
+            loop_is_free = threading.Event()
+            loop.call_soon_threadsafe(loop_is_free.set)
+            issued.append(loop_is_free.wait(60))
             return {"body": {"access_token": f"t{len(issued)}", "expires_in": 1 if len(issued) == 1 else 3600}}
         return streamed("anthropic" if "claude" in request.path else "gemini", ["ok"])
 
@@ -246,7 +279,6 @@ async def test_vertex_serves_gemini_and_claude_with_a_token_that_is_renewed(monk
         }
         (tmp_path / "key.json").write_text(json.dumps({**account, "token_uri": f"{server.url}/token"}))
         monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(tmp_path / "key.json"))
-        asyncio.get_running_loop().call_later(0.3, may_issue.set)
         gemini = Agent(connect("vertex:gemini-3.5-flash", base_url=server.url))
         await asyncio.gather(*(gemini.arun("go") for _ in range(5)))
         claude = connect("vertex:claude-haiku-4-5@20251001", base_url=server.url, project="p2", region="us-east5")

@@ -1,18 +1,20 @@
 import asyncio
 import email.utils
+import selectors
 import socket
-import threading
 import time
-from collections import Counter
 from types import SimpleNamespace
 
 import pytest
 from support.helpers import Playback, completion, delta, error, sse
 from support.providers import whole
 
-from roundel import Agent, Failover, ModelError, connect, tool
+from roundel import Agent, Failover, ModelError, Reply, connect, tool
 from roundel.models import failover, failures
+from roundel.models.remote import RemoteModel
 from roundel.testing import ScriptedModel, call
+
+UNUSED = "http://127.0.0.1:1"  # `simulate` answers in its place
 
 
 def model(server, name="m", **options):
@@ -28,10 +30,45 @@ def failure(response, prefix="openai-chat", **options):
 
 @pytest.fixture
 def clock(monkeypatch):
-    """Moves the failover's time on without waiting."""
-    clock = SimpleNamespace(ahead=0)
-    monkeypatch.setattr(failover, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + clock.ahead))
+    """The failover's time, which stands still until the test sets `now`."""
+    clock = SimpleNamespace(now=0)
+    monkeypatch.setattr(failover, "time", SimpleNamespace(monotonic=lambda: clock.now))
     return clock
+
+
+@pytest.fixture
+def simulate(clock, monkeypatch):
+    """Runs a coroutine in simulated time, which passes only when every task is asleep.
+
+    A request takes 10 ms, and fails if `is_limited` says so of the times of all requests so far. It gives those times.
+    """
+
+    class Selector(selectors.DefaultSelector):
+        def select(self, timeout=None):
+            clock.now += (timeout or 0) + 1e-6  # never nothing, so that no wait is lost to rounding
+            return super().select(0)
+
+    class Loop(asyncio.SelectorEventLoop):
+        def time(self):
+            return clock.now
+
+    def simulate(work, is_limited, retry_after):
+        times = []
+
+        async def reply(_model, _request):
+            times.append(clock.now)
+            limited = is_limited(times)
+            await asyncio.sleep(0.01)
+            if limited:
+                raise ModelError("Slow down.", "rate", status=429, retry_after=retry_after)
+            return Reply("ok")
+
+        monkeypatch.setattr(RemoteModel, "reply", reply)
+        with asyncio.Runner(loop_factory=lambda: Loop(Selector())) as runner:
+            runner.run(work)
+        return times
+
+    return simulate
 
 
 @pytest.mark.parametrize(
@@ -90,6 +127,7 @@ def clock(monkeypatch):
         (error(503, retry_after="Wed, 21 Oct 20270 07:28:00 GMT"), "server", 4),
         (error(498, "Flex tier capacity exceeded.", "capacity_exceeded"), "server", 4),
         (sse({"error": {"code": "data_residency_mismatch"}}), "request", 1),
+        (sse({"error": {"code": "unheard_of"}}), "server", 4),
         (sse({"error": {"code": "failed_to_download_image"}}), "request", 1),
         ({"then": "drop"}, "connection", 4),
         ({**sse(delta(content="a")), "then": "drop"}, "connection", 4),
@@ -127,16 +165,18 @@ def test_retry_after_is_honoured(status, header):
     assert server.requests[1].at - server.requests[0].at >= 0.3
 
 
-def test_retry_after_as_a_date_or_in_geminis_body():
-    date = email.utils.formatdate(time.time() + 100, usegmt=True)
-    assert 90 < failure(error(429, retry_after=date)).retry_after <= 100
+def test_retry_after_as_a_date_or_in_geminis_body(monkeypatch):
+    now = 1_800_000_000
+    monkeypatch.setattr(failures, "time", SimpleNamespace(time=lambda: now))
+    date = email.utils.formatdate(now + 100, usegmt=True)
+    assert failure(error(429, retry_after=date)).retry_after == 100
     assert failure(error(429, retry_after="soon"), retries=0).retry_after is None
     body = {"error": {"status": "RESOURCE_EXHAUSTED", "details": [{"retryDelay": "480s"}]}}
     assert failure({"status": 429, "body": body}, "gemini").retry_after == 480
 
 
 def keep_alive(_):
-    for _ in range(100):
+    while True:  # until the client hangs up
         time.sleep(0.03)
         yield b": still here\n\n"
 
@@ -145,10 +185,24 @@ def keep_alive(_):
 @pytest.mark.parametrize(
     "stall", [{"then": "stall"}, {**sse(delta(content="a")), "then": "stall"}, {**sse(), "pieces": keep_alive}]
 )
-def test_a_stalled_connection_times_out(stall, listener):
+def test_a_stalled_connection_times_out(stall, listener, monkeypatch):
+    # Tries are counted in the client, since on a busy machine one can time out before the server has read it.
+    tries = []
+    reply = RemoteModel.reply
+
+    async def counted(model, request):
+        tries.append(request)
+        return await reply(model, request)
+
+    monkeypatch.setattr(RemoteModel, "reply", counted)
     with Playback(lambda _: stall) as server, pytest.raises(ModelError, match=r"No reply .* in 0\.2 s") as caught:
         Agent(model(server, timeout=0.2)).run("go", on_event=listener)
-    assert (caught.value.kind, len(server.requests)) == ("timeout", 2)
+    assert (caught.value.kind, len(tries)) == ("timeout", 2)
+
+
+def test_a_timeout_is_not_repeated_while_there_is_a_fallback():
+    slow = ScriptedModel([ModelError("No reply.", "timeout"), "slow"], name="slow")
+    assert Agent(Failover(slow, ScriptedModel(["spare"]))).run("go").text == "spare"
 
 
 def test_a_server_that_is_not_running_is_named():
@@ -159,7 +213,8 @@ def test_a_server_that_is_not_running_is_named():
 
 
 def test_g9_each_failure_gets_its_own_treatment(clock):
-    writes, a_says = [], []
+    writes = []
+    a_says = []
 
     def respond(request):
         return completion("from B") if request.body["model"] == "b" else a_says.pop(0)
@@ -175,11 +230,11 @@ def test_g9_each_failure_gets_its_own_treatment(clock):
 
         a_says += [error(429, retry_after="30"), completion(), error(403, "Budget exceeded")]
         assert asked() == "ab"
-        clock.ahead = 25
+        clock.now = 25
         assert asked() == "b"
-        clock.ahead = 31
+        clock.now = 31
         assert [asked(), asked(), asked()] == ["a", "ab", "b"]
-        clock.ahead = 2000
+        clock.now = 2000
         a_says += [whole("openai_chat", "", [("c", "write", {})]), *[error(500)] * 4]
         assert (asked(), writes) == ("aaaaab", [1])
 
@@ -215,31 +270,33 @@ def test_a_fallback_with_a_smaller_window_gets_a_trimmed_request():
     assert Agent(Failover(first, spare), tools=[tool(lambda: "x" * 50_000, name="big")]).run("go").text == "ok"
 
 
-async def test_500_sessions_do_not_hammer_a_limited_key():
-    def respond(request):
-        limited = request.at - server.requests[0].at < 0.7
-        return error(429, retry_after="0.3") if limited else completion()
-
-    with Playback(respond) as server:
-        first = asyncio.create_task(Agent(model(server, api_key="k")).arun("go"))
-        await asyncio.sleep(0.15)
+def test_500_sessions_do_not_hammer_a_limited_key(simulate):
+    def run():
         # Each has a model object of its own, as when a web handler makes the agent.
-        results = await asyncio.gather(first, *(Agent(model(server, api_key="k")).arun("go") for _ in range(499)))
-    assert {result.text for result in results} == {"ok"} and len(server.requests) <= 503
+        return Agent(connect("ollama:m", base_url=UNUSED, api_key="k")).arun("go")
+
+    async def sessions():
+        first = asyncio.create_task(run())
+        await asyncio.sleep(0.15)
+        results = await asyncio.gather(first, *(run() for _ in range(499)))
+        assert {result.text for result in results} == {"ok"}
+
+    requests = simulate(sessions(), is_limited=lambda times: times[-1] - times[0] < 0.7, retry_after=0.3)
+    assert len(requests) == 503
 
 
-async def test_sessions_queue_for_a_key_that_stays_limited():
-    used, lock = Counter(), threading.Lock()
+@pytest.mark.parametrize("retries", [3, 1])
+def test_sessions_queue_for_a_key_that_stays_limited(simulate, retries):
+    def over_20_in_a_fifth_of_a_second(times):
+        return sum(int(at * 5) == int(times[-1] * 5) for at in times) > 20
 
-    def respond(request):
-        with lock:
-            used[slot := int(request.at * 5)] += 1
-            return completion() if used[slot] <= 20 else error(429, retry_after="0.2")
+    async def sessions():
+        agent = Agent(connect("ollama:m", base_url=UNUSED, retries=retries))
+        results = await asyncio.gather(*(agent.arun("go") for _ in range(200)))
+        assert {result.text for result in results} == {"ok"}
 
-    with Playback(respond) as server:
-        agent = Agent(model(server))
-        assert {result.text for result in await asyncio.gather(*(agent.arun("go") for _ in range(200)))} == {"ok"}
-    assert len(server.requests) < 700
+    requests = simulate(sessions(), is_limited=over_20_in_a_fifth_of_a_second, retry_after=0.2)
+    assert 200 < len(requests) < 700
 
 
 def test_an_outage_is_not_retried_on_every_key_and_a_fallbacks_rejection_is_passed_over():

@@ -43,53 +43,72 @@ def frames(*parts):
 
 
 def whole(dialect, text="", calls=(), signature=None, stop=None):
-    """A reply of 10 tokens in and 5 out. `calls` are (id, name, arguments)."""
-    signed = [signature] if signature else []
-    said = [text] if text else []
-    if dialect == "openai_chat":
-        message = {"content": text, "reasoning_details": [{"type": "reasoning.encrypted", "data": s} for s in signed]}
-        message["tool_calls"] = [{"id": i, "function": {"name": n, "arguments": json.dumps(a)}} for i, n, a in calls]
-        body = {
-            "choices": [{"message": message, "finish_reason": stop or "stop"}],
-            "usage": {"prompt_tokens": 10, "completion_tokens": 5},
-        }
-    elif dialect == "openai_responses":
-        output = [{"type": "reasoning", "id": "rs", "summary": [], "encrypted_content": s} for s in signed]
-        output += [
-            {"type": "message", "id": "msg", "role": "assistant", "status": "completed", "content": [part]}
-            for part in ({"type": "output_text", "text": t, "annotations": []} for t in said)
-        ]
-        output += [{"type": "function_call", "call_id": i, "name": n, "arguments": json.dumps(a)} for i, n, a in calls]
-        body = {
-            "status": "incomplete" if stop else "completed",
-            "incomplete_details": {"reason": stop},
-            "output": output,
-        }
-        body["usage"] = {"input_tokens": 10, "output_tokens": 5}
-    elif dialect == "anthropic":
-        content = [{"type": "thinking", "thinking": "hm", "signature": s} for s in signed] + [
-            {"type": "text", "text": t} for t in said
-        ]
-        content += [{"type": "tool_use", "id": i, "name": n, "input": a} for i, n, a in calls]
-        body = {
-            "content": content,
-            "stop_reason": stop or "end_turn",
-            "usage": {"input_tokens": 10, "output_tokens": 5},
-        }
-    elif dialect == "bedrock":
-        content = [{"reasoningContent": {"reasoningText": {"text": "hm", "signature": s}}} for s in signed] + [
-            {"text": t} for t in said
-        ]
-        content += [{"toolUse": {"toolUseId": i, "name": n, "input": a}} for i, n, a in calls]
-        body = {"output": {"message": {"content": content}}, "stopReason": stop or "end_turn"}
-        body["usage"] = {"inputTokens": 10, "outputTokens": 5}
-    else:
-        parts = [{"functionCall": {"id": i, "name": n, "args": a}} for i, n, a in calls] + [{"text": t} for t in said]
-        for s in signed:
-            parts[0]["thoughtSignature"] = s
-        body = {"candidates": [{"content": {"parts": parts}, "finishReason": stop or "STOP"}]}
-        body["usageMetadata"] = {"promptTokenCount": 10, "candidatesTokenCount": 5}
-    return {"body": body}
+    """A reply of 10 tokens in and 5 out. `calls` are (id, name, arguments), and `stop` is in the dialect's words."""
+    write = {
+        "openai_chat": _chat_body,
+        "openai_responses": _responses_body,
+        "anthropic": _anthropic_body,
+        "bedrock": _bedrock_body,
+        "gemini": _gemini_body,
+    }
+    return {"body": write[dialect](text, calls, signature, stop)}
+
+
+def _chat_body(text, calls, signature, stop):
+    message = {
+        "content": text,
+        "reasoning_details": [{"type": "reasoning.encrypted", "data": signature}] if signature else [],
+        "tool_calls": [{"id": i, "function": {"name": n, "arguments": json.dumps(a)}} for i, n, a in calls],
+    }
+    usage = {"prompt_tokens": 10, "completion_tokens": 5}
+    return {"choices": [{"message": message, "finish_reason": stop or "stop"}], "usage": usage}
+
+
+def _responses_body(text, calls, signature, stop):
+    output = []
+    if signature:
+        output.append({"type": "reasoning", "id": "rs", "summary": [], "encrypted_content": signature})
+    if text:
+        part = {"type": "output_text", "text": text, "annotations": []}
+        output.append({"type": "message", "id": "msg", "role": "assistant", "status": "completed", "content": [part]})
+    output += [{"type": "function_call", "call_id": i, "name": n, "arguments": json.dumps(a)} for i, n, a in calls]
+    return {
+        "status": "incomplete" if stop else "completed",
+        "incomplete_details": {"reason": stop},
+        "output": output,
+        "usage": {"input_tokens": 10, "output_tokens": 5},
+    }
+
+
+def _anthropic_body(text, calls, signature, stop):
+    content = []
+    if signature:
+        content.append({"type": "thinking", "thinking": "hm", "signature": signature})
+    if text:
+        content.append({"type": "text", "text": text})
+    content += [{"type": "tool_use", "id": i, "name": n, "input": a} for i, n, a in calls]
+    return {"content": content, "stop_reason": stop or "end_turn", "usage": {"input_tokens": 10, "output_tokens": 5}}
+
+
+def _bedrock_body(text, calls, signature, stop):
+    content = []
+    if signature:
+        content.append({"reasoningContent": {"reasoningText": {"text": "hm", "signature": signature}}})
+    if text:
+        content.append({"text": text})
+    content += [{"toolUse": {"toolUseId": i, "name": n, "input": a}} for i, n, a in calls]
+    usage = {"inputTokens": 10, "outputTokens": 5}
+    return {"output": {"message": {"content": content}}, "stopReason": stop or "end_turn", "usage": usage}
+
+
+def _gemini_body(text, calls, signature, stop):
+    parts = [{"functionCall": {"id": i, "name": n, "args": a}} for i, n, a in calls]
+    if text:
+        parts.append({"text": text})
+    if signature:
+        parts[0]["thoughtSignature"] = signature
+    usage = {"promptTokenCount": 10, "candidatesTokenCount": 5}
+    return {"candidates": [{"content": {"parts": parts}, "finishReason": stop or "STOP"}], "usageMetadata": usage}
 
 
 def streamed(dialect, pieces, end="done"):
@@ -97,18 +116,12 @@ def streamed(dialect, pieces, end="done"):
     if dialect == "bedrock":
         parts = [frame("contentBlockDelta", {"contentBlockIndex": 0, "delta": {"text": p}, "p": "abc"}) for p in pieces]
         stop = frame("messageStop", {"stopReason": "end_turn"})
-        return frames(
-            *parts,
-            {"done": stop, "error": frame("throttlingException", {"message": "Slow."}, ":exception-type"), None: b""}[
-                end
-            ],
-        )
+        error = frame("throttlingException", {"message": "Slow."}, ":exception-type")
+        return frames(*parts, {"done": stop, "error": error, None: b""}[end])
     if dialect == "openai_chat":
-        events, stop, error = (
-            [delta(content=p) for p in pieces],
-            delta("stop"),
-            {"error": {"code": 503, "message": "Busy."}},
-        )
+        events = [delta(content=p) for p in pieces]
+        stop = delta("stop")
+        error = {"error": {"code": 503, "message": "Busy."}}
     elif dialect == "openai_responses":
         events = [
             {"type": "response.output_text.delta", "item_id": "msg", "output_index": 0, "delta": p} for p in pieces
@@ -123,14 +136,10 @@ def streamed(dialect, pieces, end="done"):
         events += [
             {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": p}} for p in pieces
         ]
-        stop, error = (
-            {"type": "message_stop"},
-            {"type": "error", "error": {"type": "overloaded_error", "message": "Busy."}},
-        )
+        stop = {"type": "message_stop"}
+        error = {"type": "error", "error": {"type": "overloaded_error", "message": "Busy."}}
     else:
         events = [{"candidates": [{"content": {"role": "model", "parts": [{"text": p}]}}]} for p in pieces]
-        stop, error = (
-            {"candidates": [{"finishReason": "STOP"}]},
-            {"error": {"code": 503, "status": "UNAVAILABLE", "message": "Busy."}},
-        )
+        stop = {"candidates": [{"finishReason": "STOP"}]}
+        error = {"error": {"code": 503, "status": "UNAVAILABLE", "message": "Busy."}}
     return sse(*events, *{"done": [stop], "error": [error], None: []}[end])

@@ -96,7 +96,8 @@ def anthropic(events):
 
 
 def bedrock(events):
-    blocks, deltas = find(events, "output", "message", "content"), find(events, "contentBlockDelta")
+    blocks = find(events, "output", "message", "content")
+    deltas = find(events, "contentBlockDelta")
     calls = [(use["name"], json.dumps(use["input"])) for use in find(blocks, "toolUse")]
     starts = [
         (start["contentBlockIndex"], use["name"])

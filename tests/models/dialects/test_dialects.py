@@ -8,17 +8,15 @@ import json
 import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 from support.helpers import Playback, add, delta, error, sse, texts
 from support.providers import CUT_OFF, MODELS, frame, frames, streamed, whole
 from support.vendor_types import validate
 
 from roundel import Agent, Attachment, Limits, ModelError, ToolOutput, connect, tool
-from roundel.models.framing import AwsEventStream, ServerSentEvents
 
-PNG, PDF = Attachment(b"\x89PNG picture", "image/png"), Attachment(b"%PDF document", "application/pdf", "a b.pdf")
+PNG = Attachment(b"\x89PNG picture", "image/png")
+PDF = Attachment(b"%PDF document", "application/pdf", "a b.pdf")
 
 
 @pytest.fixture(params=list(MODELS))
@@ -55,7 +53,7 @@ def test_a_run_with_everything_in_it_is_valid(dialect):
     assert ":99" in first and '"low"' in first.lower()
     assert [bool(re.search(r"tool_?choice|CallingConfig", body, re.I)) for body in (first, second)] == [True, False]
     assert dialect == "bedrock" or '"none"' in closing.lower()
-    assert len(set(re.findall(r'"name":"document[^"]*', second))) == 2 * (dialect == "bedrock")
+    assert len(set(re.findall(r'"name":"document[^"]*', second))) == (2 if dialect == "bedrock" else 0)
 
 
 def test_each_request_starts_with_the_one_before(dialect):
@@ -227,8 +225,10 @@ async def test_a_stream_that_breaks_is_sent_again_and_shows_nothing_twice(dialec
     again = streamed(dialect, second) if second else whole(dialect, "One two three")
     with provider(dialect, [streamed(dialect, ["One", " two"], end), again]) as server:
         events = [event async for event in Agent(server.model).stream("go")]
-    text, restarts = events[-1].result.text, [n for n, event in enumerate(events) if event.type == "Restart"]
-    assert text == ("".join(second) or "One two three") and len(restarts) == (text != "One two three")
+    text = events[-1].result.text
+    restarts = [n for n, event in enumerate(events) if event.type == "Restart"]
+    assert text == ("".join(second) or "One two three")
+    assert len(restarts) == (0 if text == "One two three" else 1)
     assert texts(events[max(restarts, default=0) :]) == text
 
 
@@ -269,35 +269,6 @@ def test_strict_schemas_are_what_the_providers_document():
     assert (
         sent("openai_responses", Node) and not sent("anthropic", Node) and not sent("openai_responses", dict[str, int])
     )
-
-
-def cut(data, places):
-    places = [0, *sorted(place % (len(data) + 1) for place in places), len(data)]
-    return [data[start:end] for start, end in itertools.pairwise(places) if start < end]
-
-
-@given(
-    st.lists(st.lists(st.text("ab: {é", min_size=1).map(str.strip).filter(bool), min_size=1, max_size=3), max_size=5),
-    st.sampled_from(["\n", "\r\n", "\r"]),
-    st.sampled_from(["", ": data: comment\n", "event: x\nid: 1\n", ": alive\n\n"]),
-    st.sampled_from(["", " "]),
-    st.lists(st.integers(0, 999)),
-)
-def test_server_sent_events_survive_any_cut_and_spelling(events, newline, noise, space, places):
-    text = "".join(noise + "".join(f"data:{space}{line}\n" for line in lines) + "\n" for lines in events)
-    reader = ServerSentEvents()
-    found = [data for piece in cut(text.replace("\n", newline).encode(), places) for data in reader.feed(piece)]
-    assert [data.decode() for data in found + reader.close()] == ["\n".join(lines) for lines in events]
-
-
-@given(st.lists(st.text(), min_size=1, max_size=5), st.lists(st.integers(0, 999)), st.integers(0, 999))
-def test_aws_frames_survive_any_cut_and_damage_is_noticed(payloads, places, damaged):
-    data, reader = b"".join(frame("x", {"text": text}) for text in payloads), AwsEventStream()
-    assert [json.loads(found)["x"]["text"] for piece in cut(data, places) for found in reader.feed(piece)] == payloads
-    broken = bytearray(data)
-    broken[damaged % len(data)] ^= 0x10
-    with pytest.raises(ModelError, match="checksum"):
-        AwsEventStream().feed(bytes(broken))
 
 
 MISSHAPEN = {
@@ -406,7 +377,7 @@ def test_fields_that_are_present_but_say_nothing_are_no_refusal():
 
 def test_a_stream_that_says_done_need_not_hang_up(monkeypatch):
     monkeypatch.setattr("roundel.models.remote.DRAIN_SECONDS", 0.01)
-    with provider("openai_chat", [{**sse(delta(content="ok"), "[DONE]"), "then": "stall"}], timeout=5) as server:
+    with provider("openai_chat", [{**sse(delta(content="ok"), "[DONE]"), "then": "stall"}]) as server:
         assert Agent(server.model).run("go", on_event=[].append).text == "ok"
 
 

@@ -42,8 +42,11 @@ SECRETS = ("signature", "thoughtSignature", "encrypted_content", "redactedConten
 
 class Pieces:
     def __init__(self):
-        self.texts, self.thoughts = [], []
-        self.text, self.reasoning, self.rewind = self.texts.append, self.thoughts.append, self.texts.clear
+        self.texts = []
+        self.thoughts = []
+        self.text = self.texts.append
+        self.reasoning = self.thoughts.append
+        self.rewind = self.texts.clear
 
 
 def look_up(table, path):
@@ -52,9 +55,12 @@ def look_up(table, path):
 
 def cutter(seed, longest):
     def pieces(data):
-        chance, start = random.Random(seed), 0
+        chance = random.Random(seed)
+        start = 0
         while start < len(data):
-            yield data[start : (start := start + chance.randint(1, longest))]
+            end = start + chance.randint(1, longest)
+            yield data[start:end]
+            start = end
 
     return pieces
 
@@ -101,9 +107,9 @@ def signed_values(value):
         return [found for item in value for found in signed_values(item)]
     if not isinstance(value, dict):
         return []
-    own = [value[key] for key in SECRETS if value.get(key)] + [value.get("data")] * (
-        value.get("type") == "redacted_thinking"
-    )
+    own = [value[key] for key in SECRETS if value.get(key)]
+    if value.get("type") == "redacted_thinking":
+        own.append(value.get("data"))
     return own + signed_values(list(value.values()))
 
 
@@ -135,7 +141,8 @@ def enforced(dialect, body, start):
 
 @every_recording
 async def test_our_follow_up_is_valid_and_agrees_with_the_recorded_one(path):
-    recorded, dialect = exchanges(path), path.parent.name
+    recorded = exchanges(path)
+    dialect = path.parent.name
     for exchange, following in zip(recorded, [*recorded[1:], None], strict=True):
         with Playback([exchange["response"]] * 2) as server:
             model = model_for(path, server)
@@ -145,7 +152,9 @@ async def test_our_follow_up_is_valid_and_agrees_with_the_recorded_one(path):
                 continue
             if reply.finish not in ("done", "paused"):
                 continue
-            results = [ToolResult(c.id, c.name, "ok") for c in reply.calls] or [User("more")] * (reply.finish == "done")
+            results = [ToolResult(c.id, c.name, "ok") for c in reply.calls]
+            if not results and reply.finish == "done":
+                results = [User("more")]
             tools = [Tool(lambda: None, name=name) for name in {c.name for c in reply.calls}]
             await model.reply(Request("Be brief.", [User("go"), reply, *results], tools))
         ours = server.requests[1].body
@@ -153,8 +162,9 @@ async def test_our_follow_up_is_valid_and_agrees_with_the_recorded_one(path):
         theirs = following and following["request"]["body"]
         start = len(messages_of(exchange["request"]["body"]))
         if theirs and reply.calls and len(messages_of(theirs)) > start:
-            (our_signed, *our_rest), (signed, *rest) = enforced(dialect, ours, 0), enforced(dialect, theirs, start)
+            our_signed, *our_rest = enforced(dialect, ours, 0)
+            signed, *rest = enforced(dialect, theirs, start)
             # Some recording clients drop reasoning that they may keep; none may send any that we do not.
-            assert our_rest == rest and [value for value in our_signed if value in signed] == signed, json.dumps(ours)[
-                :2000
-            ]
+            shown = json.dumps(ours)[:2000]
+            assert our_rest == rest, shown
+            assert [value for value in our_signed if value in signed] == signed, shown

@@ -46,7 +46,8 @@ def hub(monkeypatch, tmp_path):
         return {"body": listing} if "/owner/model/" in request.path else {"status": 404, "body": {}}
 
     with Playback(respond) as hub:
-        hub.RequestHandlerClass, hub.cuts_short = Hub, False
+        hub.RequestHandlerClass = Hub
+        hub.cuts_short = False
         for name, value in {
             "HF_ENDPOINT": hub.url,
             "HF_HOME": tmp_path,
