@@ -57,7 +57,8 @@ async def test_a_round_trip_keeps_its_thread_and_leaves_the_mailbox_unread(serve
         ("bill.pdf", "application/pdf", b"%PDF")
     ]
     await channel.send(first.address, "**£5**\n.\n" + "x" * 2000, "key")
-    [reply], [envelope] = server.sent, server.envelopes
+    [reply] = server.sent
+    [envelope] = server.envelopes
     assert envelope.rcpt_tos == ["ann@example.com"] and f"In-Reply-To: {long_id}".encode() in envelope.content
     assert envelope.content.isascii() and max(map(len, envelope.content.splitlines())) <= 998
     assert (reply["Subject"], reply["Auto-Submitted"]) == ("Re: Café", "auto-replied")
@@ -70,7 +71,9 @@ async def test_a_round_trip_keeps_its_thread_and_leaves_the_mailbox_unread(serve
 
 
 async def test_idle_hears_a_mail_without_polling(server, monkeypatch):
-    waits, port, wait = [], ListPort(), IMAPClient.idle_check
+    waits = []
+    port = ListPort()
+    wait = IMAPClient.idle_check
     monkeypatch.setattr(IMAPClient, "idle_check", lambda imap, seconds: waits.append(seconds) or wait(imap, seconds))
     starttls = {"imap_security": "starttls", "imap_port": server.dovecot.starttls_port}
     async with opened(Mail, server, poll_seconds=600, **starttls) as channel, listening(channel, port) as until:
@@ -202,7 +205,8 @@ async def test_g2_failed_sends_are_classed_and_each_try_has_the_same_id(server, 
     with reserve_port() as closed, pytest.raises(TryLater):
         async with opened(Mail, server, smtp_port=closed.getsockname()[1]) as unreachable:
             await unreachable.send(ANN, "Hi", "key")
-    server.faults, server.unknown = ["451 Busy", "554 Spam", "drop"], {"bo@example.com"}
+    server.faults = ["451 Busy", "554 Spam", "drop"]
+    server.unknown = {"bo@example.com"}
     for to, kind in [(ANN, TryLater), (ANN, Rejected), (channel.direct("Bo@example.com"), Rejected), (ANN, OSError)]:
         with pytest.raises(kind):
             await channel.send(to, "# Due today\n\nRent", "key")

@@ -12,7 +12,8 @@ from support.platforms.telegram import shown
 from roundel.gateway.channels.markup import SLACK, TELEGRAM, parser, render, to_html
 from roundel.gateway.channels.splitting import split
 
-telegram, slack = partial(render, style=TELEGRAM), partial(render, style=SLACK)
+telegram = partial(render, style=TELEGRAM)
+slack = partial(render, style=SLACK)
 RENDERERS = [str, telegram, slack]
 words = st.lists(
     st.sampled_from([*"abc&<!😀。 ", "word ", ". ", "\n", "x" * 90, "&" * 50, "😀" * 40]), max_size=30

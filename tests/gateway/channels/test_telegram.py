@@ -65,7 +65,8 @@ async def test_g1_only_what_was_stored_is_confirmed(server, channel):
 
 
 async def test_an_old_offset_hides_nothing(server, channel):
-    port, server.max_poll = ListPort(), 0
+    port = ListPort()
+    server.max_poll = 0
     port.saved = "999:5000"  # another bot's
     server.say("one")
     async with listening(channel, port) as until:

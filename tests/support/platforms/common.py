@@ -14,7 +14,9 @@ from aiohttp import web
 
 class ListPort:
     def __init__(self):
-        self.messages, self.saved, self.connections = [], "", 0
+        self.messages = []
+        self.saved = ""
+        self.connections = 0
         self.fail_on = None  # the text of a message that cannot be stored
 
     async def receive(self, message):
@@ -57,7 +59,8 @@ async def until(condition, task=None):
 @contextlib.asynccontextmanager
 async def listening(channel, port):
     """Gives a function that waits for a condition, and raises the listener's error if it has failed."""
-    before, task = port.connections, asyncio.create_task(channel.listen(port))
+    before = port.connections
+    task = asyncio.create_task(channel.listen(port))
     try:
         await until(lambda: port.connections > before, task)
         yield lambda condition: until(condition, task)
@@ -67,7 +70,10 @@ async def listening(channel, port):
 
 
 def missing(what, cure):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed. Run: {cure}")
+    message = f"{what} is not installed. Run: {cure}"
+    if os.environ.get("CI"):
+        pytest.fail(message)
+    pytest.skip(message)
 
 
 def units(text):
@@ -95,7 +101,8 @@ class FakeServer:
     """
 
     def __init__(self):
-        self.sent, self.faults = [], []
+        self.sent = []
+        self.faults = []
 
     def __enter__(self):
         self._holder = reserve_port()

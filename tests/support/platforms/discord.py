@@ -50,7 +50,8 @@ async def simulated(monkeypatch):
 
     monkeypatch.setattr(channel.Discord, "_log_in", log_in)
     monkeypatch.setattr(channel.Discord, "listen", new_session)
-    client.stay_connected, client.close = stay_connected, keep_open
+    client.stay_connected = stay_connected
+    client.close = keep_open
     async with simcord.run(client) as env:
         yield SimpleNamespace(env=env, client=client, settings={"token": TOKEN})
 
@@ -65,9 +66,13 @@ class FakeDiscord(FakeServer):
 
     def __init__(self):
         super().__init__()
-        self.history, self.typing, self.identified = [], [], []
-        self.close_code, self.flags = None, 1 << 19  # the answer to an identify; the app may read message content
-        self._sequence, self._socket = itertools.count(1), None
+        self.history = []
+        self.typing = []
+        self.identified = []
+        self.close_code = None  # the answer to an identify
+        self.flags = 1 << 19  # the app may read message content
+        self._sequence = itertools.count(1)
+        self._socket = None
 
     def __enter__(self):
         self._addresses = _own_addresses()
@@ -85,7 +90,8 @@ class FakeDiscord(FakeServer):
     def say(self, text, user=7, **fields):
         """A person writes in the private chat, whose id is 1000 more than theirs."""
         author = BOT | {"id": str(user), "username": "ann", "bot": False}
-        self.history.append(message := self._message(str(user + 1000), author, text) | fields)
+        message = self._message(str(user + 1000), author, text) | fields
+        self.history.append(message)
         if self._socket is not None and not self._socket.closed:
             self.run(self._dispatch("MESSAGE_CREATE", message))
 

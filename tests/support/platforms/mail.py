@@ -22,7 +22,9 @@ from imapclient import IMAPClient
 from support.helpers import wait_for
 from support.platforms.common import accepts, missing, reserve_port
 
-AGENT, PASSWORD, SERVER = "agent@example.org", "not-a-real-mail-password", "mx.example.org"
+AGENT = "agent@example.org"
+PASSWORD = "not-a-real-mail-password"
+SERVER = "mx.example.org"
 CONFIG = """
 base_dir = {folder}/run
 state_dir = {folder}/state
@@ -74,12 +76,14 @@ class Dovecot:
         if not Path(program).exists():
             missing("Dovecot", "apt-get install dovecot-imapd")
         account = pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
-        user, group = account.pw_name, grp.getgrgid(account.pw_gid).gr_name
+        user = account.pw_name
+        group = grp.getgrgid(account.pw_gid).gr_name
         with contextlib.ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
             ports = [stack.enter_context(reserve_port()).getsockname()[1] for _ in range(2)]
             self.starttls_port, self.port = ports
-            self.ca, self.ca_file = trustme.CA(), str(folder / "ca.pem")
+            self.ca = trustme.CA()
+            self.ca_file = str(folder / "ca.pem")
             self.ca.cert_pem.write_to_path(self.ca_file)
             self.certificate = self.ca.issue_cert("127.0.0.1")
             self.certificate.private_key_and_cert_chain_pem.write_to_path(folder / "server.pem")
@@ -122,8 +126,12 @@ class MailServers:
     """
 
     def __init__(self, dovecot):
-        self.dovecot, self.user = dovecot, f"user{next(_numbers)}"
-        self.sent, self.envelopes, self.faults, self.unknown = [], [], [], set()
+        self.dovecot = dovecot
+        self.user = f"user{next(_numbers)}"
+        self.sent = []
+        self.envelopes = []
+        self.faults = []
+        self.unknown = set()
 
     def __enter__(self):
         logging.getLogger("mail.log").setLevel(logging.ERROR)  # aiosmtpd's

@@ -8,7 +8,9 @@ from aiohttp import web
 
 from support.platforms.common import FakeServer, units
 
-BOT_TOKEN, APP_TOKEN, BOT = "xoxb-not-a-real-bot-token", "xapp-not-a-real-app-token", "UBOT"
+BOT_TOKEN = "xoxb-not-a-real-bot-token"
+APP_TOKEN = "xapp-not-a-real-app-token"
+BOT = "UBOT"
 
 
 def _error(code, **options):
@@ -21,9 +23,13 @@ class FakeSlack(FakeServer):
     def __init__(self):
         super().__init__()
         self.statuses = []
-        self.pending, self.pings = {}, []  # envelopes with no acknowledgement; who was notified
-        self.files, self.file_requests = {}, []
-        self._ids, self._tickets, self._socket = itertools.count(1), set(), None
+        self.pending = {}  # envelopes with no acknowledgement
+        self.pings = []  # who was notified
+        self.files = {}
+        self.file_requests = []
+        self._ids = itertools.count(1)
+        self._tickets = set()
+        self._socket = None
 
     @property
     def settings(self):
@@ -61,22 +67,22 @@ class FakeSlack(FakeServer):
 
     async def _file(self, request):
         self.file_requests.append(request.path)
-        found = request.headers.get("Authorization") == f"Bearer {BOT_TOKEN}" and self.files.get(
-            request.match_info["id"]
-        )
-        if not found:
+        found = self.files.get(request.match_info["id"])
+        if not found or request.headers.get("Authorization") != f"Bearer {BOT_TOKEN}":
             raise web.HTTPFound("/files/sign-in")
         return web.Response(body=found)
 
     async def _call(self, request):
-        method, token = request.match_info["method"], request.headers.get("Authorization", "").removeprefix("Bearer ")
+        method = request.match_info["method"]
+        token = request.headers.get("Authorization", "").removeprefix("Bearer ")
         if token != (APP_TOKEN if method == "apps.connections.open" else BOT_TOKEN):
             return _error("not_allowed_token_type" if token in (APP_TOKEN, BOT_TOKEN) else "invalid_auth")
         match method:
             case "auth.test":
                 return web.json_response({"ok": True, "user": "roundel", "user_id": BOT, "team": "Acme"})
             case "apps.connections.open":
-                self._tickets.add(ticket := str(next(self._ids)))
+                ticket = str(next(self._ids))
+                self._tickets.add(ticket)
                 return web.json_response({"ok": True, "url": f"ws://127.0.0.1:{self.port}/link?ticket={ticket}"})
             case "files.info":
                 return web.json_response(

@@ -30,7 +30,8 @@ ERRORS = {
 
 def shown(markup):
     """The text that a person sees. Raises ValueError for HTML that Telegram's manual does not allow."""
-    text, stack = [], []
+    text = []
+    stack = []
     for index, part in enumerate(re.split(r'(</?\w+(?: \w+="[^"<>]*")?>)', markup)):
         name = re.match(r"</?(\w+)", part)[1] if index % 2 else None
         if not name:
@@ -64,9 +65,14 @@ class FakeTelegram(FakeServer):
     def __init__(self, max_poll=30):
         super().__init__()
         self.pending = []  # updates that no offset has confirmed; append an old one to replay it
-        self.polls, self.actions, self.refused = [], [], []  # offsets; typing; (time, fault)
-        self.files, self.migrated, self.webhook = {}, {}, False
-        self.max_poll, self.ids = max_poll, itertools.count(100)
+        self.polls = []  # the offset of each
+        self.actions = []  # such as typing
+        self.refused = []  # (time, fault)
+        self.files = {}
+        self.migrated = {}
+        self.webhook = False
+        self.max_poll = max_poll
+        self.ids = itertools.count(100)
         self._lock = threading.Lock()
 
     @property
@@ -105,7 +111,7 @@ class FakeTelegram(FakeServer):
             case "getme":
                 return _ok(BOT)
             case "getwebhookinfo":
-                return _ok({"url": "https://example.com/hook" * self.webhook, "pending_update_count": 0})
+                return _ok({"url": "https://example.com/hook" if self.webhook else "", "pending_update_count": 0})
             case "getupdates":
                 return await self._updates(form)
             case "sendmessage":
@@ -122,9 +128,9 @@ class FakeTelegram(FakeServer):
             return _error(409, "Conflict: can't use getUpdates method while webhook is active")
         offset = int(form.get("offset", 0))
         self._poller = mine = object()
+        self.polls.append(offset)  # first, since a test may look as soon as nothing is pending
         with self._lock:
             self.pending[:] = [update for update in self.pending if update["update_id"] >= offset]
-        self.polls.append(offset)
         deadline = time.monotonic() + min(int(form.get("timeout", 0)), self.max_poll)
         while not self.pending and time.monotonic() < deadline:
             await asyncio.sleep(0.005)

@@ -1,1 +1,1 @@
-"""The platforms on which the gateway hears and answers. Each is imported only when it is configured."""
+"""The platforms on which the gateway receives and sends messages. Each is imported only when it is configured."""

@@ -8,11 +8,12 @@ from roundel.base.text import clean
 
 log = logging.getLogger("roundel")
 UNKNOWN_TYPE = "application/octet-stream"
+MAX_COMMAND = 2000  # how much of a message is looked at to tell whether it is a command
 
 
 @contextmanager
 def skipping(account: str) -> Iterator[None]:
-    """For reading one message. One that cannot be read would come again for ever, and block those after it."""
+    """Log and swallow an error in reading one message, which would otherwise come again for ever and block the rest."""
     try:
         yield
     except Exception as error:
@@ -20,9 +21,10 @@ def skipping(account: str) -> Iterator[None]:
 
 
 def with_forwards(text: str, forwards: Iterable[str]) -> str:
-    """Other people's words are marked, so that they are neither the sender's own nor a command."""
+    """The text with forwarded messages marked below it, so that they are neither the sender's words nor a command."""
     return "\n\n".join([text, *(f"[Forwarded:]\n{each}" for each in forwards if each)]).strip()
 
 
 def describe(error: BaseException) -> str:
+    """An error's message with any key hidden, or its class if it has no message."""
     return clean(str(error)) or type(error).__name__

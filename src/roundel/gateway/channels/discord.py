@@ -52,7 +52,7 @@ class _Client(discord.Client):
 
     def __init__(self, message_content: bool) -> None:
         intents = discord.Intents(guilds=True, messages=True, message_content=message_content)
-        discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+        discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False  # voice is not used
         super().__init__(intents=intents, max_messages=None, max_ratelimit_timeout=30)
         self.heard: asyncio.Queue[discord.Message | None] = asyncio.Queue()  # None: a new session, so a gap
         self.has_guilds = asyncio.Event()
@@ -81,7 +81,8 @@ class _Client(discord.Client):
 
 
 class Discord(Channel):
-    settings_type, ids = DiscordSettings, r"\d+"
+    settings_type = DiscordSettings
+    ids = r"\d+"
     settings: DiscordSettings
     hint = "You are writing on Discord. Keep replies short. Markdown is shown, except for tables."
     dedupes = True  # for a few minutes
@@ -97,24 +98,23 @@ class Discord(Channel):
             Route.BASE = self.settings.base_url.rstrip("/")
         client = _Client(self.settings.message_content)
         try:
-            with _classed(sending=False):
+            with _as_channel_errors(sending=False):
                 await client.login(self.settings.token)
         except BaseException:
             await client.close()
             raise
         return client
 
-    async def _rest(self) -> _Client:
+    async def _rest_client(self) -> _Client:
         async with self._logging_in:
             self._sender = self._sender or await self._log_in()
             return self._sender
 
     async def check(self) -> str:
-        client = await self._rest()
+        client = await self._rest_client()
         flags = client.application_flags
-        if self.settings.message_content and not (
-            flags.gateway_message_content or flags.gateway_message_content_limited
-        ):
+        may_read_content = flags.gateway_message_content or flags.gateway_message_content_limited
+        if self.settings.message_content and not may_read_content:
             raise RoundelError(_NO_INTENT)
         return f"@{client.user}"
 
@@ -134,6 +134,7 @@ class Discord(Channel):
             await client.close()
 
     async def _hand_over(self, client: _Client, port: Port) -> None:
+        """Give the port each message in order. At the start of each session, those that were missed come first."""
         saved = port.cursor()
         cursor = msgspec.json.decode(saved, type=_Cursor) if saved else _Cursor(time_snowflake(utcnow()))
         port.save_cursor(msgspec.json.encode(cursor).decode())
@@ -145,7 +146,8 @@ class Discord(Channel):
                 messages = await self._missed(client, cursor)
                 port.connected()
             for message in messages:
-                inbound, chat = None, await client.chat_of(message)
+                chat = await client.chat_of(message)
+                inbound = None
                 with skipping(self.name):
                     inbound = self._read(client, message, chat)
                 if not inbound:
@@ -158,6 +160,7 @@ class Discord(Channel):
                 port.save_cursor(msgspec.json.encode(cursor).decode())
 
     async def _missed(self, client: _Client, cursor: _Cursor) -> list[discord.Message]:
+        """What was said after the cursor, oldest first, in every chat that the bot can read."""
         after = discord.Object(max(cursor.last, time_snowflake(utcnow() - CATCH_UP_AGE)))
         chats: list[discord.abc.Messageable] = [
             client.get_partial_messageable(chat, type=discord.ChannelType.private) for chat in cursor.direct_chats
@@ -173,9 +176,8 @@ class Discord(Channel):
         missed: list[discord.Message] = []
         for chat in chats:
             try:
-                missed += [
-                    found async for found in chat.history(limit=CATCH_UP_MESSAGES, after=after, oldest_first=False)
-                ]
+                history = chat.history(limit=CATCH_UP_MESSAGES, after=after, oldest_first=False)
+                missed += [message async for message in history]
             except (discord.Forbidden, discord.NotFound, LookupError, TypeError, ValueError) as error:
                 log.warning("%s could not catch up on a channel: %s", self.name, describe(error))
         return sorted(missed, key=lambda message: message.id)
@@ -183,71 +185,89 @@ class Discord(Channel):
     def _read(self, client: _Client, message: discord.Message, chat: discord.abc.Snowflake) -> Inbound | None:
         if message.author.bot or message.webhook_id or message.is_system() or not client.user:
             return None
-        # Typing the bot's name offers its role as well, and people pick either.
-        role = message.guild and message.guild.self_role
-        own_name = rf"<@!?{client.user.id}>" + (f"|{role.mention}" if role else "")
-        text, mentions = re.subn(own_name, "", message.content)
+        text, mentions = re.subn(_mention_pattern(client.user.id, message.guild), "", message.content)
         forwards = message.message_snapshots  # a forward has no content of its own
         text = with_forwards(text, (each.content for each in forwards))
         files = [*message.attachments, *(file for each in forwards for file in each.attachments)]
         if not (text or mentions or files):
             return None
-        sender, group = str(message.author.id), message.channel.type is not discord.ChannelType.private
-        if isinstance(chat, discord.Thread):
-            address = Address(self.name, str(chat.parent_id), str(chat.id))
-        else:
-            address = Address(self.name, str(chat.id)) if group else self.direct(sender)
-        resolved = message.reference and message.reference.resolved
-        replied = resolved if isinstance(resolved, discord.Message) else None
+        sender = str(message.author.id)
+        group = message.channel.type is not discord.ChannelType.private
+        replied = _replied_to(message)
         return Inbound(
             id=str(message.id),
             sender=sender,
             text=text,
-            address=address,
+            address=self._address(chat, sender, group),
             name=message.author.display_name,
             group=group,
             guild=str(message.guild.id) if message.guild else "",
             mentioned=bool(mentions or (replied and replied.author.id == client.user.id)),
-            uploads=tuple(
-                Upload(file.filename, (file.content_type or UNKNOWN_TYPE).partition(";")[0], file.size, file.read)
-                for file in files
-            ),
+            uploads=tuple(map(_upload, files)),
             quote=replied.content if replied else "",
         )
+
+    def _address(self, chat: discord.abc.Snowflake, sender: str, group: bool) -> Address:
+        """A thread is addressed under its channel, and a private chat by the person."""
+        if isinstance(chat, discord.Thread):
+            return Address(self.name, str(chat.parent_id), str(chat.id))
+        return Address(self.name, str(chat.id)) if group else self.direct(sender)
 
     def direct(self, sender: str) -> Address:
         # A person's id and a channel's look alike.
         return Address(self.name, sender, extra={"to": "person"})
 
     async def _chat(self, to: Address) -> discord.abc.Messageable:
-        if not (target := to.thread or to.chat).isdecimal():
+        target = to.thread or to.chat
+        if not target.isdecimal():
             raise Rejected(f"{target!r} is not a Discord id.")
-        client = await self._rest()
+        client = await self._rest_client()
         if to.extra.get("to") != "person":
             return client.get_partial_messageable(int(target))
-        with _classed(sending=False):
+        with _as_channel_errors(sending=False):
             return await client.create_dm(discord.Object(target))
 
     def split(self, text: str) -> list[str]:
         return splitting.split(text, LIMIT)
 
     async def send(self, to: Address, text: str, key: str) -> None:
-        chat, nobody = await self._chat(to), discord.AllowedMentions.none()
-        with _classed(sending=True):
+        chat = await self._chat(to)
+        nobody = discord.AllowedMentions.none()
+        with _as_channel_errors(sending=True):
             # discord.py asks for the nonce to be enforced, which also makes its own retries safe.
             await chat.send(text, nonce=digest(key, 24), allowed_mentions=nobody, suppress_embeds=True)
 
     async def typing(self, to: Address) -> None:
-        await (await self._chat(to)).typing()
+        chat = await self._chat(to)
+        await chat.typing()
 
     async def close(self) -> None:
-        client, self._sender = self._sender, None
+        client = self._sender
+        self._sender = None
         if client:
             await client.close()
 
 
+def _mention_pattern(bot_id: int, guild: discord.Guild | None) -> str:
+    """Typing the bot's name offers its role as well, and people pick either."""
+    user = rf"<@!?{bot_id}>"
+    return f"{user}|{guild.self_role.mention}" if guild and guild.self_role else user
+
+
+def _replied_to(message: discord.Message) -> discord.Message | None:
+    """None also if that message has been deleted."""
+    resolved = message.reference.resolved if message.reference else None
+    return resolved if isinstance(resolved, discord.Message) else None
+
+
+def _upload(file: discord.Attachment) -> Upload:
+    media_type = (file.content_type or UNKNOWN_TYPE).partition(";")[0]
+    return Upload(file.filename, media_type, file.size, file.read)
+
+
 @contextmanager
-def _classed(*, sending: bool) -> Iterator[None]:
+def _as_channel_errors(*, sending: bool) -> Iterator[None]:
+    """Raise `TryLater` or `Rejected` if nothing landed. With `sending`, a failure that leaves doubt passes as it is."""
     try:
         yield
     except discord.LoginFailure:

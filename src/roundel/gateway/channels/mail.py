@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property, partial
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 import aiosmtplib
 import msgspec
@@ -29,6 +29,7 @@ DAY = 86_400
 T = TypeVar("T")
 TIMEOUT = 60
 MAX_RECENT = 1000
+LOGIN_CODES = (530, 534, 535)  # SMTP's replies to a missing or wrong login
 THREADS_A_SENDER = 5  # times `max_replies`, for a robot that starts a new thread with each mail
 Security = Literal["tls", "starttls", "none"]
 
@@ -53,26 +54,36 @@ class MailSettings(Settings, kw_only=True):
 
     def __post_init__(self) -> None:
         # Senders arrive in lower case.
-        self.owner, self.allow = self.owner.lower(), [sender.lower() for sender in self.allow]
+        self.owner = self.owner.lower()
+        self.allow = [sender.lower() for sender in self.allow]
+
+
+class _Taken(NamedTuple):
+    """A mail that was passed on, as `max_replies` counts it."""
+
+    at: int
+    sender: str  # as a digest
+    thread: str
 
 
 class _Cursor(msgspec.Struct):
-    validity: int = 0
-    uid: int = 0
-    arrived: float = 0  # when that mail came, for the day that the server renumbers the mailbox
-    recent: list[tuple[int, str, str]] = []  # the time, sender and thread of each mail taken in the last day
+    validity: int = 0  # IMAP's UIDVALIDITY, which changes when the server renumbers the mailbox
+    uid: int = 0  # of the last mail that was looked at
+    arrived: float = 0  # when that mail came, by which to find the place again after a renumbering
+    recent: list[_Taken] = []  # in the last day
 
 
-class _Link:
+class _Connection:
     """An IMAP connection. Its calls block, so they run in threads, which outlive a cancel."""
 
     def __init__(self, imap: IMAPClient) -> None:
-        self.imap, self._in_use = imap, threading.Lock()
+        self.imap = imap
+        self._in_use = threading.Lock()
 
     async def run(self, function: Callable[..., T], *arguments: object) -> T:
-        return await off_loop(partial(self._alone, function, *arguments))
+        return await off_loop(partial(self._locked, function, *arguments))
 
-    def _alone(self, function: Callable[..., T], *arguments: object) -> T:
+    def _locked(self, function: Callable[..., T], *arguments: object) -> T:
         with self._in_use:
             return function(self.imap, *arguments)
 
@@ -83,13 +94,14 @@ class _Link:
         in_thread(self._free)
 
     def _free(self) -> None:
-        """Not under a running call: OpenSSL would go on reading from whatever socket got this one's number."""
+        """Close the socket once no call uses it, or OpenSSL would go on reading from the next one with its number."""
         with suppress(OSError):
-            self._alone(IMAPClient.shutdown)
+            self._locked(IMAPClient.shutdown)
 
 
 class Mail(Channel):
-    settings_type, ids = MailSettings, r"\S+@\S+"
+    settings_type = MailSettings
+    ids = r"\S+@\S+"
     settings: MailSettings
     hint = "You are writing an e-mail. Give one complete reply, with no subject line. Markdown is shown."
     pairs = False
@@ -113,48 +125,50 @@ class Mail(Channel):
         return ssl.create_default_context(cafile=self.settings.ca_file or None)
 
     async def check(self) -> str:
-        async with self._imap() as link, self._smtp():
-            await link.run(lambda imap: imap.select_folder(self.settings.mailbox, readonly=True))
+        async with self._imap() as connection, self._smtp():
+            await connection.run(lambda imap: imap.select_folder(self.settings.mailbox, readonly=True))
         return self.settings.address
 
     @asynccontextmanager
-    async def _imap(self) -> AsyncIterator[_Link]:
-        host, security = self.settings.imap_host, self.settings.imap_security
-        link = None
+    async def _imap(self) -> AsyncIterator[_Connection]:
+        host = self.settings.imap_host
+        security = self.settings.imap_security
+        connection = None
         try:
             options = {"ssl": security == "tls", "ssl_context": self._tls, "timeout": TIMEOUT}
-            link = _Link(await off_loop(partial(IMAPClient, host, self.settings.imap_port or None, **options)))
-            link.imap.normalise_times = False
+            imap = await off_loop(partial(IMAPClient, host, self.settings.imap_port or None, **options))
+            connection = _Connection(imap)
+            connection.imap.normalise_times = False
             if security == "starttls":
-                await link.run(IMAPClient.starttls, self._tls)
-            await link.run(IMAPClient.login, *self._login)
-            yield link
+                await connection.run(IMAPClient.starttls, self._tls)
+            await connection.run(IMAPClient.login, *self._login)
+            yield connection
         except LoginError:
             raise RoundelError(f"{host} refused the login. Many servers want an app password.") from None
         except (IMAPClientError, OSError) as error:
             raise RoundelError(f"IMAP at {host} failed: {describe(error)}. Check the imap_ settings.") from None
         finally:
-            if link:
-                link.close()
+            if connection:
+                connection.close()
 
     async def listen(self, port: Port) -> None:
         cursor = msgspec.json.decode(port.cursor() or "{}", type=_Cursor)
-        async with self._imap() as link:
+        async with self._imap() as connection:
             while True:
                 validity = cursor.validity
-                uids = await link.run(self._new_mail, cursor)
+                uids = await connection.run(self._new_mail, cursor)
                 if cursor.validity != validity:
                     port.save_cursor(msgspec.json.encode(cursor).decode())
                 port.connected()
                 for uid in uids:
-                    message = await link.run(self._take, uid, cursor)
+                    message = await connection.run(self._take, uid, cursor)
                     if message and self._within_cap(message, cursor):
                         await port.receive(message)
                     port.save_cursor(msgspec.json.encode(cursor).decode())
                 if uids:
                     continue
-                if await link.run(IMAPClient.has_capability, "IDLE"):
-                    await link.run(self._idle)
+                if await connection.run(IMAPClient.has_capability, "IDLE"):
+                    await connection.run(self._idle)
                 else:
                     await asyncio.sleep(self.settings.poll_seconds)
 
@@ -164,21 +178,20 @@ class Mail(Channel):
         imap.idle_done()
 
     def _new_mail(self, imap: IMAPClient, cursor: _Cursor) -> list[int]:
+        """The uids of the mails after the cursor, which is first set right if the mailbox is new or renumbered."""
         box = imap.select_folder(self.settings.mailbox, readonly=True)
         if box[b"UIDVALIDITY"] != cursor.validity:
             cursor.uid = max(imap.search(["UID", "*"]), default=0) if box[b"EXISTS"] else 0
-            if cursor.validity:  # renumbered, so only the time shows what is new
-                since = datetime.fromtimestamp(cursor.arrived - DAY, UTC).date()
-                dated = imap.fetch(imap.search(["SINCE", since]), ["INTERNALDATE"])
-                new = [uid for uid, facts in dated.items() if _arrival(facts) >= cursor.arrived]
-                cursor.uid = min(new, default=cursor.uid + 1) - 1
-            else:
+            if not cursor.validity:  # the first start, which answers nothing that is there already
                 cursor.arrived = int(time.time())
+            elif new := _arrived_since(imap, cursor.arrived):  # renumbered, so only the time shows what is new
+                cursor.uid = min(new) - 1
             cursor.validity = box[b"UIDVALIDITY"]
         # A range that ends in * holds the last mail even when that is older than its start.
         return sorted(uid for uid in imap.search(["UID", f"{cursor.uid + 1}:*"]) if uid > cursor.uid)
 
     def _take(self, imap: IMAPClient, uid: int, cursor: _Cursor) -> Inbound | None:
+        """Move the cursor to a mail, and give it as a message if it should be answered."""
         cursor.uid = uid
         if not (facts := imap.fetch([uid], ["RFC822.SIZE", "INTERNALDATE"]).get(uid)):
             return None  # deleted in the meantime
@@ -206,14 +219,16 @@ class Mail(Channel):
         return mail_format.read(mail, self.name, sender, digest(raw.decode("latin-1"), 32))
 
     def _within_cap(self, message: Inbound, cursor: _Cursor) -> bool:
-        """The last defence against a robot that does not say that it is one."""
-        now, sender, cap = int(time.time()), digest(message.sender, 12), self.settings.max_replies
-        cursor.recent = [taken for taken in cursor.recent[-MAX_RECENT:] if taken[0] > now - DAY]
-        threads = [thread for _, who, thread in cursor.recent if who == sender]
+        """Count a mail against `max_replies`, the last defence against a robot that does not say that it is one."""
+        now = int(time.time())
+        sender = digest(message.sender, 12)
+        cap = self.settings.max_replies
+        cursor.recent = [taken for taken in cursor.recent[-MAX_RECENT:] if taken.at > now - DAY]
+        threads = [taken.thread for taken in cursor.recent if taken.sender == sender]
         if threads.count(message.address.thread) >= cap or len(threads) >= cap * THREADS_A_SENDER:
             log.warning("%s ignored a mail from %s, which is over `max_replies`", self.name, message.sender)
             return False
-        cursor.recent.append((now, sender, message.address.thread))
+        cursor.recent.append(_Taken(now, sender, message.address.thread))
         return True
 
     @asynccontextmanager
@@ -228,7 +243,7 @@ class Mail(Channel):
             timeout=TIMEOUT,
         )
         try:
-            with _classed(sending=False):
+            with _as_channel_errors(sending=False):
                 await smtp.connect()
                 await smtp.ehlo()
                 if smtp.supports_extension("auth"):  # a relay on the same machine often has no login
@@ -247,11 +262,18 @@ class Mail(Channel):
             raise Rejected(f"{to.chat!r} is not an e-mail address.")
         mail = mail_format.write(self.settings.address, to, text, key)
         async with self._smtp() as smtp:
-            with _classed(sending=False):
+            with _as_channel_errors(sending=False):
                 await smtp.mail(self.settings.address)
                 await smtp.rcpt(to.chat)
-            with _classed(sending=True):
+            with _as_channel_errors(sending=True):
                 await smtp.data(mail)
+
+
+def _arrived_since(imap: IMAPClient, moment: float) -> list[int]:
+    # IMAP searches by the day, and in the server's time zone.
+    day_before = datetime.fromtimestamp(moment - DAY, UTC).date()
+    dated = imap.fetch(imap.search(["SINCE", day_before]), ["INTERNALDATE"])
+    return [uid for uid, facts in dated.items() if _arrival(facts) >= moment]
 
 
 def _arrival(facts: dict[bytes, Any]) -> float:
@@ -261,12 +283,17 @@ def _arrival(facts: dict[bytes, Any]) -> float:
 
 
 @contextmanager
-def _classed(*, sending: bool) -> Iterator[None]:
+def _as_channel_errors(*, sending: bool) -> Iterator[None]:
+    """Raise `TryLater` or `Rejected` if the mail certainly did not land. With `sending`, only a refusal shows that."""
     try:
         yield
     except (aiosmtplib.SMTPException, OSError) as error:
         code = error.code if isinstance(error, aiosmtplib.SMTPResponseException) else 0
         if sending and code < 400:
             raise
-        cure = "" if sending or code not in (0, 530, 534, 535) else " Check the password and the smtp_ settings."
-        raise (Rejected if code >= 500 else TryLater)(f"SMTP: {describe(error)}.{cure}") from None
+        reason = f"SMTP: {describe(error)}."
+        if not sending and (not code or code in LOGIN_CODES):
+            reason += " Check the password and the smtp_ settings."
+        if code >= 500:
+            raise Rejected(reason) from None
+        raise TryLater(reason) from None

@@ -9,6 +9,7 @@ from typing import Any, cast
 
 from roundel.base.text import clip, digest
 from roundel.gateway.channel import Address, Inbound, Upload
+from roundel.gateway.channels.common import MAX_COMMAND
 from roundel.gateway.channels.mail_trust import raw_headers
 from roundel.gateway.channels.markup import to_html
 from roundel.gateway.message import COMMAND
@@ -41,45 +42,60 @@ def parse(raw: bytes) -> EmailMessage:
 
 
 def sender_of(mail: EmailMessage) -> str:
-    """Empty unless there is exactly one, since a server may have checked another of several."""
-    people = list(mail["From"].addresses) if len(raw_headers(mail, "From")) == 1 else []
-    return str(people[0].addr_spec).lower() if len(people) == 1 and ADDRESS.fullmatch(people[0].addr_spec) else ""
+    """The From address. Empty unless there is exactly one, since a server may have checked another of several."""
+    if len(raw_headers(mail, "From")) != 1:
+        return ""
+    people = mail["From"].addresses
+    if len(people) != 1 or not ADDRESS.fullmatch(people[0].addr_spec):
+        return ""
+    return str(people[0].addr_spec).lower()
 
 
 def read(mail: EmailMessage, account: str, sender: str, fingerprint: str) -> Inbound:
-    """`fingerprint` stands in for a missing Message-ID."""
+    """A mail as a message for the agent. `fingerprint` stands in for a missing Message-ID."""
     own_id = _ids(mail, "Message-ID")[:1]
     earlier = list(dict.fromkeys(_ids(mail, "References") + _ids(mail, "In-Reply-To")))
     chain = earlier + own_id
-    ours = next(filter(None, map(_OWN_ID.match, earlier)), None)
-    thread = (ours[1] or "") if ours else digest(chain[0] if chain else fingerprint, 16)
+    thread = _thread_of(earlier, root=chain[0] if chain else fingerprint)
+    references = " ".join(chain[:1] + chain[1:][-MAX_REFERENCES:])
     subject = _one_line(str(mail.get("Subject", "")))
     body = mail.get_body(("plain", "html"))
     text = _text(body) if body is not None else ""
-    first_line = text[:2000].partition("\n")[0].strip()
-    if COMMAND.fullmatch(first_line):  # a greeting or a signature below would spoil it
-        text = first_line
-    elif earlier and not re.match(r"fwd?:", subject, re.IGNORECASE):
-        text = without_history(text)
-    elif subject:
-        text = f"{subject}\n\n{text}".strip()
-    references = " ".join(chain[:1] + chain[1:][-MAX_REFERENCES:])
     return Inbound(
         id=digest(f"{sender} {own_id[0] if own_id else fingerprint}", 32),
         sender=sender,
-        text=text,
+        text=_message_text(subject, text, is_reply=bool(earlier)),
         address=Address(account, sender, thread, {"subject": subject, "references": references}),
         name=_one_line(mail["From"].addresses[0].display_name),
         uploads=tuple(_upload(part) for part in _files(mail) if part is not body),
     )
 
 
+def _thread_of(earlier: list[str], root: str) -> str:
+    """The thread that one of our own ids names, or else a digest of the first mail's id."""
+    for message_id in earlier:
+        if ours := _OWN_ID.match(message_id):
+            return ours[1] or ""
+    return digest(root, 16)
+
+
+def _message_text(subject: str, text: str, is_reply: bool) -> str:
+    """A command alone; or a reply without the mail that it quotes; or else the subject and all the text."""
+    first_line = text[:MAX_COMMAND].partition("\n")[0].strip()
+    if COMMAND.fullmatch(first_line):  # a greeting or a signature below would spoil it
+        return first_line
+    if is_reply and not re.match(r"fwd?:", subject, re.IGNORECASE):
+        return without_history(text)
+    return f"{subject}\n\n{text}".strip() if subject else text
+
+
 def without_history(text: str) -> str:
     """Drop the quoted mail at the end. Quotes between the writer's own lines stay."""
     lines = _TAIL.split(text, maxsplit=1)[0].split("\n")
     quoted = False
-    while lines and (lines[-1].startswith(">") or lines[-1].strip() in ("", "---") or set(lines[-1]) == {"_"}):
-        quoted |= lines.pop().startswith(">")
+    while lines and (lines[-1].startswith(">") or _is_separator(lines[-1])):
+        if lines.pop().startswith(">"):
+            quoted = True
     if quoted and lines and lines[-1].rstrip().endswith(":"):
         # "On Monday at 9, Ann <ann@example.com> wrote:", in any language, and perhaps wrapped.
         if len(lines) > 1 and lines[-2].startswith("On ") and not lines[-1].startswith("On "):
@@ -89,11 +105,19 @@ def without_history(text: str) -> str:
     return "\n".join(lines).strip() or text
 
 
+def _is_separator(line: str) -> bool:
+    """Whether the line is blank, or a rule of dashes or underscores."""
+    return line.strip() in ("", "---") or set(line) == {"_"}
+
+
 def write(own_address: str, to: Address, text: str, key: str) -> bytes:
+    """A reply as a mail. Its Message-ID comes from `key`, so that each try of one send has the same."""
     mail = EmailMessage(_POLICY)
     references = _MESSAGE_ID.findall(to.extra.get("references", ""))
     subject = _one_line(to.extra.get("subject") or clip(text.strip().partition("\n")[0].strip("#* "), 70))
-    mail["From"], mail["To"], mail["Date"] = own_address, to.chat, formatdate(usegmt=True)
+    mail["From"] = own_address
+    mail["To"] = to.chat
+    mail["Date"] = formatdate(usegmt=True)
     mail["Subject"] = f"Re: {subject}" if references and not subject.lower().startswith("re:") else subject
     thread = to.thread if re.fullmatch("[0-9a-f]{16}", to.thread) else ""
     mail.set_raw("Message-ID", f"<roundel.{digest(key, 32)}.t{thread}@{own_address.partition('@')[2]}>")
@@ -112,7 +136,7 @@ def _ids(mail: EmailMessage, name: str) -> list[str]:
 
 
 def _one_line(text: str) -> str:
-    """Safe in a header. Setting one decodes "=?…?=", which can spell a line break."""
+    """Text that is safe in a header. Setting one decodes "=?…?=", which can spell a line break."""
     text = text.encode(errors="surrogateescape").decode(errors="replace")
     return clip(" ".join(re.sub(r"[\x00-\x1f\x7f]", " ", text).replace("=?", "= ?").split()), 200)
 
@@ -130,6 +154,7 @@ def _text(part: MIMEPart) -> str:
 
 
 def _files(part: MIMEPart) -> list[MIMEPart]:
+    """The parts that are files, other than a cryptographic signature."""
     if part.get_content_maintype() == "multipart":
         return [file for child in part.iter_parts() for file in _files(child)]
     is_file = part.is_attachment() or _name(part) or part.get_content_maintype() != "text"

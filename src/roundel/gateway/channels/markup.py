@@ -15,7 +15,7 @@ _WEB_LINK = re.compile(r"(https?://|mailto:)\S", re.IGNORECASE)
 
 
 def parser() -> MarkdownIt:
-    """Without two rules that need the text before a piece: indented code, and links defined elsewhere."""
+    """A Markdown parser, less two rules that need the text before a piece: indented code, and links by reference."""
     options = {"html": False, "breaks": True, "maxNesting": MAX_NESTING}
     return MarkdownIt("commonmark", options).enable(["table", "strikethrough"]).disable(["code", "reference"])
 
@@ -27,7 +27,7 @@ _mail = parser().disable("image")
 class Style(NamedTuple):
     """How a platform writes each thing. Text arrives escaped."""
 
-    spans: dict[str, str]
+    spans: dict[str, str]  # a format for each kind of inline node
     link: Callable[[str, str], str]  # address, label
     code: Callable[[str, str], str]  # language, text
     quote: Callable[[str], str]
@@ -38,20 +38,21 @@ def _telegram_code(language: str, text: str) -> str:
 
 
 TELEGRAM = Style(
-    {"strong": "<b>{}</b>", "em": "<i>{}</i>", "s": "<s>{}</s>", "code_inline": "<code>{}</code>"},
-    lambda address, label: f'<a href="{address}">{label}</a>',
-    _telegram_code,
-    lambda text: f"<blockquote>{re.sub('</?blockquote>', '', text)}</blockquote>",  # quotes may not nest
+    spans={"strong": "<b>{}</b>", "em": "<i>{}</i>", "s": "<s>{}</s>", "code_inline": "<code>{}</code>"},
+    link=lambda address, label: f'<a href="{address}">{label}</a>',
+    code=_telegram_code,
+    quote=lambda text: f"<blockquote>{re.sub('</?blockquote>', '', text)}</blockquote>",  # quotes may not nest
 )
 SLACK = Style(
-    {"strong": "*{}*", "em": "_{}_", "s": "~{}~", "code_inline": "`{}`"},
-    lambda address, label: f"<{address}|{' '.join(label.split())}>",
-    lambda language, text: f"```\n{text}\n```",
-    lambda text: "> " + text.replace("\n", "\n> "),
+    spans={"strong": "*{}*", "em": "_{}_", "s": "~{}~", "code_inline": "`{}`"},
+    link=lambda address, label: f"<{address}|{' '.join(label.split())}>",
+    code=lambda language, text: f"```\n{text}\n```",
+    quote=lambda text: "> " + text.replace("\n", "\n> "),
 )
 
 
 def render(markdown: str, style: Style) -> str:
+    """Markdown in a platform's markup. If it cannot all be shown that way, it is sent as escaped text."""
     tokens = _chat.parse(markdown)
     # The parser drops what is nested too deeply, and a message may not be empty.
     if any(token.level >= MAX_NESTING - 1 for token in tokens):
@@ -82,15 +83,17 @@ class _Writer(NamedTuple):
         match node.type:
             case "heading":
                 text = self.inline(node, within=frozenset({"strong"}))
-                return text and self.style.spans["strong"].format(text)
+                return self.style.spans["strong"].format(text) if text else ""
             case "bullet_list" | "ordered_list":
                 return "\n".join(self.item(item) for item in node.children)
             case "blockquote":
                 return self.style.quote(self.blocks(node))
             case "fence":
-                info, code = node.info.strip(), node.content.removesuffix("\n")
-                language, code = (info, code) if _LANGUAGE.fullmatch(info) else ("", f"{info}\n{code}")
-                return self.style.code(language, _escape(code))
+                info = node.info.strip()
+                code = node.content.removesuffix("\n")
+                if _LANGUAGE.fullmatch(info):
+                    return self.style.code(info, _escape(code))
+                return self.style.code("", _escape(f"{info}\n{code}"))  # no language, so keep it as text
             case "table" if node.map:  # neither platform has tables
                 return self.style.code("", _escape("\n".join(self.lines[slice(*node.map)])))
             case "hr":
@@ -102,6 +105,7 @@ class _Writer(NamedTuple):
         return f"{'  ' * (node.level // 2)}{marker} " + self.blocks(node, "\n")
 
     def inline(self, node: Node, within: frozenset[str] = frozenset()) -> str:
+        """`within` has the kinds of span that are open already, since a span may not nest in its own kind."""
         kind = "link" if node.type == "image" else node.type
         if kind in ("softbreak", "hardbreak"):
             return "\n"

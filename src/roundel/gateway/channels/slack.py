@@ -15,13 +15,13 @@ from roundel.base.errors import RoundelError
 from roundel.base.text import hide_key
 from roundel.gateway.channel import Address, Channel, Inbound, Port, Rejected, Settings, TryLater, Upload
 from roundel.gateway.channels import markup, splitting
-from roundel.gateway.channels.common import UNKNOWN_TYPE, describe, skipping, with_forwards
+from roundel.gateway.channels.common import MAX_COMMAND, UNKNOWN_TYPE, describe, skipping, with_forwards
 from roundel.gateway.message import COMMAND
 
 LIMIT = 4000
 _FROM_A_PERSON = (None, "file_share", "thread_broadcast", "me_message")  # other subtypes are edits and notices
 _MAY_HAVE_LANDED = {"", "fatal_error", "internal_error"}
-_PASSING = {
+_TEMPORARY = {
     "ratelimited",
     "rate_limited",
     "service_unavailable",
@@ -47,7 +47,9 @@ class SlackSettings(Settings, kw_only=True):
 
 
 class Slack(Channel):
-    settings_type, prefix, ids = SlackSettings, "!", "[UW][A-Z0-9]+"
+    settings_type = SlackSettings
+    prefix = "!"
+    ids = "[UW][A-Z0-9]+"
     settings: SlackSettings
     hint = "You are writing on Slack. Keep replies short. Simple Markdown is shown; tables are not."
 
@@ -69,7 +71,7 @@ class Slack(Channel):
         try:
             response: AsyncSlackResponse = await getattr(web, method)(**data)
         except SlackApiError as error:
-            raise _classed(error.response) from None
+            raise _channel_error(error.response) from None
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError) as error:
             raise TryLater(f"Slack cannot be reached: {describe(error)}") from None
         except (aiohttp.ClientError, TimeoutError) as error:
@@ -77,7 +79,8 @@ class Slack(Channel):
         return response
 
     async def _socket_url(self) -> str:
-        return str((await self._call("apps_connections_open", app_token=self.settings.app_token))["url"])
+        opened = await self._call("apps_connections_open", app_token=self.settings.app_token)
+        return str(opened["url"])
 
     async def check(self) -> str:
         me = await self._call("auth_test")
@@ -89,10 +92,10 @@ class Slack(Channel):
         me = str((await self._call("auth_test"))["user_id"])
         while True:
             async with self._http.ws_connect(await self._socket_url(), heartbeat=30) as socket:
-                await self._hear(socket, port, me)
+                await self._read_socket(socket, port, me)
 
-    async def _hear(self, socket: aiohttp.ClientWebSocketResponse, port: Port, me: str) -> None:
-        """Returns when Slack asks for a new connection, which it does every few hours."""
+    async def _read_socket(self, socket: aiohttp.ClientWebSocketResponse, port: Port, me: str) -> None:
+        """Give the port each message. Returns when Slack asks for a new connection, which it does every few hours."""
         async for frame in socket:
             if frame.type is aiohttp.WSMsgType.ERROR:
                 break
@@ -123,15 +126,19 @@ class Slack(Channel):
         if event.get("bot_id") or "edited" in event or event["user"] in (me, "USLACKBOT"):
             return None
         text, mentions = re.subn(rf"<@{me}(\|[^<>]*)?>", "", event.get("text") or "")
-        channel, thread = event["channel"], event.get("thread_ts", "")
-        group = not channel.startswith("D")
-        chat, thread = (channel, thread or event["ts"]) if group else (event["user"], thread)
+        channel = event["channel"]
+        thread = event.get("thread_ts", "")
+        group = _is_group(channel)
+        if group:  # a message that is in no thread is answered in a new one under it
+            address = Address(self.name, channel, thread or event["ts"])
+        else:
+            address = Address(self.name, event["user"], thread)
         forwards = [each for each in event.get("attachments", ()) if each.get("is_share")]
         return Inbound(
             id=f"{channel}:{event['ts']}",  # a mention comes as two events, and this is the same in both
             sender=event["user"],
             text=with_forwards(_with_slash(_plain(text)), (_plain(each.get("text") or "") for each in forwards)),
-            address=Address(self.name, chat, thread),
+            address=address,
             name=(event.get("user_profile") or {}).get("real_name", ""),
             group=group,
             guild=payload.get("team_id", ""),
@@ -141,9 +148,10 @@ class Slack(Channel):
 
     def _read_command(self, payload: dict[str, Any]) -> Inbound:
         """`/roundel new` is `/new`. Any other command that the app has is passed on as it is."""
-        command, words = payload["command"], _plain(payload.get("text", ""))
+        command = payload["command"]
+        words = _plain(payload.get("text", ""))
         text = f"/{words.removeprefix('/') or 'status'}" if command == self.settings.command else f"{command} {words}"
-        group = not payload["channel_id"].startswith("D")
+        group = _is_group(payload["channel_id"])
         return Inbound(
             id=payload["trigger_id"],
             sender=payload["user_id"],
@@ -162,7 +170,8 @@ class Slack(Channel):
     async def _fetch(self, file: dict[str, Any]) -> bytes:
         if "url_private" not in file:  # in a channel shared with another team, an event has only the file's id
             file = (await self._call("files_info", file=file["id"]))["file"]
-        url, api = URL(file["url_private"]), URL(self.settings.base_url)
+        url = URL(file["url_private"])
+        api = URL(self.settings.base_url)
         # A file can be a link to anywhere, and the request carries the token.
         if (url.scheme, url.port) != (api.scheme, api.port) or url.host not in (api.host, f"files.{api.host}"):
             raise RoundelError("The file is not kept by Slack, so it was not fetched.")
@@ -176,7 +185,7 @@ class Slack(Channel):
         return splitting.split(text, LIMIT, _to_mrkdwn)
 
     async def _conversation(self, chat: str) -> str:
-        """A post to a person's own id can go to Slackbot's chat, where no answer reaches the app."""
+        """Where to post for a chat. A post to a person's id can go to Slackbot, where no answer reaches the app."""
         if chat.startswith(("U", "W")) and chat not in self._private:
             try:
                 self._private[chat] = (await self._call("conversations_open", users=chat))["channel"]["id"]
@@ -208,9 +217,14 @@ class Slack(Channel):
             await http.close()
 
 
+def _is_group(channel: str) -> bool:
+    """The id of a private conversation starts with D."""
+    return not channel.startswith("D")
+
+
 def _with_slash(text: str) -> str:
     """Slack's client keeps "/new" for itself, so people write "!new"."""
-    return f"/{text[1:]}" if text.startswith("!") and COMMAND.fullmatch(f"/{text[1:2000]}") else text
+    return f"/{text[1:]}" if text.startswith("!") and COMMAND.fullmatch(f"/{text[1:MAX_COMMAND]}") else text
 
 
 def _plain(text: str) -> str:
@@ -218,20 +232,23 @@ def _plain(text: str) -> str:
 
     def spell(found: re.Match[str]) -> str:
         target, _, label = found[1].partition("|")
-        if target[0] in "@#!":
+        if target[0] in "@#!":  # a person, a channel, or a group such as <!here>
             return target[0].replace("!", "@") + (label.lstrip("@") or target[1:])
-        return label if label and target.endswith(label) else f"{label} ({target})" if label else target
+        if not label:
+            return target
+        return label if target.endswith(label) else f"{label} ({target})"
 
     text = re.sub(r"<([^<>|][^<>]*)>", spell, text)
     return re.sub(r"&(amp|lt|gt);", lambda found: html.unescape(found[0]), text).strip()
 
 
-def _classed(response: object) -> RoundelError:
+def _channel_error(response: object) -> RoundelError:
+    """`TryLater` or `Rejected` if nothing landed, and a plain `RoundelError` if it may have."""
     if not isinstance(response, AsyncSlackResponse):
         return RoundelError("Slack's answer could not be read.")
     code = response.data.get("error", "") if isinstance(response.data, dict) else ""
     reason = f"Slack: {code or response.status_code}. {_CURES.get(code, '')}".strip()
-    if response.status_code == 429 or code in _PASSING:
+    if response.status_code == 429 or code in _TEMPORARY:
         wait = response.headers.get("Retry-After", "")
         return TryLater(reason, int(wait) if wait.isdigit() else None)
     return RoundelError(reason) if code in _MAY_HAVE_LANDED or response.status_code >= 500 else Rejected(reason)

@@ -10,11 +10,15 @@ from roundel.gateway.channels.markup import parser
 
 # A fence with a longer first or last line is cut like prose, since there would be no room to repeat it.
 MAX_FENCE_LINE = 100
+SHRINK = 0.9  # each further try at a piece takes at most this much of the one before
+# Where to cut, best first: between paragraphs, lines, sentences and words.
 _BREAKS = [re.compile(pattern) for pattern in (r"\n\n", r"\n", r"[.!?] |[\u3002\uff01\uff1f]", r"[ \t]")]
 _blocks = parser().disable("inline")
 
 
 class _Fence(NamedTuple):
+    """A fenced block of code: its offsets in the text, and the lines that open and close it again at a cut."""
+
     start: int
     code_start: int
     code_end: int
@@ -34,16 +38,17 @@ def split(text: str, limit: int, render: Callable[[str], str] = str) -> list[str
     text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
     text = re.sub(r"\r\n?", "\n", text)
     fences = list(_fences(text))
-    pieces, start = [], 0
+    pieces = []
+    start = 0
     while start < len(text):
         room = limit
-        while True:
+        while True:  # rendering and repeated fences make a piece longer, so try less and less text until it fits
             end = _outside_fence_lines(fences, start, _cut(text, start, room))
             piece = _piece(text, fences, start, end)
             size = max(units(piece), units(render(piece)))
             if size <= limit or room == 1:
                 break
-            room = max(1, int(min(room, end - start) * min(0.9, limit / size)))
+            room = max(1, int(min(room, end - start) * min(SHRINK, limit / size)))
         if text[start:end].strip():
             pieces.append(piece)
         start = end
@@ -73,8 +78,14 @@ def _fences(text: str) -> Iterator[_Fence]:
             continue
         # Inside a list or a quote, the fence keeps its margin but not the item's marker.
         closer = re.sub(r"[^>\t]", " ", lines[first].partition(token.markup)[0]) + token.markup
-        offsets = starts[first], starts[first + 1], starts[code_after], starts[after]
-        yield _Fence(*offsets, f"{closer}{token.info}\n", closer)
+        yield _Fence(
+            start=starts[first],
+            code_start=starts[first + 1],
+            code_end=starts[code_after],
+            end=starts[after],
+            opener=f"{closer}{token.info}\n",
+            closer=closer,
+        )
 
 
 def _fence_before(fences: list[_Fence], position: int) -> _Fence | None:
@@ -93,6 +104,7 @@ def _outside_fence_lines(fences: list[_Fence], start: int, end: int) -> int:
 
 
 def _piece(text: str, fences: list[_Fence], start: int, end: int) -> str:
+    """The text between two cuts, with a fence opened or closed where a cut falls inside one."""
     piece = text[start:end]
     if (fence := _fence_before(fences, start)) and start < fence.code_end:
         margin = "" if text[start - 1] == "\n" else fence.closer.rstrip("`~")

@@ -21,6 +21,7 @@ from roundel.gateway.channels.common import UNKNOWN_TYPE, describe, skipping, wi
 
 LIMIT = 4096
 POLL_SECONDS = 30
+READ_SECONDS = 30  # beyond the time that a poll is held open
 _NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 _BAD_MARKUP = re.compile(r"entit|too long|empty|url", re.IGNORECASE)
 _to_html = partial(markup.render, style=markup.TELEGRAM)
@@ -31,7 +32,7 @@ class TelegramSettings(Settings, kw_only=True):
     base_url: str = "https://api.telegram.org"
 
 
-class _Pause(TelegramError):
+class _RateLimited(TelegramError):
     seconds: float | None = None
 
 
@@ -40,15 +41,16 @@ class _Request(HTTPXRequest):
         """Takes every 429. The library knows one only by its body, and its error for it warns of a deprecation."""
         status, body = await super().do_request(*args, **options)
         if status == 429:
-            pause = _Pause("Too many requests.")
+            limited = _RateLimited("Too many requests.")
             with suppress(ValueError, LookupError, TypeError):
-                pause.seconds = float(json.loads(body)["parameters"]["retry_after"]) or None
-            raise pause
+                limited.seconds = float(json.loads(body)["parameters"]["retry_after"]) or None
+            raise limited
         return status, body
 
 
 class Telegram(Channel):
-    settings_type, ids = TelegramSettings, r"\d+"
+    settings_type = TelegramSettings
+    ids = r"\d+"
     settings: TelegramSettings
     hint = "You are writing on Telegram. Keep replies short. Simple Markdown is shown; tables are not."
 
@@ -63,21 +65,23 @@ class Telegram(Channel):
 
     @cached_property
     def _bot(self) -> Bot:
-        url, request = self.settings.base_url.rstrip("/"), _Request(read_timeout=30, connect_timeout=10)
+        url = self.settings.base_url.rstrip("/")
+        request = _Request(read_timeout=READ_SECONDS, connect_timeout=10)
         return Bot(self.settings.token, f"{url}/bot", f"{url}/file/bot", request, request)
 
     async def _call(self, method: str, wait: int = 0, **data: object) -> Any:
         """Raw JSON, since the library's own methods give up a whole batch for one update that they cannot parse."""
         try:
             # Telegram ignores a method's case, and the library warns of names that it knows.
-            return await self._bot.do_api_request(method.lower(), data, read_timeout=30 + wait)
+            return await self._bot.do_api_request(method.lower(), data, read_timeout=READ_SECONDS + wait)
         except ChatMigrated as error:
             return await self._call(method, wait, **data | {"chat_id": error.new_chat_id})
         except TelegramError as error:
-            raise _classed(error) from None
+            raise _channel_error(error) from None
 
     async def check(self) -> str:
-        me, webhook = await self._call("getMe"), {}
+        me = await self._call("getMe")
+        webhook = {}
         with suppress(RoundelError):  # not every Bot API server has this method
             webhook = await self._call("getWebhookInfo")
         if webhook.get("url"):
@@ -114,8 +118,10 @@ class Telegram(Channel):
         # A post in a chat's name has a stand-in for its sender, which many people share.
         if not sender or sender.is_bot or message.sender_chat:
             return None
+        # "@bot" as a word, or at the end of a command, as in "/new@bot", of which the command is kept.
         own_name = rf"(?:^(/\w+)|(?<![\w/]))@{re.escape(username)}\b"
-        text, mentions = _with_links(message), 0
+        text = _with_links(message)
+        mentions = 0
         if message.forward_origin:
             text = with_forwards("", [text])
         else:
@@ -123,10 +129,7 @@ class Telegram(Channel):
         uploads = self._uploads(message)
         if re.match(r"/\w+@", text) or not (text or mentions or uploads):  # another bot's command, or a notice
             return None
-        replied = message.reply_to_message
-        if replied and replied.forum_topic_created:  # every message in a topic replies to this
-            replied = None
-        quote = message.quote.text if message.quote else replied and (replied.text or replied.caption)
+        replied = _replied_to(message)
         topic = str(message.message_thread_id) if message.is_topic_message else ""
         return Inbound(
             id=f"{bot_id}:{message.chat.id}:{message.message_id}",
@@ -137,7 +140,7 @@ class Telegram(Channel):
             group=message.chat.type != "private",
             mentioned=bool(mentions or (replied and replied.from_user and replied.from_user.id == bot_id)),
             uploads=uploads,
-            quote=quote or "",
+            quote=_quote(message),
         )
 
     def _uploads(self, message: Message) -> tuple[Upload, ...]:
@@ -152,9 +155,10 @@ class Telegram(Channel):
 
     async def _fetch(self, file_id: str) -> bytes:
         try:
-            return bytes(await (await self._bot.get_file(file_id)).download_as_bytearray())
+            file = await self._bot.get_file(file_id)
+            return bytes(await file.download_as_bytearray())
         except TelegramError as error:
-            raise _classed(error) from None
+            raise _channel_error(error) from None
 
     def split(self, text: str) -> list[str]:
         return splitting.split(text, LIMIT, _to_html)
@@ -176,12 +180,26 @@ class Telegram(Channel):
             await bot.request.shutdown()
 
 
+def _replied_to(message: Message) -> Message | None:
+    """Every message in a topic replies to the topic's creation, which does not count."""
+    replied = message.reply_to_message
+    return None if replied and replied.forum_topic_created else replied
+
+
+def _quote(message: Message) -> str:
+    """The words that the sender picked out, or else all of the message that this one replies to."""
+    if message.quote:
+        return message.quote.text or ""
+    if replied := _replied_to(message):
+        return replied.text or replied.caption or ""
+    return ""
+
+
 def _with_links(message: Message) -> str:
-    """The address behind a link's words is not in the text."""
+    """The message's text, with each link's address in brackets after its words, since the text alone lacks it."""
     text = (message.text or message.caption or "").encode("utf-16-le", "surrogatepass")  # offsets count these units
-    links = [
-        (2 * (each.offset + each.length), each.url) for each in message.entities or message.caption_entities if each.url
-    ]
+    entities = message.entities or message.caption_entities
+    links = [(2 * (entity.offset + entity.length), entity.url) for entity in entities if entity.url]
     for end, url in sorted(links, reverse=True):
         text = text[:end] + f" ({url})".encode("utf-16-le") + text[end:]
     return text.decode("utf-16-le", "replace")
@@ -191,9 +209,10 @@ def _place(to: Address) -> dict[str, Any]:
     return {"chat_id": to.chat, "message_thread_id": to.thread or None}
 
 
-def _classed(error: TelegramError) -> RoundelError:
+def _channel_error(error: TelegramError) -> RoundelError:
+    """`TryLater` or `Rejected` if nothing landed, and a plain `RoundelError` if it may have."""
     reason = f"Telegram: {describe(error)}"
-    if isinstance(error, _Pause):
+    if isinstance(error, _RateLimited):
         return TryLater(reason, error.seconds)
     if isinstance(error.__cause__, _NOT_SENT):
         return TryLater(
@@ -207,5 +226,6 @@ def _classed(error: TelegramError) -> RoundelError:
 
 
 def _without_keys(record: logging.LogRecord) -> bool:
-    record.msg, record.args = clean(record.getMessage()), ()
+    record.msg = clean(record.getMessage())
+    record.args = ()
     return True
