@@ -2,6 +2,7 @@
 
 import inspect
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,14 @@ from msgspec import Struct, field, structs
 
 from roundel.agent.agent import Agent
 from roundel.base.errors import UsageError, nearest
-from roundel.config.code import hooks_named, load_module, tools_in, users_code
+from roundel.config.code import hooks_named, load_module, run_user_code, tools_in
 from roundel.config.mcp import ServerEntry, servers_of
 from roundel.config.reading import expand, read_text, read_toml
 from roundel.guards.limits import Limits
+from roundel.harness.hooks import Hook
 from roundel.models.connect import connect, default_model
-from roundel.models.model import MinimalModel, Price
+from roundel.models.model import MinimalModel, Model, Price
+from roundel.models.routes import DEFAULT_TIMEOUT
 
 BUILT_IN = ("calculator", "clock", "files", "files-read-only", "shell", "web_fetch")
 
@@ -26,7 +29,7 @@ class ModelSettings(Struct):
     max_tokens: int | None = None
     temperature: float | None = None
     effort: str | None = None
-    timeout: float = 300
+    timeout: float = DEFAULT_TIMEOUT
     region: str | None = None
     project: str | None = None
     fallback: list[str] = []
@@ -53,7 +56,8 @@ def load_agent(
     source: str | os.PathLike[str], *, model: MinimalModel | str | None = None, folder: str | os.PathLike[str] = "."
 ) -> Agent:
     """The agent in `FILE.toml`, `FILE.py:NAME` or `MODULE:NAME`. `model` takes the place of its own."""
-    source, folder = os.fspath(source), Path(folder).absolute()
+    source = os.fspath(source)
+    folder = Path(folder).absolute()
     if source.lower().endswith(".toml"):
         path = folder / os.path.expanduser(source)
         return build_agent(read_toml(path, AgentFile), path, model)
@@ -62,54 +66,82 @@ def load_agent(
 
 
 def build_agent(file: AgentFile, path: Path, model: MinimalModel | str | None) -> Agent:
+    """The agent that a file describes. `path` is where the file is, and `model` takes the place of its own."""
     folder = path.parent
     if file.prompt and file.prompt_file:
         raise UsageError(f"{path} has both prompt and prompt_file. Keep one.")
     workspace = folder / os.path.expanduser(file.workspace)
     tools = [tool for name in file.tools for tool in load_tools(name, folder, workspace)]
     if file.skills:
-        from roundel.tools.skills import Skills
-
-        tools.append(Skills(*(folder / os.path.expanduser(name) for name in file.skills), workspace=workspace))
-    settings = structs.asdict(file.settings)
-    if not model:
-        settings |= {key: expand(settings[key], path) for key in ("base_url", "api_key") if settings[key]}
-        settings["headers"] = {key: expand(value, path) for key, value in file.settings.headers.items()}
-        model = connect(file.model or default_model(), **settings)
+        tools.append(load_skills(file.skills, folder, workspace))
+    model = model or _model_of(file, path)
     system = read_text(folder / file.prompt_file) if file.prompt_file else file.prompt
-    tools += servers_of(file.mcp, path) if file.mcp else []
+    if file.mcp:
+        tools += servers_of(file.mcp, path)
     return Agent(
         model, tools, system=system.strip(), limits=file.limits, hooks=hooks_named(file.hooks, folder), name=file.name
     )
 
 
+def _model_of(file: AgentFile, path: Path) -> Model:
+    """The file's model, with the variables in its address, key and headers filled in."""
+    settings = structs.asdict(file.settings)
+    settings |= {key: expand(settings[key], path) for key in ("base_url", "api_key") if settings[key]}
+    settings["headers"] = {key: expand(value, path) for key, value in file.settings.headers.items()}
+    return connect(file.model or default_model(), **settings)
+
+
 def load_tools(name: str, folder: Path, workspace: Path) -> list[Any]:
     """A built-in tool by its name, or the functions in a Python file."""
-    import roundel
+    if name.endswith(".py"):
+        return tools_in(name, folder)
+    return [_built_in(name, workspace)]
 
+
+def _built_in(name: str, workspace: Path) -> object:
+    """Only the tools that are named are imported, so that start-up stays quick."""
     match name:
-        case "calculator" | "clock":
-            return [getattr(roundel, name)]
+        case "calculator":
+            from roundel.tools.calculator import calculator
+
+            return calculator
+        case "clock":
+            from roundel.tools.clock import clock
+
+            return clock
         case "files" | "files-read-only":
-            return [roundel.Files(workspace, read_only=name != "files")]
+            from roundel.tools.files import Files
+
+            return Files(workspace, read_only=name == "files-read-only")
         case "shell":
-            return [roundel.shell(workspace)]
+            from roundel.tools.shell import shell
+
+            return shell(workspace)
         case "web_fetch":
-            return [roundel.web_fetch()]
-    if not name.endswith(".py"):
-        hint = nearest(name.lower(), list(BUILT_IN))
-        raise UsageError(f"{name!r} is not a tool.{hint} Name a .py file, or one of: {', '.join(BUILT_IN)}.")
-    return tools_in(name, folder)
+            from roundel.tools.fetch import web_fetch
+
+            return web_fetch()
+    hint = nearest(name.lower(), list(BUILT_IN))
+    raise UsageError(f"{name!r} is not a tool.{hint} Name a .py file, or one of: {', '.join(BUILT_IN)}.")
+
+
+def load_skills(names: Iterable[str], folder: Path, workspace: Path) -> Hook:
+    """The skills in some folders, whose names are relative to `folder`."""
+    from roundel.tools.skills import Skills
+
+    return Skills(*(folder / os.path.expanduser(name) for name in names), workspace=workspace)
 
 
 def _from_python(spec: str, folder: Path) -> Agent:
+    """The `Agent` of that name in a module, or what a function of that name returns. The default name is `agent`."""
     source, colon, name = spec.rpartition(":")
     if not colon or not name.isidentifier():
-        source, name = spec, "agent"
+        source = spec
+        name = "agent"
     module = load_module(source, folder)
     found = getattr(module, name, None)
     if inspect.isfunction(found):
-        found = users_code(source, found)
+        found = run_user_code(source, found)
     if not isinstance(found, Agent):
         agents = [key for key, value in vars(module).items() if isinstance(value, Agent)]
         hint = nearest(name, agents) or (f" It has: {', '.join(agents)}." if agents else "")

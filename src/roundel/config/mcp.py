@@ -14,6 +14,7 @@ from roundel.config.reading import convert, expand, read_text
 if TYPE_CHECKING:
     from roundel.tools.mcp.client import McpServer
 
+# What other clients call our keys.
 SYNONYMS = {
     "serverUrl": "url",
     "httpUrl": "url",
@@ -21,6 +22,10 @@ SYNONYMS = {
     "excludeTools": "without",
     "includeTools": "only",
 }
+OTHER_CLIENTS_KEYS = ("timeout", "autoApprove", "alwaysAllow", "envFile", "description")
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_COMMENT = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"
+_TRAILING_COMMA = r",(?=\s*[]}])"
 Scalar = str | int | float | bool
 
 
@@ -44,34 +49,42 @@ def load_mcp(path: str | os.PathLike[str]) -> list["McpServer"]:
     """The servers in a JSON file. Each begins to connect at once, so that several start side by side."""
     path = Path(path).expanduser()
     try:
-        data = json.loads(_strict(read_text(path)))
+        data = json.loads(_plain_json(read_text(path)))
     except (json.JSONDecodeError, RecursionError) as error:
         raise UsageError(f"{path} is not valid JSON: {error}.") from None
     entries = data.get("mcpServers", data.get("servers")) if isinstance(data, dict) else None
     if not isinstance(entries, dict):
         raise UsageError(f'{path} must look like {{"mcpServers": {{"NAME": {{"command": "...", "args": []}}}}}}.')
-    ours = {name: convert(_ours(entry), ServerEntry, path, f"{name}.") for name, entry in entries.items()}
+    ours = {name: convert(_our_settings(entry), ServerEntry, path, f"{name}.") for name, entry in entries.items()}
     return servers_of(ours, path)
 
 
-def _strict(text: str) -> str:
+def _plain_json(text: str) -> str:
     """Editors allow comments and trailing commas in this file. They are blanked, so that errors keep their place."""
-    for extra in (r"//.*|/\*(?s:.*?)(?:\*/|\Z)", r",(?=\s*[]}])"):
-        text = re.sub(rf'("(?:[^"\\\n]|\\.)*+"?)|{extra}', lambda m: m[1] or re.sub(r".", " ", m[0]), text)
+
+    def blank_unless_a_string(found: re.Match[str]) -> str:
+        return found[1] or re.sub(r".", " ", found[0])
+
+    for extra in (_COMMENT, _TRAILING_COMMA):
+        text = re.sub(f"({_STRING})|{extra}", blank_unless_a_string, text)
     return text
 
 
-def _ours(entry: Any) -> Any:
-    """Other clients keep their own settings in this file. Those are passed over; what looks like a slip is not."""
+def _our_settings(entry: Any) -> Any:
+    """An entry without the settings that other clients keep in it. A misspelt key of ours stays, to be refused."""
     if not isinstance(entry, dict):
         return entry
     known = list(ServerEntry.__struct_fields__)
     entry = {SYNONYMS.get(key, key): value for key, value in entry.items()}
-    theirs = ("timeout", "autoApprove", "alwaysAllow", "envFile", "description")
-    return {k: v for k, v in entry.items() if k in known or (k not in theirs and nearest(k.lower(), known))}
+
+    def looks_misspelt(key: str) -> bool:
+        return key not in OTHER_CLIENTS_KEYS and bool(nearest(key.lower(), known))
+
+    return {key: value for key, value in entry.items() if key in known or looks_misspelt(key)}
 
 
 def servers_of(entries: dict[str, ServerEntry], path: Path) -> list["McpServer"]:
+    """A server for each entry that is not disabled, already connecting. `path` is the file that the entries are in."""
     from roundel.tools.mcp.client import McpServer
 
     def text(value: Scalar) -> str:

@@ -45,7 +45,7 @@ def read_toml(path: Path, kind: type[T]) -> T:
 
 
 def convert(data: Any, kind: type[T], path: Path, place: str = "") -> T:
-    """`place` is the key under which the data stands in the file."""
+    """Parsed data as `kind`. For errors, `place` is the key under which it stands in the file, as in `mcp.a.`"""
     data = _checked(data, inspect.type_info(kind), place, path)
     try:
         return msgspec.convert(data, kind, strict=False)
@@ -67,11 +67,16 @@ def _checked(data: Any, kind: inspect.Type, place: str, path: Path) -> Any:
     if not (isinstance(kind, inspect.StructType) and isinstance(data, dict)):
         return data
     fields = {field.encode_name: field.type for field in kind.fields}
-    for key in data.keys() - fields.keys():
-        hint = f" Did you mean {ALIASES[key]!r}?" if ALIASES.get(key) in fields else nearest(key.lower(), list(fields))
-        hint = hint or f" The keys here are: {', '.join(fields)}."
-        raise UsageError(f"{path}: there is no key {place}{key}.{hint}")
+    if unknown := [key for key in data if key not in fields]:
+        raise UsageError(f"{path}: there is no key {place}{unknown[0]}.{_hint(unknown[0], list(fields))}")
     return {key: _checked(value, fields[key], f"{place}{key}.", path) for key, value in data.items()}
+
+
+def _hint(unknown: str, known: list[str]) -> str:
+    """Our word for another tool's key; else the nearest key; else all of them."""
+    if ALIASES.get(unknown) in known:
+        return f" Did you mean {ALIASES[unknown]!r}?"
+    return nearest(unknown.lower(), known) or f" The keys here are: {', '.join(known)}."
 
 
 def expand(text: str, path: Path) -> str:
