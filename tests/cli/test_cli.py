@@ -1,8 +1,10 @@
 import json
+import os
+import re
 import signal
 import subprocess
-import time
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 from support.helpers import ROOT, ROUNDEL, Playback, roundel, run_python, value, wait_for
@@ -32,7 +34,7 @@ def query() -> Ask:
 
 def hang():
     open("hanging", "w").close()
-    time.sleep(99)
+    time.sleep(999)
 
 def _private(): ...
 def main(): ...
@@ -55,17 +57,23 @@ def last_text(request):
 
 def test_run_shows_the_loop_and_prints_only_the_answer():
     script = [["Let me see.", call("calculator", expression="6*7"), call("shout", text="\x1b]0;x\x07")], "It is 42."]
-    with ScriptedServer(script) as server:
-        done = roundel("run", *on(server), "Sum", "this:", stdin="6 times 7\n")
+    # The pipe is filled first, since a command that has a typed prompt waits only a moment for more.
+    reading, writing = os.pipe()
+    os.write(writing, b"6 times 7\n")
+    os.close(writing)
+    with ScriptedServer(script) as server, open(reading) as piped:
+        command = [ROUNDEL, "run", *on(server), "Sum", "this:"]
+        done = subprocess.run(command, stdin=piped, capture_output=True, text=True, check=True)
+    assert "Traceback" not in done.stderr
     assert done.stdout == "It is 42.\n" and server.model.requests[0].messages[0].text == "Sum this:\n\n6 times 7"
     for part in (
         "round 2",
         'calculator(expression="6*7")',
-        "calculator: 42 (0.",
         "tokens in",
         "stop: answer (2 rounds",
     ):
         assert part in done.stderr
+    assert re.search(r"calculator: 42 \(\d+\.\d\d s\)", done.stderr)
     assert "\x1b" not in done.stderr
     assert [t.name for t in server.model.requests[0].tools] == ["calculator", "clock", "shout", "pay", "query", "hang"]
 
@@ -178,12 +186,14 @@ def test_an_interrupted_run_resumes(how):
     with ScriptedServer([call("hang"), last_text]) as server:
         command = [ROUNDEL, "run", *on(server), "-s", "s", "--json", "go"]
         restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731 (a background job ignores it)
-        with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=-1, stderr=-1, preexec_fn=restore) as child:
-            wait_for(Path("hanging").exists)
-            assert "another process" in roundel("run", "-s", "s", "also", code=1).stderr
-            time.sleep(0.05)
-            child.send_signal(how)
-            out, _ = child.communicate(timeout=10)
+        with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=PIPE, stderr=PIPE, preexec_fn=restore) as child:
+            try:
+                wait_for(Path("hanging").exists)
+                assert "another process" in roundel("run", "-s", "s", "also", code=1).stderr
+                child.send_signal(how)
+                out, _ = child.communicate()  # the tool sleeps for longer than a test may take
+            finally:
+                child.kill()
         assert how == signal.SIGKILL or (child.returncode, json.loads(out)["stop"]) == (130, "cancelled")
         assert "outcome is unknown" in roundel("sessions", "resume", "s").stdout
 

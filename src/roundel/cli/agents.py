@@ -17,6 +17,8 @@ PIPE_WAIT_SECONDS = 3
 
 
 def options(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Several of click's decorators as one, in the order that the help shows them."""
+
     def apply(function: F) -> F:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -72,6 +74,7 @@ def run(prompt: tuple[str, ...], files: tuple[str, ...], **given: Any) -> int:
 
 
 def prompt_of(words: tuple[str, ...]) -> str:
+    """The typed words, and below them whatever was piped in."""
     typed = " ".join(word for word in words if word != "-")
     text = "\n\n".join(filter(None, [typed, _piped(wait=not typed or "-" in words)]))
     if not text.strip():

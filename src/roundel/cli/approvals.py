@@ -83,7 +83,8 @@ def _decide(
     store: str | None,
     as_json: bool,
 ) -> None:
-    sessions, by = open_sessions(store), by or getpass.getuser()
+    sessions = open_sessions(store)
+    by = by or getpass.getuser()
     pending = sessions.find(request, session)
     decide(sessions, pending, by)
     left = len(sessions.pending(pending.session))
@@ -100,14 +101,14 @@ def _edited(pending: "Pending", edits: tuple[str, ...]) -> dict[str, Any] | None
     arguments = {}
     for edit in edits:
         name, equals, value = edit.partition("=")
-        if not equals or not name.strip():
+        name = name.strip()
+        if not equals or not name:
             raise UsageError(f"Write an edit as NAME=VALUE, as in amount=40, not {edit!r}.")
+        replaces_text = isinstance(pending.arguments.get(name), str)
         try:
-            arguments[name.strip()] = (
-                value if isinstance(pending.arguments.get(name.strip()), str) else json.loads(value)
-            )
+            arguments[name] = value if replaces_text else json.loads(value)
         except ValueError:
-            arguments[name.strip()] = value
+            arguments[name] = value
     return arguments or None
 
 
@@ -134,9 +135,8 @@ def ask_inline(sessions: "Sessions", pending: "Pending") -> bool:
         by = _prompt(f"Only {pending.reviewer} can decide. Your name, or Enter to leave it waiting")
         if by.strip().casefold() != pending.reviewer.casefold():
             return False
-    while reply := _prompt(
-        "Your choice, or Enter for later" if pending.choices else "yes, no, edit, or Enter for later"
-    ):
+    question = "Your choice, or Enter for later" if pending.choices else "yes, no, edit, or Enter for later"
+    while reply := _prompt(question):
         try:
             if pending.choices:
                 sessions.answer(pending, reply, by=by)
@@ -145,7 +145,7 @@ def ask_inline(sessions: "Sessions", pending: "Pending") -> bool:
             elif reply.lower() in ("n", "no"):
                 sessions.refuse(pending, by=by)
             elif reply.lower() in ("e", "edit"):
-                edits = tuple(iter(lambda: _prompt("NAME=VALUE, or Enter when done"), ""))
+                edits = _prompt_for_edits()
                 if not edits:
                     continue
                 sessions.approve(pending, by=by, arguments=_edited(pending, edits))
@@ -158,6 +158,13 @@ def ask_inline(sessions: "Sessions", pending: "Pending") -> bool:
         else:
             return True
     return False
+
+
+def _prompt_for_edits() -> tuple[str, ...]:
+    edits = []
+    while edit := _prompt("NAME=VALUE, or Enter when done"):
+        edits.append(edit)
+    return tuple(edits)
 
 
 def _prompt(text: str) -> str:

@@ -19,22 +19,26 @@ def citations(result: Result) -> dict[str, Any]:
 
 
 def show_citations(result: Result, collection: str) -> None:
+    """Each figure with its check, and then each source, on standard error."""
     verdict = verdict_of(result)
-    for figure in verdict.check.figures if verdict else ():
-        warn(
-            f"  {'checked' if figure.ok else 'FAILED '} {figure.text}: {_account(figure)}",
-            fg="green" if figure.ok else "red",
-        )
-    for source in verdict.sources if verdict else ():
+    if verdict is None:
+        return
+    for figure in verdict.check.figures:
+        if figure.ok:
+            warn(f"  checked {figure.text}: {_evidence(figure)}", fg="green")
+        else:
+            warn(f"  FAILED  {figure.text}: {figure.reason}", fg="red")
+    for source in verdict.sources:
         warn(f"  [{source.stamp}] {one_line(source.text if source.kind == 'calculation' else source.place, 400)}")
         if source.kind == "page":
             words = ["roundel", "docs", "open", source.file, str(source.page), "--version", source.version[:8]]
-            warn("       " + shlex.join(words + ["-C", collection] * (collection != "default")), dim=True)
+            if collection != "default":
+                words += ["-C", collection]
+            warn("       " + shlex.join(words), dim=True)
 
 
-def _account(figure: Figure) -> str:
-    if not figure.ok:
-        return figure.reason
+def _evidence(figure: Figure) -> str:
+    """Where a figure that passed was found, and what that proves."""
     if not figure.stamp:
         return "repeated from your question, and not proved"
     where = ", ".join(filter(None, [figure.found, figure.row, figure.column, figure.cell and f"cell {figure.cell}"]))

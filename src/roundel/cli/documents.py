@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from roundel.documents import Collection
     from roundel.documents.adding import Added, Progress
 
+MAX_SKIPPED_SHOWN = 20
 collection_option = click.option(
     "-C",
     "--collection",
@@ -27,16 +28,25 @@ collection_option = click.option(
 )
 
 
-def _open(name: str | None, filled: bool = True) -> "Collection":
+def _open(name: str | None) -> "Collection":
+    from roundel.documents import Collection
+
+    return Collection(name or "default")
+
+
+def _require_documents(name: str | None) -> None:
+    """Raise if the collection is empty or does not exist."""
     from roundel.documents import Collection
     from roundel.documents.collection import collection_names
 
-    names, flag = collection_names() if filled else [], f" --collection {name}" * bool(name)
-    if filled and not ((name or "default").lower() in names and Collection(name or "default").files()):
-        others = [other for other in names if other != (name or "default").lower()]
-        there = f" The collections are: {', '.join(others)}." if others else ""
-        raise UsageError(f"There are no documents here yet. Add some with: roundel docs add FOLDER{flag}.{there}")
-    return Collection(name or "default")
+    wanted = (name or "default").lower()
+    names = collection_names()
+    if wanted in names and Collection(name or "default").files():
+        return
+    flag = f" --collection {name}" if name else ""
+    others = [other for other in names if other != wanted]
+    there = f" The collections are: {', '.join(others)}." if others else ""
+    raise UsageError(f"There are no documents here yet. Add some with: roundel docs add FOLDER{flag}.{there}")
 
 
 @click.group()
@@ -68,13 +78,16 @@ def _bars() -> Iterator["Progress"]:
 def add(paths: tuple[str, ...], ocr: bool, no_embed: bool, collection: str | None, as_json: bool) -> int:
     """Read the files and folders that are new or changed. It is safe to interrupt."""
     with _bars() as progress:
-        added = _open(collection, filled=False).add(*paths, ocr=ocr, embed=not no_embed, progress=progress)
-    print_json(added) if as_json else _show_added(added)
+        added = _open(collection).add(*paths, ocr=ocr, embed=not no_embed, progress=progress)
+    if as_json:
+        print_json(added)
+    else:
+        _show_added(added)
     return EXIT_ERROR if added.failed and not (added.read or added.unchanged) else 0
 
 
 def _show_added(added: "Added") -> None:
-    for outcome in added.skipped[:20]:
+    for outcome in added.skipped[:MAX_SKIPPED_SHOWN]:
         say(f"Skipped {outcome.file}: {outcome.reason}", dim=True)
     for outcome in added.failed:
         say(f"Failed {outcome.file}: {outcome.reason}", fg="red")
@@ -95,7 +108,9 @@ def _show_added(added: "Added") -> None:
 @json_option
 def list_(collection: str | None, as_json: bool) -> None:
     """The files in a collection."""
-    files = sorted(_open(collection, filled=not as_json).files(), key=lambda file: file.name.lower())
+    if not as_json:
+        _require_documents(collection)
+    files = sorted(_open(collection).files(), key=lambda file: file.name.lower())
     if as_json:
         keys = ("path", "pages", "version", "title", "about", "warnings")
         return print_json([{"file": file.name, **{key: getattr(file, key) for key in keys}} for file in files])
@@ -112,8 +127,10 @@ def list_(collection: str | None, as_json: bool) -> None:
 @json_option
 def remove(names: tuple[str, ...], collection: str | None, as_json: bool) -> None:
     """Erase files from a collection, by name, pattern or folder. Your own files are not touched."""
-    removed = _open(collection, filled=False).remove(*names)
-    print_json({"removed": removed}) if as_json else say(f"Removed {counted(len(removed), 'file')}.")
+    removed = _open(collection).remove(*names)
+    if as_json:
+        return print_json({"removed": removed})
+    say(f"Removed {counted(len(removed), 'file')}.")
 
 
 @docs.command()
@@ -125,16 +142,18 @@ def remove(names: tuple[str, ...], collection: str | None, as_json: bool) -> Non
 @json_option
 def search(query: tuple[str, ...], limit: int, file: str, period: str, collection: str | None, as_json: bool) -> None:
     """The pages that best fit a question."""
-    hits = _open(collection, filled=not as_json).search(" ".join(query), limit, file=file, period=period)
+    if not as_json:
+        _require_documents(collection)
+    hits = _open(collection).search(" ".join(query), limit, file=file, period=period)
     if as_json:
         return print_json(hits)
     for hit in hits:
-        say(
-            ", ".join(
-                filter(None, [hit.file, f"page {hit.page}", hit.label, "hidden" * hit.hidden, "scanned" * hit.scanned])
-            ),
-            bold=True,
-        )
+        facts = [hit.file, f"page {hit.page}", hit.label]
+        if hit.hidden:
+            facts.append("hidden")
+        if hit.scanned:
+            facts.append("scanned")
+        say(", ".join(filter(None, facts)), bold=True)
         say("  " + hit.excerpt.replace("\n", "\n  ") + "\n")
     if not hits:
         say("Nothing was found.")
@@ -148,7 +167,7 @@ def search(query: tuple[str, ...], limit: int, file: str, period: str, collectio
 @json_option
 def open_(file: str, page: int, version: str, collection: str | None, as_json: bool) -> None:
     """Print a page, with its tables laid out."""
-    documents = _open(collection, filled=False)
+    documents = _open(collection)
     found = documents.file(file, version)
     shown = documents.page(found, page)
     copy = documents.index.copy_of(found.version)
@@ -183,11 +202,11 @@ def ask(question: tuple[str, ...], collection: str | None, ledger: str | None, n
     }
     options = {key: value for key, value in options.items() if value}
     # With no option of its own, a session that goes on keeps its sources.
-    keeps = not options and not no_check and (given["last"] or given["session"])
+    keeps_sources = not options and not no_check and (given["last"] or given["session"])
     hooks = {"roundel.grounded:Grounded": {"documents": "default", **options, "check": not no_check}}
-    with turns(**given, hooks={} if keeps else hooks, first_hooks=hooks) as session:
+    with turns(**given, hooks={} if keeps_sources else hooks, first_hooks=hooks) as session:
         if not session.exists and not ledger:
-            _open(collection)
+            _require_documents(collection)
         result = session.take(prompt_of(question))
     return conclude(session, result, given["as_json"])
 
@@ -197,14 +216,15 @@ def ask(question: tuple[str, ...], collection: str | None, ledger: str | None, n
 @json_option
 def demo(folder: Path, as_json: bool) -> None:
     """Make up a small company's documents, and add them as the collection `caldergate`."""
-    collection, ours = _open("caldergate", filled=False), folder / "documents" / "Finance policies.docx"
-    if folder.exists() and any(folder.iterdir()) and not ours.exists():
+    collection = _open("caldergate")
+    left_by_a_demo = folder / "documents" / "Finance policies.docx"
+    if folder.exists() and any(folder.iterdir()) and not left_by_a_demo.exists():
         raise UsageError(f"{folder} has other files in it. Name a new or empty folder.")
     with needs_extra("grounded"):
         from roundel.grounded.demo import write_demo
 
     write_demo(folder)
-    closes = _write_bank_demo(folder)
+    bank_hint = _write_bank_demo(folder)
     if collection.files():
         collection.remove("*")
     with _bars() as progress:
@@ -215,12 +235,12 @@ def demo(folder: Path, as_json: bool) -> None:
     warn(
         f"\nCaldergate's documents are in {folder / 'documents'}. Try:\n"
         '  roundel ask -C caldergate "What was total revenue for May 2026?"\n'
-        f"  roundel eval {folder / 'tasks.toml'}{closes}"
+        f"  roundel eval {folder / 'tasks.toml'}{bank_hint}"
     )
 
 
 def _write_bank_demo(folder: Path) -> str:
-    """Gives the commands to try."""
+    """Write the bank statements, and give the command to try on them, or the reason that they are left out."""
     try:
         with needs_extra("reconcile"):
             from roundel.reconcile.demo import write_demo

@@ -8,7 +8,7 @@ import click
 
 from roundel import __version__
 from roundel.base.errors import ModelError, RoundelError, UsageError
-from roundel.cli import agents, approvals, documents, gateway, operations, reconcile, sessions, tests, tools
+from roundel.cli import agents, approvals, documents, evals, gateway, operations, reconcile, replay, sessions, tools
 from roundel.cli.output import EXIT_CANCELLED, EXIT_ERROR, EXIT_USAGE, print_json, warn
 
 
@@ -29,7 +29,7 @@ for command in (
     *(reconcile.statement, reconcile.reconcile, reconcile.close),
     *(gateway.serve, gateway.worker, gateway.init, gateway.doctor, gateway.route, gateway.prompt, gateway.token),
     *(operations.cron, operations.outbox, operations.pairing, operations.people, operations.db),
-    *(tools.mcp, tools.skills, tests.replay, tests.eval_),
+    *(tools.mcp, tools.skills, replay.replay, evals.eval_),
 ):
     cli.add_command(command)
 
@@ -42,23 +42,23 @@ def main() -> None:
         sys.exit(cli.main(prog_name="roundel", standalone_mode=False))
     except click.ClickException as error:
         error.show()
-        _report(error.format_message(), error.exit_code)
+        _exit(error.format_message(), error.exit_code)
     except click.Abort:
-        _report("Cancelled.", EXIT_CANCELLED)
+        _exit("Cancelled.", EXIT_CANCELLED)
     except (RoundelError, OSError) as error:
         if os.environ.get("ROUNDEL_DEBUG"):
             raise
-        message = (
-            f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else str(error)
-        )
+        message = str(error)
+        if isinstance(error, OSError) and error.filename:
+            message = f"{error.filename}: {error.strerror}."
         warn(f"Error: {message}")
         session = error.session if isinstance(error, ModelError) and error.session else None
         for note in getattr(error, "__notes__", ()):
             warn(note, dim=True)
-        _report(message, EXIT_USAGE if isinstance(error, UsageError) else EXIT_ERROR, session)
+        _exit(message, EXIT_USAGE if isinstance(error, UsageError) else EXIT_ERROR, session)
 
 
-def _report(message: str, code: int, session: str | None = None) -> None:
+def _exit(message: str, code: int, session: str | None = None) -> None:
     """With --json, standard output holds one JSON value whatever happens."""
     if "--json" in sys.argv:
         print_json({"error": message, "session": session})

@@ -13,7 +13,11 @@ import click
 if TYPE_CHECKING:
     from roundel.journal.sessions import Sessions
 
-EXIT_ERROR, EXIT_USAGE, EXIT_STOPPED, EXIT_WAITING, EXIT_CANCELLED = 1, 2, 3, 4, 130
+EXIT_ERROR = 1
+EXIT_USAGE = 2
+EXIT_STOPPED = 3
+EXIT_WAITING = 4
+EXIT_CANCELLED = 130
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value and nothing else.")
@@ -23,19 +27,24 @@ store_option = click.option(
 
 
 def inert(text: str) -> str:
+    """The text with control characters spelt out as escapes, and without carriage returns."""
     return _CONTROL.sub(lambda match: "" if match[0] == "\r" else ascii(match[0])[1:-1], text)
 
 
 def one_line(text: str, width: int = 160) -> str:
-    line = " ".join(text[: width * 8].split())
-    return line if len(line) <= width and len(text) <= width * 8 else line[: width - 1] + "…"
+    """The text's start on one line of at most `width` characters, which ends in an ellipsis if there was more."""
+    start = text[: width * 8]  # enough to fill the line, without going through a huge text
+    line = " ".join(start.split())
+    return line if len(line) <= width and len(start) == len(text) else line[: width - 1] + "…"
 
 
 def say(text: str = "", **style: Any) -> None:
+    """Write a line to standard output. `style` is as for `click.secho`."""
     click.secho(inert(text), **style)
 
 
 def warn(text: str, **style: Any) -> None:
+    """Write a line to standard error. `style` is as for `click.secho`."""
     click.secho(inert(text), err=True, **style)
 
 
@@ -50,7 +59,7 @@ def print_table(head: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     cells = [list(head), *([inert(str(cell)) for cell in row] for row in rows)]
     widths = [max(len(row[column]) for row in cells) for column in range(len(head))]
     for number, row in enumerate(cells):
-        say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip(), bold=not number)
+        say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip(), bold=number == 0)
 
 
 def default_store(store: str | None) -> str:
@@ -63,16 +72,19 @@ def open_sessions(store: str | None) -> "Sessions":
     from roundel.journal.sessions import Sessions
 
     inherited = click.get_current_context().parent  # --store may stand before the subcommand
-    return Sessions(default_store(store or (inherited.params.get("store") if inherited else None)))
+    if inherited and not store:
+        store = inherited.params.get("store")
+    return Sessions(default_store(store))
 
 
 def store_flag(sessions: "Sessions") -> str:
     """What a suggested command needs in order to find this store."""
-    place = "jsonl:" * os.path.isdir(sessions.store.where) + sessions.store.where
+    where = sessions.store.where
+    place = f"jsonl:{where}" if os.path.isdir(where) else where
     usual = default_store(os.environ.get("ROUNDEL_STORE"))
     if "://" in place:  # it has no password, so it would not work as it stands
         return "" if "://" in usual else " --store URL"
-    is_usual = os.path.realpath(usual.removeprefix("jsonl:")) == os.path.realpath(sessions.store.where)
+    is_usual = os.path.realpath(usual.removeprefix("jsonl:")) == os.path.realpath(where)
     return "" if is_usual else f" --store {shlex.quote(place)}"
 
 

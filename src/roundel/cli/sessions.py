@@ -3,6 +3,7 @@
 import re
 import sys
 import time
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
@@ -14,9 +15,10 @@ from roundel.cli.output import json_option, one_line, open_sessions, print_json,
 if TYPE_CHECKING:
     from decimal import Decimal
 
-    from roundel.journal.entries import AnyEntry, Record
+    from roundel.journal.entries import Record
 
 MAX_IMPORT_BYTES = 2_000_000_000
+BLOCK_BYTES = 10_000_000
 
 
 @click.group()
@@ -52,6 +54,8 @@ def show(session: str, full: bool, as_html: bool, store: str | None, as_json: bo
     """Everything that happened in a session."""
     import msgspec
 
+    from roundel.cli.transcript import lines_of
+
     if as_html and as_json:
         raise UsageError("Give --html or --json, not both.")
     records = open_sessions(store).records(session)
@@ -61,9 +65,10 @@ def show(session: str, full: bool, as_html: bool, store: str | None, as_json: bo
         return print_json({"session": session, "records": msgspec.to_builtins(records)})
     lines = []
     for record in records:
-        for kind, text in _lines(record.entry):
+        indent = "    " * record.branch.count("/")  # a sub-agent's lines stand further in
+        for kind, text in lines_of(record.entry):
             shown = text if full or kind in ("user", "answer") else one_line(text)
-            lines.append(f"{_when(record.at)}  {'    ' * record.branch.count('/')}{kind:9} {shown}")
+            lines.append(f"{_when(record.at)}  {indent}{kind:9} {shown}")
     say("\n".join(lines))
 
 
@@ -74,60 +79,11 @@ def _write_page(session: str, records: "list[Record]") -> None:
 
     page = page_of(session, records, {})
     if sys.stdout.isatty():
-        write_private(name := re.sub(r"[^\w-]+", "-", session)[:60] + ".html", page)
+        name = re.sub(r"[^\w-]+", "-", session)[:60] + ".html"
+        write_private(name, page)
         return say(f"Wrote {name}.")
     sys.stdout.buffer.write(page)
     sys.stdout.flush()
-
-
-def _lines(entry: "AnyEntry") -> list[tuple[str, str]]:
-    from roundel.base import messages
-    from roundel.journal import entries
-
-    match entry:
-        case messages.User():
-            return [
-                (
-                    "note" if entry.note else "user",
-                    entry.text + "".join(f" [{a.name or a.media_type}]" for a in entry.attachments),
-                )
-            ]
-        case messages.Reply():
-            said = [("model" if entry.calls else "answer", entry.text)] if entry.text or not entry.calls else []
-            return said + [
-                (kind, f"{c.name} {c.arguments}")
-                for kind, calls in (("call", entry.calls), ("dropped", entry.dropped))
-                for c in calls
-            ]
-        case messages.ToolResult():
-            return [("error" if entry.is_error else "result", f"{entry.name}: {entry.text}")]
-        case entries.History():
-            return [line for message in entry.messages for line in _lines(message)]
-        case entries.Began():
-            return [("run", f"{entry.agent} on {entry.model}")]
-        case entries.Asked():
-            return [("asked", f"{entry.id} {entry.question} {entry.arguments}")]
-        case entries.Decided():
-            what = entry.choice or ("approved" if entry.approved else "refused")
-            return [
-                (
-                    "decided",
-                    f"{entry.id} {what} by {entry.by or 'nobody'} {entry.arguments or ''} {entry.comment}".rstrip(),
-                )
-            ]
-        case entries.Trimmed():
-            return [("trimmed", f"{entry.cut} messages summarised, results cleared in the first {entry.cleared}")]
-        case entries.Checked():
-            return [("check", f"{entry.by}: {'passed' if entry.passed else entry.reason}")]
-        case entries.Noted(kind="source"):
-            return [("source", f"[{entry.value['stamp']}] {entry.value.get('file', '')} {entry.value['text']}")]
-        case entries.Noted():
-            return [("kept", f"{entry.kind}: {entry.value}")]
-        case entries.Ended():
-            return [("stop", f"{entry.stop}: {entry.reason}")]
-        case entries.Failed():
-            return [("failed", entry.error)]
-    return []
 
 
 @sessions.command()
@@ -138,7 +94,9 @@ def resume(session: str, store: str | None, **given: Any) -> int:
     from roundel.cli.turns import conclude, turns
 
     parent = click.get_current_context().parent
-    with turns(session=session, last=False, store=store or (parent and parent.params["store"]), **given) as found:
+    if parent and not store:  # --store may stand before the subcommand
+        store = parent.params["store"]
+    with turns(session=session, last=False, store=store, **given) as found:
         if not found.exists:
             raise found.sessions.unknown(session)
         if found.from_python:
@@ -181,17 +139,17 @@ def export(session: str, output: str | None, store: str | None) -> None:
 @json_option
 def import_(file: BinaryIO, new: str | None, store: str | None, as_json: bool) -> None:
     """Read an export, under its own id or a new one, and print the id."""
-    data = b"".join(_blocks(file))
+    data = _read_export(file)
     _print_id(open_sessions(store).import_(data, new, source=file.name), as_json)
 
 
-def _blocks(file: BinaryIO) -> list[bytes]:
+def _read_export(file: BinaryIO) -> bytes:
     blocks = []
-    while block := file.read(10_000_000):
+    while block := file.read(BLOCK_BYTES):
         blocks.append(block)
-        if len(blocks) * 10_000_000 > MAX_IMPORT_BYTES:
+        if len(blocks) * BLOCK_BYTES > MAX_IMPORT_BYTES:
             raise UsageError(f"{file.name} is over 2 GB, which is more than a session can be. Check the file.")
-    return blocks
+    return b"".join(blocks)
 
 
 @sessions.command()
@@ -203,7 +161,9 @@ def delete(ids: tuple[str, ...], store: str | None, as_json: bool) -> None:
     found = open_sessions(store)
     for session in ids:
         found.delete(session)
-    print_json({"deleted": ids}) if as_json else say(f"Deleted {counted(len(ids), 'session')}.")
+    if as_json:
+        return print_json({"deleted": ids})
+    say(f"Deleted {counted(len(ids), 'session')}.")
 
 
 @sessions.command()
@@ -216,9 +176,11 @@ def prune(days: float, dry_run: bool, store: str | None, as_json: bool) -> None:
     pruned = open_sessions(store).prune(days, dry_run=dry_run)
     if as_json:
         return print_json({"deleted": pruned, "dry_run": dry_run})
-    say(
-        "\n".join([*pruned * dry_run, f"{'Would delete' if dry_run else 'Deleted'} {counted(len(pruned), 'session')}."])
-    )
+    how_many = counted(len(pruned), "session")
+    if dry_run:
+        say("\n".join([*pruned, f"Would delete {how_many}."]))
+    else:
+        say(f"Deleted {how_many}.")
 
 
 @click.command()
@@ -238,28 +200,27 @@ def stats(limit: int, store: str | None, as_json: bool) -> None:
     if as_json:
         return print_json(found)
     say(f"{counted(found.turns, 'turn')} in the latest {counted(found.sessions, 'session')}")
-    usage, capped = found.usage, counted(found.cap_hits, "time")
+    usage = found.usage
+    capped = counted(found.cap_hits, "time")
     say(f"Rounds a turn: typically {found.typical_rounds:g}, at most {found.deepest_rounds}; the cap was hit {capped}")
     say(f"Tokens: {usage.input_tokens:,} in ({usage.cached_tokens:,} cached), {usage.output_tokens:,} out")
     say(f"Cost: {_dollars(found.cost.usd)}")
-    tables: list[tuple[list[str], list[Any]]] = [
-        (["stop", "turns"], list(found.stops.items())),
-        (
-            ["tool", "calls", "errors", "typical", "longest"],
-            [
-                (name, t.calls, t.errors, f"{t.typical_seconds:.2f} s", f"{t.longest_seconds:.2f} s")
-                for name, t in found.tools.items()
-            ],
-        ),
-        (["model", "cost"], [(name, _dollars(usd)) for name, usd in found.cost.by_model.items()]),
-        (["agent", "cost"], [(name, _dollars(usd)) for name, usd in found.cost.by_agent.items()]),
+    tools = [
+        (name, tool.calls, tool.errors, f"{tool.typical_seconds:.2f} s", f"{tool.longest_seconds:.2f} s")
+        for name, tool in found.tools.items()
     ]
-    for head, rows in tables:
-        if rows:
-            say()
-            print_table(head, rows)
+    _print_if_any(["stop", "turns"], list(found.stops.items()))
+    _print_if_any(["tool", "calls", "errors", "typical", "longest"], tools)
+    _print_if_any(["model", "cost"], [(name, _dollars(usd)) for name, usd in found.cost.by_model.items()])
+    _print_if_any(["agent", "cost"], [(name, _dollars(usd)) for name, usd in found.cost.by_agent.items()])
     if found.cost.usd is None:
         say("\nList prices come with the `cost` extra; connect(..., price=...) states others.", dim=True)
+
+
+def _print_if_any(head: list[str], rows: Sequence[Sequence[object]]) -> None:
+    if rows:
+        say()
+        print_table(head, rows)
 
 
 def _dollars(usd: "Decimal | None") -> str:
@@ -271,4 +232,7 @@ def _when(at: float) -> str:
 
 
 def _print_id(session: str, as_json: bool) -> None:
-    print_json({"session": session}) if as_json else say(session)
+    if as_json:
+        print_json({"session": session})
+    else:
+        say(session)

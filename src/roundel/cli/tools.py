@@ -48,9 +48,10 @@ def mcp(port: int | None, tools_only: bool, description: str, store: str | None,
     with agent:
         if port is None:
             return asyncio.run(mcp_server.serve_stdio(server))
-        token = os.environ.get("ROUNDEL_TOKEN") or os.urandom(24).hex()
-        told = "ROUNDEL_TOKEN" if os.environ.get("ROUNDEL_TOKEN") else token
-        warn(f"Serving at http://127.0.0.1:{port}/mcp. Clients send the header: Authorization: Bearer {told}")
+        given_token = os.environ.get("ROUNDEL_TOKEN")
+        token = given_token or os.urandom(24).hex()
+        shown = "ROUNDEL_TOKEN" if given_token else token
+        warn(f"Serving at http://127.0.0.1:{port}/mcp. Clients send the header: Authorization: Bearer {shown}")
         with needs_extra("mcp"):
             import uvicorn
 

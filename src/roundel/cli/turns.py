@@ -4,8 +4,8 @@ import contextlib
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterator
-from typing import Any, TextIO
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, TextIO
 
 import msgspec
 
@@ -31,25 +31,28 @@ from roundel.journal.sessions import Sessions
 from roundel.journal.store import MemoryStore, check_session_id, new_session_id
 from roundel.result import Pending, Result, Stop
 
+if TYPE_CHECKING:
+    from roundel.grounded import Grounded
+
 EXITS = {Stop.answer: 0, Stop.approval: EXIT_WAITING, Stop.cancelled: EXIT_CANCELLED}
 
 
-class Retries(logging.Handler):
-    """A wait for a provider should not look like a hang."""
+class LogToTerminal(logging.Handler):
+    """Shows retries and the like, so that a wait for a provider does not look like a hang."""
 
     def emit(self, record: logging.LogRecord) -> None:
         warn(f"  {record.getMessage()}", fg="yellow")
 
 
 def with_store(agent: Agent, store: str | None) -> Agent:
-    """A user's own agent keeps its store, if it has one and no other is named."""
-    return (
-        agent.replace(store=default_store(store)) if store or isinstance(agent.sessions.store, MemoryStore) else agent
-    )
+    """The agent with the named store or the default one. A user's own agent keeps its store if no other is named."""
+    if store or isinstance(agent.sessions.store, MemoryStore):
+        return agent.replace(store=default_store(store))
+    return agent
 
 
 def ready(agent: Agent, store: str | None) -> Agent:
-    """A local model loads before the run, so that a download is not counted as the model's time."""
+    """The agent with its store, and with a local model loaded, so that a download is not counted as model time."""
     agent = with_store(agent, store)
     agent.model.load()
     return agent
@@ -66,65 +69,89 @@ def _tracing() -> Hook:
 
     provider = TracerProvider()
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
-    return Tracing(
-        provider, content=os.environ.get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "").lower() == "true"
-    )
+    with_content = os.environ.get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "").lower() == "true"
+    return Tracing(provider, content=with_content)
+
+
+def _session_id(sessions: Sessions, named: str | None, last: bool) -> str:
+    """The latest session with `last`; else the one that is named; else a new one."""
+    if last:
+        latest = sessions.list(1)
+        if not latest:
+            raise UsageError("There is no session to continue yet. Leave out --continue.")
+        named = latest[0].id
+    return new_session_id() if named is None else check_session_id(named)
 
 
 class Turns:
     """An agent and a session, as the options name them."""
 
-    def __init__(self, out: TextIO, *, store: str | None, session: str | None, last: bool, **options: Any) -> None:
-        self._out, self._quiet, self._as_json = out, options.pop("quiet"), options.pop("as_json")
-        tracing = [_tracing()] if options.pop("trace") else []
-        first_hooks = options.pop("first_hooks", {})  # for a session that has recorded none
+    def __init__(
+        self,
+        out: TextIO,
+        *,
+        store: str | None,
+        session: str | None,
+        last: bool,
+        quiet: bool,
+        as_json: bool,
+        trace: bool,
+        first_hooks: dict[str, dict[str, Any]] | None = None,
+        **options: Any,
+    ) -> None:
+        """`first_hooks` are for a session that has recorded none. The other `options` are those of `Setup`."""
+        self._out = out
+        self._quiet = quiet
+        self._as_json = as_json
+        self._store = store
+        self._tracing = _tracing() if trace else None
+        self._agent: Agent | None = None
+        self._unread = ""  # a line that was read as a decision, and turned out to be the next message
         if session and last:
             raise UsageError("Give --session or --continue, not both.")
-        setup = Setup(**options)
+        given = Setup(**options)
         # A user's own agent may bring a store, and the session must be looked for there.
-        own = with_store(setup.over().build(), store) if setup.agent else None
-        sessions = own.sessions if own else Sessions(default_store(store))
-        if last:
-            session = next((info.id for info in sessions.list(1)), None)
-            if session is None:
-                raise UsageError("There is no session to continue yet. Leave out --continue.")
-        self.session = new_session_id() if session is None else check_session_id(session)
-        records = sessions.store.read(self.session)
+        self._own = with_store(given.over().build(), store) if given.agent else None
+        self.sessions = self._own.sessions if self._own else Sessions(default_store(store))
+        self.session = _session_id(self.sessions, session, last)
+        records = self.sessions.store.read(self.session)
         conversation = Journal(self.session, records).root
         recorded = conversation.began.setup
-        self.exists, self.from_python = bool(records), bool(records) and recorded is None and not setup.agent
+        self.exists = bool(records)
+        self.from_python = self.exists and recorded is None and not given.agent
         if self.from_python and conversation.open:  # another agent would answer those calls with "no such tool"
             raise self.needs_its_agent()
-        whole = setup.over(recorded)
-        whole.hooks = whole.hooks or first_hooks
-        if own and whole != setup.over():
-            own.close()
-            own = None
-        self._make: Callable[[], Agent] = lambda: ready(own or whole.build(), store)
-        self._hooks = tracing
-        self._agent: Agent | None = None
-        self._unread = ""
-        self.sessions = sessions
+        self._setup = given.over(recorded)
+        self._setup.hooks = self._setup.hooks or first_hooks or {}
+        if self._own and self._setup != given.over():  # it was built without the session's recorded options
+            self._own.close()
+            self._own = None
 
     def needs_its_agent(self) -> UsageError:
         return UsageError(f"Session {self.session!r} was run from Python. Name its agent with --agent MODULE:NAME.")
 
     @property
     def agent(self) -> Agent:
+        """Made on first use, so that a mistake in the command is reported before a model is loaded."""
         if not self._agent:
-            agent = self._make()
-            self._agent = agent.replace(hooks=[*agent.hooks, *self._hooks]) if self._hooks else agent
+            agent = ready(self._own or self._setup.build(), self._store)
+            self._agent = agent.replace(hooks=[*agent.hooks, self._tracing]) if self._tracing else agent
         return self._agent
 
     @property
-    def grounding(self) -> Any:
-        """The agent's `Grounded` hook, if it has one. Most agents have not, and need not load it to find out."""
-        module = sys.modules.get("roundel.grounded")
-        return next((hook for hook in self.agent.hooks if module and isinstance(hook, module.Grounded)), None)
+    def grounding(self) -> "Grounded | None":
+        """The agent's `Grounded` hook, if it has one."""
+        hooks = self.agent.hooks
+        if "roundel.grounded" not in sys.modules:  # then it has none, and that is too slow to load for nothing
+            return None
+        from roundel.grounded import Grounded
+
+        return next((hook for hook in hooks if isinstance(hook, Grounded)), None)
 
     def take(self, prompt: str | None, files: tuple[str, ...] = ()) -> Result:
         """One run; with no prompt, a resume. Ctrl-C gives the cancelled result."""
-        agent, watch = self.agent, Watch(self._out, quiet=self._quiet, as_json=self._as_json)
+        agent = self.agent
+        watch = Watch(self._out, quiet=self._quiet, as_json=self._as_json)
         try:
             if prompt is None:
                 result = agent.resume(self.session, on_event=watch)
@@ -140,7 +167,8 @@ class Turns:
                 raise
             result = interrupt.result
         watch.finish(result)
-        if (grounded := self.grounding) and not self._as_json and not self._quiet:
+        grounded = self.grounding
+        if grounded and not self._as_json and not self._quiet:
             from roundel.cli.citations import show_citations
 
             show_citations(result, grounded.collection)
@@ -154,15 +182,18 @@ class Turns:
         return result
 
     def _decide(self, waiting: list[Pending]) -> bool:
-        """Whether the person decided any of them."""
+        """Put each waiting call to the person, and say whether they decided any."""
         try:
-            return sum(ask_inline(self.agent.sessions, pending) for pending in waiting) > 0
+            decided = [ask_inline(self.agent.sessions, pending) for pending in waiting]
         except NoAnswer as message:
             self._unread = str(message)
             return False
+        return any(decided)
 
     def chat(self) -> Result | None:
-        result, interactive = None, sys.stdin.isatty()
+        """Take a turn for each line of input. Gives the last result, if there was one."""
+        result = None
+        interactive = sys.stdin.isatty()
         with contextlib.suppress(ImportError):
             import readline  # noqa: F401 (gives `input` line editing and history)
         if interactive:
@@ -185,11 +216,13 @@ class Turns:
         return result
 
     def _read(self, interactive: bool) -> str | None:
+        """The next line, or None at the end of the input."""
         if self._unread:
-            line, self._unread = self._unread, ""
+            line = self._unread
+            self._unread = ""
             return line
         try:
-            return input("> " * interactive).strip()
+            return input("> " if interactive else "").strip()
         except (EOFError, KeyboardInterrupt):
             warn("", nl=interactive)
             return None
@@ -199,15 +232,15 @@ class Turns:
 def turns(**options: Any) -> Iterator[Turns]:
     """While it lasts, whatever a tool or a hook prints goes to standard error, and not into the answer."""
     log = logging.getLogger("roundel")
-    log.addHandler(Retries())
+    log.addHandler(LogToTerminal())
     log.setLevel(logging.WARNING if options["quiet"] else logging.INFO)
     log.propagate = False
     with diverted() as out:
         yield Turns(out, **options)
 
 
-def report(result: Result) -> dict[str, Any]:
-    return {
+def _result_json(result: Result) -> dict[str, Any]:
+    fields = {
         "text": result.text,
         "stop": result.stop,
         "reason": result.reason,
@@ -218,8 +251,10 @@ def report(result: Result) -> dict[str, Any]:
         "usage": {**msgspec.structs.asdict(result.usage), "total_tokens": result.usage.total_tokens},
         "session": result.session,
         "pending": result.pending,
-        **({} if isinstance(result.output, str) else {"output": result.output}),
     }
+    if not isinstance(result.output, str):
+        fields["output"] = result.output
+    return fields
 
 
 def conclude(taken: Turns, result: Result | None, as_json: bool) -> int:
@@ -227,9 +262,9 @@ def conclude(taken: Turns, result: Result | None, as_json: bool) -> int:
     if as_json and result and taken.grounding:
         from roundel.cli.citations import citations
 
-        print_json(report(result) | citations(result))
+        print_json(_result_json(result) | citations(result))
     elif as_json:
-        print_json(result and report(result))
+        print_json(_result_json(result) if result else None)
     elif result and result.pending:
         for pending in result.pending:
             show_pending(pending, err=True)

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from typing import Any, TextIO
+from typing import Any, Literal, TextIO
 
 import click
 
@@ -11,18 +11,23 @@ from roundel.base.errors import counted
 from roundel.cli.output import inert, one_line, warn
 from roundel.result import Result, Stop
 
+Kind = Literal["text", "thought"]
+
 
 class Watch:
     """On a terminal, text appears as it comes. In a pipe, only the final answer is written."""
 
     def __init__(self, out: TextIO, *, quiet: bool, as_json: bool) -> None:
-        self._out, self._quiet, self._as_json = out, quiet, as_json
+        self._out = out
+        self._quiet = quiet
+        self._as_json = as_json
         self._live = out.isatty() and not as_json
         self._began = time.monotonic()
         self._text: list[str] = []  # this round's
-        self._open: str | None = None  # the kind of text that a line is open for
+        self._open: Kind | None = None  # what the unfinished line on the screen holds
 
     def __call__(self, event: events.Event, indent: str = "") -> None:
+        """Show one event. `indent` is set for a sub-agent's, and names it."""
         match event:
             case events.Text(text) if not indent:
                 self._text.append(text)
@@ -33,7 +38,8 @@ class Watch:
                 self._text.clear()
                 self._line(f"{indent}  the stream broke; starting again", dim=True)
             case events.Round(number, closing):
-                self._text = self._text if indent else []
+                if not indent:
+                    self._text.clear()
                 self._line(indent + ("closing request" if closing else f"round {number}"), fg="cyan")
             case events.Replied(reply, seconds):
                 if reply.calls and reply.text.strip() and (indent or not self._live):
@@ -50,17 +56,18 @@ class Watch:
 
     def finish(self, result: Result) -> None:
         self._close_line()
-        if not self._as_json and result.text and (not self._live or result.text != "".join(self._text)):
+        was_shown = self._live and result.text == "".join(self._text)
+        if result.text and not was_shown and not self._as_json:
             self._write(result.text + "\n")
-        took = [counted(result.rounds, "round"), f"{time.monotonic() - self._began:.1f} s"]
-        took.append(counted(result.usage.total_tokens, "token"))
+        seconds = time.monotonic() - self._began
+        took = [counted(result.rounds, "round"), f"{seconds:.1f} s", counted(result.usage.total_tokens, "token")]
         if result.charges and all(charge.usd for charge in result.charges):
             took.append(f"${result.cost.usd:.4f}")
         self._line(f"stop: {result.stop} ({', '.join(took)}), session {result.session}", dim=True)
         if result.stop is not Stop.answer:
             warn(result.reason, fg="yellow")
 
-    def _piece(self, piece: str, kind: str) -> None:
+    def _piece(self, piece: str, kind: Kind) -> None:
         if not self._live or (kind == "thought" and self._quiet):
             return
         if self._open != kind:

@@ -1,0 +1,68 @@
+"""A session's entries as lines for the terminal."""
+
+from typing import NamedTuple
+
+from roundel.base import messages
+from roundel.journal import entries
+
+
+class Line(NamedTuple):
+    kind: str  # one word, shown in the margin
+    text: str
+
+
+def lines_of(entry: entries.AnyEntry) -> list[Line]:
+    """There are none for an entry that is only bookkeeping."""
+    match entry:
+        case messages.User():
+            return [_user_line(entry)]
+        case messages.Reply():
+            return _reply_lines(entry)
+        case messages.ToolResult():
+            return [Line("error" if entry.is_error else "result", f"{entry.name}: {entry.text}")]
+        case entries.History():
+            return [line for message in entry.messages for line in lines_of(message)]
+        case entries.Began():
+            return [Line("run", f"{entry.agent} on {entry.model}")]
+        case entries.Asked():
+            return [Line("asked", f"{entry.id} {entry.question} {entry.arguments}")]
+        case entries.Decided():
+            return [_decision_line(entry)]
+        case entries.Trimmed():
+            return [Line("trimmed", f"{entry.cut} messages summarised, results cleared in the first {entry.cleared}")]
+        case entries.Checked():
+            return [Line("check", f"{entry.by}: {'passed' if entry.passed else entry.reason}")]
+        case entries.Noted(kind="source"):
+            return [Line("source", f"[{entry.value['stamp']}] {entry.value.get('file', '')} {entry.value['text']}")]
+        case entries.Noted():
+            return [Line("kept", f"{entry.kind}: {entry.value}")]
+        case entries.Ended():
+            return [Line("stop", f"{entry.stop}: {entry.reason}")]
+        case entries.Failed():
+            return [Line("failed", entry.error)]
+    return []
+
+
+def _user_line(user: messages.User) -> Line:
+    """The text, and then each file's name in brackets."""
+    files = "".join(f" [{file.name or file.media_type}]" for file in user.attachments)
+    return Line("note" if user.note else "user", user.text + files)
+
+
+def _reply_lines(reply: messages.Reply) -> list[Line]:
+    """A reply without calls is an answer, even an empty one. Each call has a line of its own."""
+    lines = []
+    if not reply.calls:
+        lines.append(Line("answer", reply.text))
+    elif reply.text:
+        lines.append(Line("model", reply.text))
+    lines += [Line("call", f"{call.name} {call.arguments}") for call in reply.calls]
+    lines += [Line("dropped", f"{call.name} {call.arguments}") for call in reply.dropped]
+    return lines
+
+
+def _decision_line(decided: entries.Decided) -> Line:
+    """What was decided and by whom, with any edited arguments and comment."""
+    what = decided.choice or ("approved" if decided.approved else "refused")
+    text = f"{decided.id} {what} by {decided.by or 'nobody'} {decided.arguments or ''} {decided.comment}"
+    return Line("decided", text.rstrip())
