@@ -26,13 +26,13 @@ def use_release(source):
 
 def make(source, names):
     from releases.kept import ROOT
-    from releases.making import replay
+    from releases.making import channels, desktop, docs, gateway, replay
 
     import roundel
 
     assert Path(roundel.__file__).is_relative_to(source), f"{source} has no src/roundel"
     logging.disable()  # the faults that are logged are made on purpose
-    parts = {"replay": replay}
+    parts = {"replay": replay, "desktop": desktop, "gateway": gateway, "channels": channels, "docs": docs}
     os.environ["ROUNDEL_HOME"] = str(ROOT / "home")
     for name in names or parts:
         target = HERE / roundel.__version__ / name

@@ -113,3 +113,18 @@ class Office:
     async def outsource(self, task: str) -> str:
         """Have another office do a task."""
         return (await self.helper.arun(task)).text
+
+
+def read_minutes(page: int) -> str:
+    """Read a page of the minutes."""
+    return f"Page {page} begins. " + "The meeting went on. " * 45 + f"Page {page} ends."
+
+
+def secretary(script, store, window=1200):
+    """An agent whose window is so small that it must trim."""
+    return Agent(ScriptedModel(script, context_window=window), [read_minutes], store=store)
+
+
+def headcount() -> str:
+    """Count the staff."""
+    return "Headcount: 37"

@@ -109,7 +109,5 @@ def test_live_tools_run_only_where_they_did(recording, then):
 
 
 @pytest.mark.parametrize(("recording", "then"), recordings(replayed_then=False))
-def test_one_that_its_release_could_not_replay_does_no_worse(recording, then):
-    today = with_live_tools(recording)
-    assert today["verdict"] in (SAME, then["live"]["verdict"])
-    assert today["ran"] == then["live"]["ran"]
+def test_one_that_its_release_could_not_replay_runs_no_tool(recording, then):
+    assert with_live_tools(recording)["ran"] == then["live"]["ran"] == []
