@@ -27,12 +27,13 @@ class Tally:
         self.counts: Counter[Identity] = Counter()
         self.results: dict[Identity, set[str]] = {}
         self.batch: Counter[Identity] = Counter()  # the calls of the reply that is being run
+        self.identities: dict[str, Identity] = {}  # of those calls, by id, so that each is worked out once
         self.worst = (0, "")  # the highest count, and its tool
 
     def catch_up(self, conversation: Conversation) -> None:
         steps = conversation.steps
         for call, result in steps[self.read :]:
-            key = identity_of(call)
+            key = self.identities.pop(call.id, None) or identity_of(call)
             seen = self.results.setdefault(key, set())
             if result.text not in seen and not result.text.endswith(TOO_MANY):
                 if seen:
@@ -76,7 +77,7 @@ class Repeats(Hook):
     def before_tool(self, call: Call, run: Run) -> Deny | None:
         """One reply can hold the same call many times."""
         tally = self._tally(run)
-        key = identity_of(ActiveRun.behind(run).conversation.open[call.id])
+        key = tally.identities[call.id] = identity_of(ActiveRun.behind(run).conversation.open[call.id])
         tally.batch[key] += 1
         if tally.counts[key] + tally.batch[key] > MAX_RUNS:
             return Deny(TOO_MANY)

@@ -4,7 +4,6 @@ import asyncio
 import inspect
 import time
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from roundel.base.errors import UsageError
@@ -42,6 +41,7 @@ class ActiveRun:
         self.model: Model = agent.model
         self.tools: Mapping[str, Tool] = agent.tools
         self.state: dict[object, Any] = {}
+        self._public: Run | None = Run(self)
 
         # A run that starts inside a tool is a sub-agent's, unless that tool has returned since.
         host = current_execution.get()
@@ -75,9 +75,10 @@ class ActiveRun:
         """For Roundel's own guards, which need more than a hook is shown."""
         return run._active
 
-    @cached_property
+    @property
     def public(self) -> Run:
-        return Run(self)
+        """What hooks and tools get. A sub-agent that outlives this run can still ask for it."""
+        return self._public or Run(self)
 
     @property
     def messages(self) -> list[Message]:
@@ -172,4 +173,4 @@ class ActiveRun:
             cleanup()
         # These two refer back to the run, which would then wait for the cycle collector.
         self.state.clear()
-        vars(self).pop("public", None)
+        self._public = None

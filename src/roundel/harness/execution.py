@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 MAX_RESULT_CHARACTERS = 50_000_000
 MAX_ERROR_CHARACTERS = 20_000
+MAX_MIXED_ITEMS = 1000  # a longer list is data, and is not searched for attachments
 # How an agent that is called inside a tool finds the run that it belongs to.
 current_execution: contextvars.ContextVar["Execution | None"] = contextvars.ContextVar(
     "roundel_execution", default=None
@@ -162,18 +163,26 @@ def _as_outcome(value: Any) -> ToolOutput | Ask:
         if isinstance(value.choices, str) or len(set(value.choices)) < 2 or not value.reviewer:
             raise TypeError("a tool's question needs a reviewer and a list of at least two choices")
         return value
-    items = value if isinstance(value, list | tuple) and len(value) <= 1000 else [value]
-    if files := [item for item in items if isinstance(item, Attachment)]:
-        lines = [f"Attached: {i.name or i.media_type}" if isinstance(i, Attachment) else to_text(i) for i in items]
-        value = ToolOutput("\n".join(lines), attachments=files)
-    output = value if isinstance(value, ToolOutput) else ToolOutput(value)
-    if not all(isinstance(attachment, Attachment) for attachment in output.attachments):
+    output = value if isinstance(value, ToolOutput) else _with_attachments(value)
+    if output.attachments and not all(isinstance(attachment, Attachment) for attachment in output.attachments):
         raise TypeError("attachments must be Attachment objects")
     text = to_text(output.content)
     if len(text) > MAX_RESULT_CHARACTERS:
         raise ToolError(f"The tool ran, but its result is over {MAX_RESULT_CHARACTERS:,} characters. Ask for less.")
     fault = (output.fault or Fault.failed) if output.is_error else None
     return ToolOutput(text, output.data, tuple(output.attachments), output.is_error, fault)
+
+
+def _with_attachments(value: Any) -> ToolOutput:
+    """A tool may return an `Attachment`, alone or in a short list with other things."""
+    if isinstance(value, Attachment):
+        value = [value]
+    if isinstance(value, (list, tuple)) and len(value) <= MAX_MIXED_ITEMS:
+        files = [item for item in value if isinstance(item, Attachment)]
+        if files:
+            lines = [f"Attached: {i.name or i.media_type}" if isinstance(i, Attachment) else to_text(i) for i in value]
+            return ToolOutput("\n".join(lines), attachments=files)
+    return ToolOutput(value)
 
 
 def _as_error(error: BaseException) -> ToolOutput | Paused:

@@ -8,8 +8,6 @@ import typing
 from collections.abc import Callable
 from typing import Any
 
-import docstring_parser
-
 from roundel.base.errors import UsageError
 from roundel.harness.schema import NO_DEFAULT
 
@@ -66,6 +64,8 @@ def read_docstring(function: Callable[..., Any]) -> tuple[str, dict[str, str]]:
 def _parse(text: str | None) -> tuple[str, dict[str, str]]:
     if not text or "\n" not in text:
         return text or "", {}
+    import docstring_parser  # a one-line docstring needs no parser, and a start is quicker without
+
     notes = {
         name.strip(): " ".join((parameter.description or "").split())
         for parameter in docstring_parser.parse("\n" + text).params
