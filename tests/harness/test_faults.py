@@ -1,6 +1,7 @@
 """Each kind of error result says which kind it is."""
 
 import asyncio
+import threading
 
 import pytest
 from support.helpers import add
@@ -64,6 +65,16 @@ def test_a_call_that_waited_for_a_person(fault):
     if fault is Fault.refused:
         agent.sessions.refuse(pending, by="dana")
     assert agent.run("Never mind.", session="s").messages[2].fault is fault
+
+
+def test_a_call_behind_one_that_still_runs_is_busy_and_replays():
+    done = threading.Event()
+    agent = Agent(
+        ScriptedModel([call("slow"), call("slow"), "ok"]), [tool(lambda: done.wait(), name="slow", timeout=0.01)]
+    )
+    faults = [each.fault for each in agent.run("go", session="s").calls]
+    done.set()
+    assert faults == [Fault.unknown, Fault.busy] and replay(agent.sessions.records("s"), agent).ok
 
 
 @pytest.mark.parametrize(("fault", "runs"), [(Fault.failed, 2), (Fault.unknown, 1)])

@@ -111,3 +111,10 @@ def test_live_tools_run_only_where_they_did(recording, then):
 @pytest.mark.parametrize(("recording", "then"), recordings(replayed_then=False))
 def test_one_that_its_release_could_not_replay_runs_no_tool(recording, then):
     assert with_live_tools(recording)["ran"] == then["live"]["ran"] == []
+    assert_replays(recording, Office().agent)
+
+
+@pytest.mark.parametrize("name", ["answered", "declined", "forked"])
+def test_with_live_tools_a_question_gets_its_answer_and_a_forks_open_call_does_not_run(release, name):
+    today = with_live_tools(release / "replay" / f"{name}.jsonl")
+    assert today["verdict"] == SAME and "pay" not in str(today["ran"])

@@ -194,10 +194,10 @@ def _refuse_beside_lingering(run: ActiveRun, tool: Tool, values: dict[str, Any])
         if earlier.finished or earlier.run.address != run.address:
             continue
         if earlier.tool.name == tool.name and tool.validate(to_json(earlier.arguments)) == values:
-            raise ToolError(f"Not run: an identical call is still running. {UNKNOWN}", fault=Fault.denied)
+            raise ToolError(f"Not run: an identical call is still running. {UNKNOWN}", fault=Fault.busy)
         if earlier.tool.sequential and tool.sequential:
             text = f"Not run: it must run alone, and a call to {earlier.tool.name} is still running."
-            raise ToolError(text, fault=Fault.denied)
+            raise ToolError(text, fault=Fault.busy)
 
 
 def _collect(run: ActiveRun, call: ToolCall, execution: Execution) -> ToolOutput | None:

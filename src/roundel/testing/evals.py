@@ -61,6 +61,7 @@ class Suite(Struct):
 
 
 def load_tasks(path: str | os.PathLike[str]) -> Suite:
+    """A TOML file of tasks. Its `task` is the list for `evaluate`, and its `agent` names the agent's file."""
     path = Path(path)
     suite = read_toml(path, Suite)
     modules = {}

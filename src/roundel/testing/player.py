@@ -179,18 +179,18 @@ class Player(Hook):
     def decide(self, sessions: Sessions, result: Result) -> bool:
         """Give each waiting call its recorded decision. False if the turn cannot go on."""
         asked = {
-            record.entry.id: (record.branch, record.entry.call_id)
+            record.entry.id: (record.branch, record.entry.call_id, bool(record.entry.asker))
             for record in sessions.records(result.session)
             if isinstance(record.entry, Asked)
         }
         for pending in result.pending:
-            branch, call_id = asked[pending.id]
+            branch, call_id, is_approval = asked[pending.id]
             recorded = self.turn.runs[branch]
-            times = list(asked.values()).count((branch, call_id))
-            decisions = recorded.decisions.get(call_id, [])
+            times = list(asked.values()).count(asked[pending.id])
+            decisions = (recorded.decisions if is_approval else recorded.answers).get(call_id, [])
             if times > len(decisions):
                 if not recorded.was_overtaken(call_id):
-                    what = f"the approval of {pending.name}"
+                    what = f"the approval of {pending.name}" if is_approval else f"the question of {pending.name}"
                     self._note_parting(result.rounds, pending.agent, what, "nobody was asked", "a person is")
                 return False
             decided = decisions[times - 1]

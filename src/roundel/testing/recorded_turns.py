@@ -22,6 +22,7 @@ class RecordedRun(Struct):
     results: dict[str, ToolResult] = {}
     started: set[str] = set()
     decisions: dict[str, list[Decided | None]] = {}  # by call, one for each time that approval was asked for
+    answers: dict[str, list[Decided | None]] = {}  # the same, for a tool's own questions
     interruptions: set[str] = set()  # the reason for each
     ending: str = ""
     was_interrupted: bool = True
@@ -37,8 +38,8 @@ class RecordedRun(Struct):
         return result.fault
 
     def was_cut_off(self, call_id: str) -> bool:
-        """The run was interrupted before the gate had dealt with this call."""
-        return self.fault(call_id) is Fault.interrupted
+        """It did not run, for a reason that no replay repeats: an interruption, or a call that was still running."""
+        return self.fault(call_id) in (Fault.interrupted, Fault.busy)
 
     def was_overtaken(self, call_id: str) -> bool:
         """Something else happened before anyone could be asked to approve this call."""
@@ -70,7 +71,7 @@ def turns_of(records: list[Record]) -> list[RecordedTurn]:
     journal = Journal("replay")
     journal.writer = Writer()
     turns: list[RecordedTurn] = []
-    asked: dict[str, str] = {}  # the call of each request for approval
+    waiting: dict[str, list[Decided | None]] = {}  # by an `Asked`'s id, the list at whose end its decision goes
     for record in records:
         entry = record.entry
         if isinstance(entry, User) and not entry.note and not record.branch:
@@ -84,11 +85,11 @@ def turns_of(records: list[Record]) -> list[RecordedTurn]:
         run = turns[-1].runs.setdefault(record.branch, RecordedRun(conversation.system, conversation.tools))
         if isinstance(entry, Started):
             run.started.add(entry.call_id)
-        elif isinstance(entry, Asked) and entry.asker:
-            asked[entry.id] = entry.call_id
-            run.decisions.setdefault(entry.call_id, []).append(None)
-        elif isinstance(entry, Decided) and asked.get(entry.id) in run.decisions:
-            run.decisions[asked[entry.id]][-1] = entry
+        elif isinstance(entry, Asked):
+            waiting[entry.id] = (run.decisions if entry.asker else run.answers).setdefault(entry.call_id, [])
+            waiting[entry.id].append(None)
+        elif isinstance(entry, Decided) and entry.id in waiting:
+            waiting[entry.id][-1] = entry
         elif isinstance(entry, Ended):
             _end(run, entry, conversation)
     if turns:
