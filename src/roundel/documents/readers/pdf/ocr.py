@@ -1,12 +1,14 @@
 """Words from a picture of a page."""
 
 from functools import cache
+from statistics import median_high
 from typing import Any
 
 from roundel.documents.pages import Unreadable
 from roundel.documents.readers.pdf.lines import Word
 
 LONG_SIDE = 2000  # pixels; the engine shrinks anything larger
+MIN_RUN_POINTS = 60  # only a longer run of text shows how the page slopes
 
 
 @cache
@@ -26,12 +28,18 @@ def recognise(pixels: Any, scale: float) -> list[Word]:
     if not result.txts:
         return []
     boxes = result.boxes / scale
-    # A page is seldom scanned straight, and half a degree puts a figure on the next row.
-    slopes = sorted((box[1][1] - box[0][1]) / (box[1][0] - box[0][0]) for box in boxes if box[1][0] - box[0][0] > 60)
-    slope = slopes[len(slopes) // 2] if slopes else 0
+    slope = _slope(boxes)
     words = []
     for box, text in zip(boxes, result.txts, strict=True):
-        xs, ys = box[:, 0] + slope * box[:, 1], box[:, 1] - slope * box[:, 0]
+        xs = box[:, 0] + slope * box[:, 1]
+        ys = box[:, 1] - slope * box[:, 0]
         if text.strip():
             words.append(Word(text.strip(), float(xs.min()), float(ys.min()), float(xs.max()), float(ys.max())))
     return words
+
+
+def _slope(boxes: Any) -> Any:
+    """A page is seldom scanned straight, and half a degree puts a figure on the next row."""
+    top_edges = [top_right - top_left for top_left, top_right, *_ in boxes]
+    slopes = [rise / run for run, rise in top_edges if run > MIN_RUN_POINTS]
+    return median_high(slopes) if slopes else 0
