@@ -3,30 +3,30 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
+from enum import Enum
+from functools import partial
 from pathlib import Path, PurePath
 
 from roundel.documents.pages import Document, Page, Unreadable
 from roundel.documents.readers.limits import check_size
 
-# For each suffix, the module and the function in it that takes the file's bytes.
-_READERS = {
-    ".pdf": ("pdf.reader", "read_pdf"),
-    ".xlsx": ("sheets.workbooks", "read_workbook"),
-    ".xlsm": ("sheets.workbooks", "read_workbook"),
-    ".xls": ("sheets.workbooks", "read_workbook"),
-    ".csv": ("sheets.delimited", "read_csv"),
-    ".tsv": ("sheets.delimited", "read_csv"),
-    ".docx": ("office", "read_docx"),
-    ".pptx": ("office", "read_pptx"),
-    ".md": ("prose", "read_markdown"),
-    ".markdown": ("prose", "read_markdown"),
-    ".html": ("prose", "read_html"),
-    ".htm": ("prose", "read_html"),
-    ".txt": ("prose", "read_text"),
-    ".eml": ("mail", "read_mail"),
-}
-SUFFIXES = frozenset(_READERS)
+
+class Format(Enum):
+    """A kind of file that is read, with its suffixes."""
+
+    PDF = (".pdf",)
+    WORKBOOK = (".xlsx", ".xlsm", ".xls")
+    CSV = (".csv", ".tsv")
+    WORD = (".docx",)
+    SLIDES = (".pptx",)
+    MARKDOWN = (".md", ".markdown")
+    HTML = (".html", ".htm")
+    TEXT = (".txt",)
+    MAIL = (".eml",)
+
+
+_FORMATS = {suffix: kind for kind in Format for suffix in kind.value}
+SUFFIXES = frozenset(_FORMATS)
 
 
 def read(path: str | os.PathLike[str], name: str | None = None, *, ocr: bool = False) -> Document:
@@ -41,7 +41,7 @@ def read(path: str | os.PathLike[str], name: str | None = None, *, ocr: bool = F
     """
     name = name or os.path.basename(path)
     with explained(name):
-        _reader(name)
+        _format_of(name)  # a file that cannot be read is not loaded
         check_size(path)
         data = Path(path).read_bytes()
     return read_bytes(data, name, ocr=ocr)
@@ -50,9 +50,7 @@ def read(path: str | os.PathLike[str], name: str | None = None, *, ocr: bool = F
 def read_bytes(data: bytes, name: str, *, ocr: bool = False, rough: bool = True) -> Document:
     """As `read`, for a file in memory. Without `rough`, every page of a PDF is laid out."""
     with explained(name):
-        module, function = _reader(name)
-        reader = getattr(import_module(f"{__name__}.{module}"), function)
-        document: Document = reader(data, *{"pdf.reader": (ocr, rough), "mail": (ocr,)}.get(module, ()))
+        document = _read_as(_format_of(name), data, ocr, rough)
     if not document.warnings and not any(page.text for page in document.pages):
         document.warnings.append("It holds no text.")
     return document
@@ -67,12 +65,54 @@ def read_page(path: str | os.PathLike[str], number: int, name: str | None = None
         return laid_out(path, number)
 
 
-def _reader(name: str) -> tuple[str, str]:
+def _format_of(name: str) -> Format:
     suffix = PurePath(name).suffix.lower()
-    if suffix not in _READERS:
+    if suffix not in _FORMATS:
         kind = f"{suffix} files" if suffix else "files with no suffix"
         raise Unreadable(f"there is no reader for {kind}. Save it as one of {', '.join(sorted(SUFFIXES))}.")
-    return _READERS[suffix]
+    return _FORMATS[suffix]
+
+
+def _read_as(kind: Format, data: bytes, ocr: bool, rough: bool) -> Document:
+    match kind:
+        case Format.PDF:
+            from roundel.documents.readers.pdf.reader import read_pdf
+
+            return read_pdf(data, ocr, rough)
+        case Format.WORKBOOK:
+            from roundel.documents.readers.sheets.workbooks import is_web_page, read_workbook
+
+            return _read_as(Format.HTML, data, ocr, rough) if is_web_page(data) else read_workbook(data)
+        case Format.CSV:
+            from roundel.documents.readers.prose import decode
+            from roundel.documents.readers.sheets.delimited import read_csv
+
+            return read_csv(decode(data))
+        case Format.WORD:
+            from roundel.documents.readers.word import read_docx
+
+            return read_docx(data)
+        case Format.SLIDES:
+            from roundel.documents.readers.slides import read_pptx
+
+            return read_pptx(data)
+        case Format.MARKDOWN:
+            from roundel.documents.readers.prose import read_markdown
+
+            return read_markdown(data)
+        case Format.HTML:
+            from roundel.documents.readers.prose import read_html
+
+            return read_html(data)
+        case Format.TEXT:
+            from roundel.documents.readers.prose import read_text
+
+            return read_text(data)
+        case Format.MAIL:
+            from roundel.documents.readers.mail import read_mail
+
+            # `read_page` cannot reach a PDF inside an email, so its tables are laid out now.
+            return read_mail(data, partial(read_bytes, ocr=ocr, rough=False))
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from roundel.documents.pages import Unreadable
 MAX_BYTES = 200_000_000
 MAX_UNPACKED = 500_000_000
 MAX_RATIO = 100  # real workbooks pack by 5 to 30 times
+ALWAYS_UNPACKED = 20_000_000  # up to this size, the ratio does not matter
 MAX_PARTS = 20_000
 MAX_CELLS = 5_000_000
 MAX_PAGES = 20_000
@@ -20,6 +21,7 @@ OLE = b"\xd0\xcf\x11\xe0"  # starts the old Office formats, and new ones that ha
 
 
 def check_size(path: str | os.PathLike[str]) -> None:
+    """Refuse a file that is too large, and a pipe or a device, which may never end."""
     found = os.stat(path)
     if not stat.S_ISREG(found.st_mode):
         raise Unreadable("it is not an ordinary file. Give the path of a document.")
@@ -39,7 +41,8 @@ def check_archive(data: bytes) -> None:
     with ZipFile(BytesIO(data)) as archive:
         parts = archive.infolist()
         size = sum(part.file_size for part in parts)
-        if len(parts) > MAX_PARTS or size > min(MAX_UNPACKED, max(20_000_000, MAX_RATIO * len(data))):
+        allowed = min(MAX_UNPACKED, max(ALWAYS_UNPACKED, MAX_RATIO * len(data)))
+        if len(parts) > MAX_PARTS or size > allowed:
             raise Unreadable(
                 f"it unpacks to {size / 1e6:,.0f} MB in {len(parts):,} parts, and may be an archive bomb. The limits "
                 f"are {MAX_UNPACKED / 1e6:.0f} MB, {MAX_RATIO} times its own size and {MAX_PARTS:,} parts. "
@@ -60,7 +63,8 @@ def _check_xml(file: IO[bytes]) -> None:
         raise EOFError
 
     parser = expat.ParserCreate()
-    parser.EntityDeclHandler, parser.StartElementHandler = refuse, stop
+    parser.EntityDeclHandler = refuse
+    parser.StartElementHandler = stop
     with suppress(EOFError, expat.ExpatError):  # pictures are not XML
         while chunk := file.read(16_384):
             parser.Parse(chunk)

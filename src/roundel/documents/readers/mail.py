@@ -1,6 +1,6 @@
 """An email: its headers, its body, and the attachments that can be read."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from email import message_from_bytes, policy
 from email.message import EmailMessage, MIMEPart
 from pathlib import PurePath
@@ -8,47 +8,60 @@ from pathlib import PurePath
 from msgspec.structs import replace
 
 from roundel.documents.pages import Document, Page, Unreadable
-from roundel.documents.readers import read_bytes
 from roundel.documents.readers.paging import Block, Heading, pages_of
 from roundel.documents.readers.prose import decode, html_blocks, text_blocks
 
 MAX_DEPTH = 8  # of emails inside emails
 MAX_ATTACHMENTS = 100
+ReadFile = Callable[[bytes, str], Document]  # from a file's bytes and its name
 
 
-def read_mail(data: bytes, ocr: bool) -> Document:
-    return _message(message_from_bytes(data, policy=policy.default), ocr, 0)
+def read_mail(data: bytes, read_file: ReadFile) -> Document:
+    """The message's pages, and then those of each attachment, which `read_file` reads."""
+    return _message(message_from_bytes(data, policy=policy.default), read_file, depth=0)
 
 
-def _message(message: MIMEPart, ocr: bool, depth: int) -> Document:
+def _message(message: MIMEPart, read_file: ReadFile, depth: int) -> Document:
     if depth > MAX_DEPTH:
         raise Unreadable(f"it has emails attached more than {MAX_DEPTH} deep, which is the limit. Save them apart.")
     subject = " ".join(str(message.get("Subject", "")).split())
-    blocks: list[Block] = [Heading(subject, 1)] if subject else []
-    blocks.append("\n".join(f"{name}: {message[name]}" for name in ("From", "To", "Cc", "Date") if message[name]))
     body = message.get_body(("html", "plain"))  # only the HTML keeps a table's columns
     attached = list(_parts(message, body))
     if len(attached) > MAX_ATTACHMENTS:
         raise Unreadable(f"it has more than {MAX_ATTACHMENTS} attachments, which is the limit. Save them apart.")
-    if names := ", ".join(name for part in attached if (name := part.get_filename())):
-        blocks.append(f"Attachments: {names}")
+    blocks = _envelope(message, subject, attached)
     if body is not None:
         text = _text(body)
         blocks += html_blocks(text) if body.get_content_subtype() == "html" else text_blocks(text)
-    pages, warnings = pages_of(blocks), []
+    pages = pages_of(blocks)
+    warnings = []
     for part in attached:
-        name = (
-            part.get_filename()
-            or f"unnamed.{'txt' if part.get_content_subtype() == 'plain' else part.get_content_subtype()}"
-        )
+        name = _file_name(part)
         try:
-            inner = _attachment(part, name, ocr, depth)
+            inner = _attachment(part, name, read_file, depth)
         except Unreadable as error:
             warnings.append(f"An attachment was left out. {error}")
             continue
         pages += [_labelled(page, name, number) for number, page in enumerate(inner.pages, 1)]
         warnings += [f"Attachment {name}: {warning}" for warning in inner.warnings]
     return Document(pages, subject, warnings)
+
+
+def _envelope(message: MIMEPart, subject: str, attached: list[MIMEPart]) -> list[Block]:
+    """The subject, the senders and recipients, the date, and the names of the attachments."""
+    blocks: list[Block] = [Heading(subject, 1)] if subject else []
+    blocks.append("\n".join(f"{name}: {message[name]}" for name in ("From", "To", "Cc", "Date") if message[name]))
+    names = ", ".join(filter(None, (part.get_filename() for part in attached)))
+    if names:
+        blocks.append(f"Attachments: {names}")
+    return blocks
+
+
+def _file_name(part: MIMEPart) -> str:
+    """A part that has no name is given one, whose suffix chooses its reader."""
+    subtype = part.get_content_subtype()
+    suffix = "txt" if subtype == "plain" else subtype
+    return part.get_filename() or f"unnamed.{suffix}"
 
 
 def _parts(part: MIMEPart, body: MIMEPart | None) -> Iterator[MIMEPart]:
@@ -64,12 +77,16 @@ def _parts(part: MIMEPart, body: MIMEPart | None) -> Iterator[MIMEPart]:
 
 
 def _text(part: MIMEPart) -> str:
+    """The text in the encoding that the part states, or if that cannot be right, in the one that fits."""
+    charset = part.get_content_charset()
+    if not charset:
+        return decode(_bytes(part))
     try:
-        return _bytes(part).decode(part.get_content_charset() or "unstated")
+        return _bytes(part).decode(charset)
     except LookupError:  # mail programs also state names such as unknown-8bit
         return decode(_bytes(part))
     except UnicodeError:  # and ASCII for what is not
-        return decode(_bytes(part)) if part.get_content_charset() == "us-ascii" else str(part.get_content())
+        return decode(_bytes(part)) if charset == "us-ascii" else str(part.get_content())
 
 
 def _bytes(part: MIMEPart) -> bytes:
@@ -77,14 +94,12 @@ def _bytes(part: MIMEPart) -> bytes:
     return data if isinstance(data, bytes) else b""
 
 
-def _attachment(part: MIMEPart, name: str, ocr: bool, depth: int) -> Document:
+def _attachment(part: MIMEPart, name: str, read_file: ReadFile, depth: int) -> Document:
     if part.get_content_type() == "message/rfc822" and isinstance(inner := part.get_content(), EmailMessage):
-        return _message(inner, ocr, depth + 1)
-    suffix = PurePath(name).suffix.lower()
-    if suffix == ".eml":
-        return _message(message_from_bytes(_bytes(part), policy=policy.default), ocr, depth + 1)
-    # `read_page` cannot reach a PDF inside an email, so its tables are laid out now.
-    return read_bytes(_bytes(part), name, ocr=ocr, rough=False)
+        return _message(inner, read_file, depth + 1)
+    if PurePath(name).suffix.lower() == ".eml":
+        return _message(message_from_bytes(_bytes(part), policy=policy.default), read_file, depth + 1)
+    return read_file(_bytes(part), name)
 
 
 def _labelled(page: Page, name: str, number: int) -> Page:

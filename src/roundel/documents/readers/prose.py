@@ -11,9 +11,11 @@ from roundel.documents.readers.sheets.grid import written_table
 
 # With every code page to choose from, a short file's £ is often taken for another letter.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+TITLE_BLOCKS = 3  # a heading among this many first blocks is the document's title
 
 
 def decode(data: bytes, *others: str) -> str:
+    """A file's text, with plain line ends. `others` are encodings to try after the usual ones."""
     names = [*_ENCODINGS, *others]
     # The first that fits, since by the library's own scores `-€1` in UTF-8 reads better as Windows-1252.
     found = from_bytes(data, cp_isolation=names, threshold=100.0, preemptive_behaviour=False)
@@ -38,11 +40,13 @@ def read_html(data: bytes) -> Document:
 
 
 def document_of(blocks: list[Block], title: str = "") -> Document:
-    first = next((block.text for block in blocks[:3] if isinstance(block, Heading)), "")
+    """The blocks as pages. With no `title`, an opening heading is the title."""
+    first = next((block.text for block in blocks[:TITLE_BLOCKS] if isinstance(block, Heading)), "")
     return Document(pages_of(blocks), title or first)
 
 
 def text_blocks(text: str) -> list[Block]:
+    """The paragraphs, which empty lines part."""
     lines = "\n".join(line.rstrip() for line in text.splitlines())
     return [paragraph.strip("\n") for paragraph in lines.split("\n\n") if paragraph.strip()]
 
@@ -67,10 +71,11 @@ def markdown_blocks(text: str) -> list[Block]:
         start, end = token.map
         blocks += text_blocks("\n".join(lines[done:start]))
         if token.type == "heading_open":
-            blocks.append(Heading(_plain(tokens[at + 1].content), int(token.tag[1])))
+            blocks.append(Heading(_plain(tokens[at + 1].content), level=int(token.tag.removeprefix("h"))))
         else:
             # From the lines, since the parser drops cells that have no header above them.
-            blocks += written_table([_cells(line) for line in (lines[start], *lines[start + 2 : end])], blocks)
+            header, _dashes, *body = lines[start:end]
+            blocks += written_table([_cells(line) for line in (header, *body)], blocks)
         done = end
     return blocks + text_blocks("\n".join(lines[done:]))
 
@@ -80,4 +85,5 @@ def _cells(line: str) -> list[str]:
 
 
 def _plain(text: str) -> str:
+    """On one line, and without the marks for bold."""
     return " ".join(re.sub(r"\*\*(.+?)\*\*", r"\1", re.sub(r"<br ?/?>", " ", text)).split())

@@ -1,8 +1,17 @@
 """A sheet as a grid of cells, whatever file it came from."""
 
+from typing import NamedTuple
+
 from msgspec import Struct
 
-Span = tuple[int, int, int, int]  # top, left, bottom and right, all included
+
+class Span(NamedTuple):
+    """The rows and columns of a merged cell. Both ends are included."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
 
 
 class Cell(Struct, gc=False):
@@ -10,7 +19,7 @@ class Cell(Struct, gc=False):
     value: str | None = None  # decimal text or an ISO date
 
 
-Row = dict[int, Cell]
+Row = dict[int, Cell]  # by column
 
 
 class Sheet(Struct):
@@ -26,5 +35,6 @@ class Sheet(Struct):
 
 
 def letter(column: int) -> str:
+    """A column's name: `A` for 1, and `AA` for 27."""
     before, last = divmod(column - 1, 26)
-    return (letter(before) if before else "") + chr(65 + last)
+    return (letter(before) if before else "") + chr(ord("A") + last)

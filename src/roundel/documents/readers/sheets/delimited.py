@@ -8,19 +8,26 @@ from itertools import islice
 
 from roundel.documents.pages import Document, Unreadable
 from roundel.documents.readers.limits import check_cells
-from roundel.documents.readers.prose import decode
 from roundel.documents.readers.sheets.cells import Cell, Sheet
 from roundel.documents.readers.sheets.grid import sheet_pages
 from roundel.documents.readers.sheets.values import fill_values
 
+DELIMITERS = "\t;,|"  # of those that fit equally well, the first is taken
+SAMPLE_CHARACTERS = 100_000
+SAMPLE_ROWS = 200
+DECIMAL_COMMA_DOUBT = 0.7  # how much commas count for if all of them are between digits
 
-def read_csv(data: bytes) -> Document:
-    sheet = csv_sheet(data)
+_STATED_DELIMITER = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)  # Excel's way to say which it is, on the first line
+_END = "\0"
+
+
+def read_csv(text: str) -> Document:
+    sheet = _sheet(text)
     return Document(sheet_pages(sheet), warnings=sheet.warnings)
 
 
-def csv_sheet(data: bytes) -> Sheet:
-    delimiter, rows = csv_rows(decode(data))
+def _sheet(text: str) -> Sheet:
+    delimiter, rows = csv_rows(text)
     sheet = Sheet()
     for number, fields in enumerate(rows, 1):
         if row := {column: Cell(field) for column, field in enumerate(fields, 1) if field}:
@@ -31,24 +38,28 @@ def csv_sheet(data: bytes) -> Sheet:
 
 def csv_rows(text: str) -> tuple[str, list[list[str]]]:
     """The delimiter, and the rows that a spreadsheet program would show, empty ones too."""
-    if stated := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):
+    if stated := _STATED_DELIMITER.match(text):
+        delimiter = stated[1]
         text = text[stated.end() :]
-    delimiter = stated[1] if stated else max("\t;,|", key=lambda mark: _fit(text[:100_000], mark))
+    else:
+        delimiter = max(DELIMITERS, key=lambda mark: _fit(text[:SAMPLE_CHARACTERS], mark))
     tidy = _unwrapped if '="' in text else str.strip
     rows: list[list[str]] = []
     cells = 0
-    # The last line shows whether a quotation mark was left open, and so swallowed the rows after it.
-    found = csv.reader(StringIO(text.removesuffix("\n") + "\n\0"), delimiter=delimiter, skipinitialspace=True)
+    # An added last line shows whether a quotation mark was left open, and so swallowed the rows after it.
+    found = csv.reader(StringIO(text.removesuffix("\n") + "\n" + _END), delimiter=delimiter, skipinitialspace=True)
     try:
         for fields in found:
-            rows.append(row := list(map(tidy, fields)))
-            check_cells(cells := cells + len(row) - row.count(""))
+            row = list(map(tidy, fields))
+            rows.append(row)
+            cells += len(row) - row.count("")
+            check_cells(cells)
     except csv.Error:
         raise Unreadable(
             f"a cell in row {len(rows) + 1} is over {csv.field_size_limit():,} characters. "
             "Is a quotation mark left open?"
         ) from None
-    if rows.pop() != ["\0"]:
+    if rows.pop() != [_END]:
         raise Unreadable(
             f"a quotation mark in row {len(rows) + 1} is never closed. Close it, or export the file again."
         )
@@ -56,11 +67,12 @@ def csv_rows(text: str) -> tuple[str, list[list[str]]]:
 
 
 def _fit(sample: str, delimiter: str) -> float:
-    """How many rows this splits into the same number of cells. `csv.Sniffer` is misled by title rows."""
-    rows = islice(csv.reader(StringIO(sample), delimiter=delimiter, skipinitialspace=True), 200)
+    """How many rows it splits, with those of the usual width counted twice. Title rows mislead `csv.Sniffer`."""
+    rows = islice(csv.reader(StringIO(sample), delimiter=delimiter, skipinitialspace=True), SAMPLE_ROWS)
     widths = Counter(len(row) for row in rows if len(row) > 1)
-    maybe_decimal = delimiter == "," and not re.search(r"\D,|,\D", sample)
-    return (max(widths.values(), default=0) + widths.total()) * (0.7 if maybe_decimal else 1)
+    fit = widths.total() + max(widths.values(), default=0)
+    may_be_decimal = delimiter == "," and not re.search(r"\D,|,\D", sample)
+    return fit * DECIMAL_COMMA_DOUBT if may_be_decimal else fit
 
 
 def _unwrapped(field: str) -> str:

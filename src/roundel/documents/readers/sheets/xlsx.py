@@ -7,7 +7,7 @@ import posixpath
 from collections.abc import Iterator
 from datetime import datetime
 from functools import lru_cache
-from typing import IO
+from typing import IO, NamedTuple
 from xml.etree.ElementTree import Element, iterparse, parse
 from zipfile import ZipFile
 
@@ -24,44 +24,60 @@ _TRUE = ("1", "true")
 _MAX_COLUMN = 16_384
 
 
+class _Link(NamedTuple):
+    """One part's reference to another part of the archive."""
+
+    kind: str  # such as `worksheet` or `styles`
+    path: str
+
+
 class Workbook:
+    """An open xlsx file. Its parts are found by their links, whatever the case of their names."""
+
     def __init__(self, archive: ZipFile) -> None:
         self._archive = archive
         self._names = {name.replace("\\", "/").lower(): name for name in archive.namelist()}
         path = dict(self._links("").values()).get("officeDocument", "xl/workbook.xml")
-        self._root, self._parts = parse(self._open(path)).getroot(), self._links(path)
+        self._root = self._parse(path)
+        self._parts = self._links(path)
         self._from_1904 = any(each.get("date1904") in _TRUE for each in self._root.iterfind("{*}workbookPr"))
-        by_kind = {kind: path for kind, path in self._parts.values() if path in self._names}
+        by_kind = {link.kind: link.path for link in self._parts.values() if link.path in self._names}
         self._strings = list(_strings(self._open(by_kind["sharedStrings"]))) if "sharedStrings" in by_kind else []
-        self._codes = _codes(parse(self._open(by_kind["styles"])).getroot()) if "styles" in by_kind else {}
+        self._codes = _format_codes(self._parse(by_kind["styles"])) if "styles" in by_kind else {}
         self._cells = 0
 
     def _open(self, path: str) -> IO[bytes]:
         return self._archive.open(self._names[path])
 
-    def _links(self, path: str) -> dict[str, tuple[str, str]]:
-        """The kind and the path of each part that this one refers to, by id."""
+    def _parse(self, path: str) -> Element:
+        return parse(self._open(path)).getroot()
+
+    def _links(self, path: str) -> dict[str, _Link]:
+        """The parts that this one refers to, by id."""
         folder, name = posixpath.split(path)
         listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        if listing not in self._names:
+            return {}
         return {
-            link.attrib["Id"]: (
-                link.attrib["Type"].rpartition("/")[2],
-                posixpath.normpath(posixpath.join(folder, link.attrib["Target"])).lstrip("/").lower(),
+            link.attrib["Id"]: _Link(
+                kind=link.attrib["Type"].rpartition("/")[2],
+                path=posixpath.normpath(posixpath.join(folder, link.attrib["Target"])).lstrip("/").lower(),
             )
-            for link in (parse(self._open(listing)).getroot() if listing in self._names else ())
+            for link in self._parse(listing)
         }
 
     def sheets(self) -> Iterator[Sheet]:
         for listed in self._root.iterfind("{*}sheets/{*}sheet"):
-            link = next((value for key, value in listed.items() if key.endswith("}id")), "")
-            kind, path = self._parts.get(link, ("", ""))
-            if kind and kind != "chartsheet" and path in self._names:
+            link_id = next((value for key, value in listed.items() if key.endswith("}id")), "")
+            link = self._parts.get(link_id)
+            if link and link.kind not in ("", "chartsheet") and link.path in self._names:
                 sheet = Sheet(listed.get("name", ""), hidden=listed.get("state", "visible") != "visible")
-                self._fill(sheet, self._open(path))
+                self._fill(sheet, self._open(link.path))
                 yield sheet
 
     def _fill(self, sheet: Sheet, file: IO[bytes]) -> None:
-        number, unsaved = 0, list[str]()
+        number = 0
+        unsaved: list[str] = []  # the addresses of formulas that have no saved value
         for _, element in iterparse(file):
             tag = element.tag
             if tag.endswith("}row") and not tag.endswith("Drawing}row"):
@@ -74,8 +90,9 @@ class Workbook:
                     check_cells(self._cells)
                 element.clear()
             elif tag.endswith("}col") and element.get("hidden") in _TRUE:
-                first, last = int(element.attrib["min"]), int(element.attrib["max"])
-                sheet.hidden_columns.update(range(max(first, 1), min(last, _MAX_COLUMN) + 1))
+                first = max(int(element.attrib["min"]), 1)
+                last = min(int(element.attrib["max"]), _MAX_COLUMN)
+                sheet.hidden_columns.update(range(first, last + 1))
             elif tag.endswith("}mergeCell"):
                 sheet.merged.append(_span(element.attrib["ref"]))
         if unsaved:
@@ -85,12 +102,14 @@ class Workbook:
             )
 
     def _row(self, row: Element, number: int, unsaved: list[str]) -> Iterator[tuple[int, Cell]]:
-        space, column = row.tag.removesuffix("row"), 0
+        """Each cell that shows something, with its column. A cell with no address follows the one before it."""
+        namespace = row.tag.removesuffix("row")
+        column = 0
         for element in row:
             address = element.get("r")
             column = _column(address.rstrip("0123456789")) if address else column + 1
-            value = self._value(element, space)
-            if value is None and element.get("t") != "str" and element.find(f"{space}f") is not None:
+            value = self._value(element, namespace)
+            if value is None and element.get("t") != "str" and element.find(f"{namespace}f") is not None:
                 value = _NO_VALUE
                 unsaved.append(f"{letter(column)}{number}")
             if value is not None:
@@ -98,20 +117,26 @@ class Workbook:
                 if cell.text:
                     yield column, cell
 
-    def _value(self, cell: Element, space: str) -> object:
-        kind, text = cell.get("t", "n"), cell.findtext(f"{space}v")
-        if kind == "inlineStr" and (inline := cell.find(f"{space}is")) is not None:
+    def _value(self, cell: Element, namespace: str) -> object:
+        """A number, a date, a truth value or text. None if the cell holds nothing."""
+        kind = cell.get("t", "n")
+        if kind == "inlineStr" and (inline := cell.find(f"{namespace}is")) is not None:
             return _text(inline)
+        text = cell.findtext(f"{namespace}v")
         if not text:
             return None
+        if kind == "s":
+            return self._strings[int(text)]
+        if kind == "b":
+            return text in _TRUE
         try:
             if kind == "n":
                 return int(text) if text.lstrip("-").isdigit() else float(text)
             if kind == "d":
                 return datetime.fromisoformat(text).replace(tzinfo=None)
         except ValueError:  # some exporters mark no cell as text
-            return text
-        return self._strings[int(text)] if kind == "s" else text in _TRUE if kind == "b" else text
+            pass
+        return text
 
 
 def _strings(file: IO[bytes]) -> Iterator[str]:
@@ -127,7 +152,7 @@ def _text(string: Element) -> str:
     return "".join(part.text or "" for part in parts if part.tag.endswith("}t")).replace("_x005F_", "_")
 
 
-def _codes(styles: Element) -> dict[str, str]:
+def _format_codes(styles: Element) -> dict[str, str]:
     """Each style's number format."""
     own = {int(each.attrib["numFmtId"]): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/{*}numFmt")}
     known = _BUILT_IN | own
@@ -137,17 +162,18 @@ def _codes(styles: Element) -> dict[str, str]:
 
 @lru_cache(_MAX_COLUMN)
 def _column(letters: str) -> int:
+    """1 for `A`, and 27 for `AA`."""
     if not (letters.isascii() and letters.isalpha() and len(letters) <= 3):
         raise ValueError(f"{letters[:20]!r} is not a column")
-    return sum((ord(each) - 64) * 26**place for place, each in enumerate(reversed(letters.upper())))
+    return sum((ord(each) - ord("A") + 1) * 26**place for place, each in enumerate(reversed(letters.upper())))
 
 
 def _span(area: str) -> Span:
-    ends = area.replace("$", "").split(":")
-    (top, left), (bottom, right) = (_place(end) for end in (ends[0], ends[-1]))
-    return top, left, bottom, right
+    """The rows and columns of `B4:C4`."""
+    corners = area.replace("$", "").split(":")
+    return Span(*_row_and_column(corners[0]), *_row_and_column(corners[-1]))
 
 
-def _place(address: str) -> tuple[int, int]:
+def _row_and_column(address: str) -> tuple[int, int]:
     letters = address.rstrip("0123456789")
     return int(address[len(letters) :]), _column(letters)
