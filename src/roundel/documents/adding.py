@@ -26,6 +26,8 @@ Progress = Callable[[str, int, int], object]  # a stage, how much of it is done,
 
 
 class Outcome(Struct, frozen=True, omit_defaults=True):
+    """What became of one file."""
+
     file: str
     pages: int = 0
     reason: str = ""
@@ -33,6 +35,8 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
 
 
 class Added(Struct):
+    """What an `add` did."""
+
     read: list[Outcome] = []
     unchanged: list[str] = []
     skipped: list[Outcome] = []  # copies of other files, and kinds of file that are not read
@@ -42,40 +46,50 @@ class Added(Struct):
 
 
 def add_files(index: Index, paths: Iterable[str | os.PathLike[str]], ocr: bool, progress: Progress) -> Added:
+    """Read what is new or changed under these paths, and retire what has gone. The caller holds the write lock."""
     roots = [Path(os.path.abspath(os.path.expanduser(path))) for path in paths]
     for root in roots:
         if not root.exists():
             raise UsageError(f"There is no file or folder {root}. Check the path.")
-    added, known = Added(), {file.path: file for file in index.files()}
+    added = Added()
+    known = {file.path: file for file in index.files()}
     found = {str(path): name for root in roots for path, name in _walk(root, index.folder, added)}
-    # A file from elsewhere may be on a drive that is not mounted, so it goes only if its name has turned up here.
-    here = set(found.values())
-    missing = [
-        file
-        for file in known.values()
-        if not os.path.lexists(file.path) and (file.name in here or any(map(Path(file.path).is_relative_to, roots)))
-    ]
-    for file in missing:
+    for file in _gone(known.values(), roots, set(found.values())):
         index.retire(known.pop(file.path))
         added.gone.append(file.name)
-    names, todo = {file.name for file in known.values()}, []
-    for path, name in found.items():
-        old = known.get(path)
-        if Path(path).suffix.lower() not in SUFFIXES:
-            added.skipped.append(
-                Outcome(name, reason=f"This kind of file is not read. These are: {' '.join(sorted(SUFFIXES))}")
-            )
-        elif old and old.stamp == _stamp(path) and not _wants_ocr(old, ocr):
-            added.unchanged.append(old.name)
-        else:
-            todo.append(File(old.name if old else _unique(name, path, names), path, "", _stamp(path), ocr))
-    if todo:
+    if todo := _to_read(found, known, ocr, added):
         _Batch(index, known, added).read_all(todo, progress)
         index.sweep()
     return added
 
 
+def _gone(known: Iterable[File], roots: list[Path], names_found: set[str]) -> list[File]:
+    """Missing files under the roots. One from elsewhere may be on an unmounted drive, unless its name has turned up."""
+    missing = [file for file in known if not os.path.lexists(file.path)]
+    return [file for file in missing if file.name in names_found or any(map(Path(file.path).is_relative_to, roots))]
+
+
+def _to_read(found: dict[str, str], known: dict[str, File], ocr: bool, added: Added) -> list[File]:
+    """Of the names `found`, by path, those that are new or may have changed. The others are noted in `added`."""
+    taken = {file.name for file in known.values()}
+    todo = []
+    for path, name in found.items():
+        old = known.get(path)
+        if Path(path).suffix.lower() not in SUFFIXES:
+            reason = f"This kind of file is not read. These are: {' '.join(sorted(SUFFIXES))}"
+            added.skipped.append(Outcome(name, reason=reason))
+        elif old and old.stamp == _stamp(path) and not _wants_ocr(old, ocr):
+            added.unchanged.append(old.name)
+        else:
+            name = old.name if old else _unique(name, path, taken)
+            taken.add(name)
+            todo.append(File(name, path, version="", stamp=_stamp(path), ocr=ocr))
+    return todo
+
+
 def _walk(root: Path, own: Path, added: Added) -> Iterator[tuple[Path, str]]:
+    """Each file's path, and its name from the root. Hidden files are left out, and so are collections like `own`."""
+
     def report(error: OSError) -> None:
         added.failed.append(Outcome(str(error.filename), reason=f"The folder cannot be read: {error.strerror}."))
 
@@ -83,9 +97,11 @@ def _walk(root: Path, own: Path, added: Added) -> Iterator[tuple[Path, str]]:
         yield root, root.name
         return
     for parent, folders, files in os.walk(root, onerror=report):
-        # Names that start with ~$ are Office's lock files.
         folders[:] = sorted(name for name in folders if not name.startswith(".") and Path(parent, name) != own.parent)
-        for path in (Path(parent, name) for name in sorted(files) if not name.startswith((".", "~$"))):
+        for name in sorted(files):
+            if name.startswith((".", "~$")):  # Office's lock files start with ~$
+                continue
+            path = Path(parent, name)
             if str(path).isprintable():
                 yield path, path.relative_to(root).as_posix()
             else:
@@ -93,6 +109,7 @@ def _walk(root: Path, own: Path, added: Added) -> Iterator[tuple[Path, str]]:
 
 
 def _stamp(path: str) -> tuple[int, ...]:
+    """A file's size and times, or a size of 0 alone if it cannot be reached."""
     with contextlib.suppress(OSError):
         facts = os.stat(path)
         return facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
@@ -100,37 +117,63 @@ def _stamp(path: str) -> tuple[int, ...]:
 
 
 def _wants_ocr(file: File, ocr: bool) -> bool:
+    """Whether OCR is asked for, and the file has scanned pages that were read without it."""
     return ocr and not file.ocr and file.scanned > 0
 
 
-def _unique(name: str, path: str, names: set[str]) -> str:
-    """Two files of one name are told apart by their folders."""
+def _unique(name: str, path: str, taken: set[str]) -> str:
+    """A name that is taken gets as many of its folders before it as tell it apart."""
     parts = Path(path).parts
-    for length in range(name.count("/") + 2, len(parts) + 1):
-        if name in names:
-            name = "/".join(parts[-length:])
-    names.add(name)
+    length = name.count("/") + 1
+    while name in taken and length < len(parts):
+        length += 1
+        name = "/".join(parts[-length:])
     return name
 
 
+def _work(file: File) -> int:
+    """Its size, and one more so that an empty file counts as progress too."""
+    size, *_ = file.stamp
+    return size + 1
+
+
+def _failure(file: File, error: Unreadable | OSError, has_earlier_version: bool) -> Outcome:
+    reason = f"It cannot be read: {error.strerror}." if isinstance(error, OSError) else str(error)
+    reason = reason[:1].upper() + reason[1:]
+    if has_earlier_version:
+        reason += " Its earlier version is still searched."
+    return Outcome(file.name, reason=reason)
+
+
+def _is_copy(file: File, twin: File) -> bool:
+    """Whether a file only repeats another with the same bytes. `Rent April` and `Rent May` are two documents."""
+    if twin.path == file.path or period_in(twin.name) != period_in(file.name):
+        return False
+    return _stamp(twin.path) == twin.stamp  # or else the twin no longer has those bytes
+
+
 class _Batch:
+    """Reads files into the index, on a thread and a worker process for each core, and notes each outcome."""
+
     def __init__(self, index: Index, known: dict[str, File], added: Added) -> None:
-        self._index, self._known, self._added = index, known, added
-        self._workers, self._lock = Workers(), threading.Lock()
+        self._index = index
+        self._known = known  # by path
+        self._added = added
+        self._workers = Workers()
+        self._lock = threading.Lock()
         self._versions = {file.version: file for file in known.values()}
 
     def read_all(self, files: list[File], progress: Progress) -> None:
-        done, total = 0, sum(file.stamp[0] + 1 for file in files)
+        done = 0
+        total = sum(map(_work, files))
         with ThreadPoolExecutor(usable_cores()) as pool:
             try:
                 # The largest go first, so that no core is left alone with one at the end.
-                futures = {
-                    pool.submit(self._add, file): file for file in sorted(files, key=lambda file: -file.stamp[0])
-                }
+                futures = {pool.submit(self._add, file): file for file in sorted(files, key=_work, reverse=True)}
                 progress("Reading", 0, total)
                 for future in as_completed(futures):
                     future.result()
-                    done += futures[future].stamp[0] + 1
+                    done += _work(futures[future])
                     progress("Reading", done, total)
             finally:
                 pool.shutdown(wait=False, cancel_futures=True)
@@ -144,23 +187,18 @@ class _Batch:
                 twin = self._versions.setdefault(file.version, file)
             if old and old.version == file.version and not _wants_ocr(old, file.ocr):
                 self._index.update(replace(old, stamp=file.stamp))
-                return self._added.unchanged.append(old.name)
-            is_copy = twin.path != file.path and period_in(twin.name) == period_in(file.name)
-            if is_copy and _stamp(twin.path) == twin.stamp and not old:
-                return self._added.skipped.append(Outcome(file.name, reason=f"It is the same as {twin.name}."))
-            file = self._index.put(
-                file, self._workers.read(str(self._index.copy_of(file.version)), file.name, file.ocr)
-            )
-            self._added.read.append(Outcome(file.name, file.pages, warnings=file.warnings))
+                self._added.unchanged.append(old.name)
+            elif not old and _is_copy(file, twin):
+                self._added.skipped.append(Outcome(file.name, reason=f"It is the same as {twin.name}."))
+            else:
+                reading = self._workers.read(str(self._index.copy_of(file.version)), file.name, file.ocr)
+                file = self._index.put(file, reading)
+                self._added.read.append(Outcome(file.name, file.pages, warnings=file.warnings))
         except (Unreadable, OSError) as error:
-            reason = f"It cannot be read: {error.strerror}." if isinstance(error, OSError) else str(error)
-            reason = reason[:1].upper() + reason[1:]
-            self._added.failed.append(
-                Outcome(file.name, reason=reason + " Its earlier version is still searched." * bool(old))
-            )
+            self._added.failed.append(_failure(file, error, has_earlier_version=old is not None))
 
     def _copy(self, file: File) -> str:
-        """The copy is what is read and what citations open, so it cannot change under either."""
+        """Keep a copy, and give its version. The copy is what is read and cited, so it cannot change under either."""
         check_size(file.path)
         partial = self._index.copy_of(f"{os.urandom(8).hex()}.partial")
         shutil.copyfile(file.path, partial)

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 import re
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Self
@@ -15,11 +16,11 @@ from roundel.base.home import home
 from roundel.base.text import clean
 from roundel.documents.adding import Added, Progress, add_files, embed_pages
 from roundel.documents.excerpts import excerpt
-from roundel.documents.finder import GROUP_BITS, span
+from roundel.documents.finder import group_of, number_of
 from roundel.documents.index import File, Index
 from roundel.documents.pages import NoEmbedder, Page
 from roundel.documents.periods import period_in
-from roundel.documents.query import read_query
+from roundel.documents.query import Query, read_query
 from roundel.documents.readers import read_page
 from roundel.documents.search import Ranker
 from roundel.journal.database import is_postgres
@@ -38,6 +39,14 @@ class Hit(Struct, frozen=True):
     scanned: bool
 
 
+class _Snapshot(Struct):
+    """What is known of the index, for as long as its state stays the same."""
+
+    state: object = None
+    files: dict[int, File] = {}  # by id
+    ranker: Ranker | None = None  # made by the first search
+
+
 class Collection:
     """Kept in `folder`, or by default under `ROUNDEL_HOME`, with a copy of each file. Any thread may use it.
 
@@ -49,48 +58,42 @@ class Collection:
     ) -> None:
         if not re.fullmatch(r"\w[\w.-]{0,63}", name):
             raise UsageError(f"A collection's name is letters, digits, dots and dashes, not {name!r}.")
-        self.name, server = name, _server(store) if store or not folder else ""
-        place = Path(folder or home() / ("document-copies" if server else "documents") / name.lower()).absolute()
+        self.name = name
+        server = "" if folder and not store else _server(store)  # a folder overrides ROUNDEL_STORE
+        if not folder:
+            folder = home() / ("document-copies" if server else "documents") / name.lower()
+        place = Path(folder).absolute()
         self.index = Index(open_database(server or str(place / "index.db")), name.lower(), place)
         self._lock = f"roundel: the collection {name.lower()}" if server else "write"
-        self._known: tuple[object, dict[int, File], list[Ranker]] = (None, {}, [])
+        self._snapshot = _Snapshot()
 
     def add(
         self, *paths: str | os.PathLike[str], ocr: bool = False, embed: bool = True, progress: Progress | None = None
     ) -> Added:
         """Read the files and folders that are new or changed. They can be found by keyword before they are embedded."""
         progress = progress or (lambda *_: None)
-        self._take_lock()
-        try:
+        with self._writing():
             added = add_files(self.index, paths, ocr, progress)
-            try:
-                if embed:
+            if embed:
+                try:
                     embed_pages(self.index, progress)
-            except NoEmbedder as error:
-                added.warnings.append(f"{error} Until an `add` has it, search is by keyword alone.")
-            return added
-        finally:
-            self.index.db.locks.release(self._lock)
+                except NoEmbedder as error:
+                    added.warnings.append(f"{error} Until an `add` has it, search is by keyword alone.")
+        return added
 
     def remove(self, *names: str) -> list[str]:
         """Erase files, by name, pattern or folder, with every earlier version and copy of them."""
-        self._take_lock()
-        try:
-            everything, current = self.index.files(retired=True), {file.id for file in self.files()}
-            files = {file.id: file for name in names for file in _matching(name, everything, loosely=False)}
-            removed = list(dict.fromkeys(file.name for file in files.values()))
-            # Newest first, so that a file is followed back through its renames.
-            for old in reversed([file for file in everything if file.id not in current]):
-                if any(old.version == file.version or old.path == file.path for file in files.values()):
-                    files[old.id] = old
-            self.index.erase(list(files.values()))
-            return removed
-        finally:
-            self.index.db.locks.release(self._lock)
+        with self._writing():
+            everything = self.index.files(retired=True)
+            current = self._current().files
+            retired = [file for file in everything if file.id not in current]
+            named = [file for name in names for file in _matching(name, everything, loosely=False)]
+            self.index.erase(_with_earlier_versions(named, retired))
+        return list(dict.fromkeys(file.name for file in named))
 
     def files(self, name: str = "") -> list[File]:
         """All of them, or those that fit a name, a part of one or a pattern."""
-        files = list(self._current()[0].values())
+        files = list(self._current().files.values())
         return _fitting(name, files) if name else files
 
     def search(self, query: str, limit: int = 5, *, file: str = "", period: str = "", size: int = 600) -> list[Hit]:
@@ -100,26 +103,21 @@ class Collection:
         """
         if limit < 1 or not query.strip():
             raise UsageError("A search needs some words, and a limit of 1 or more.")
-        files, rankers = self._current()
-        if not rankers:
-            rankers.append(Ranker(self.index))
+        current = self._current()
+        if current.ranker is None:
+            current.ranker = Ranker(self.index)
+        files = current.files
         among = _matching(file, list(files.values())) if file else files.values()
         asked = read_query(clean(query), {each.id: each.about for each in among}, period_in(period) if period else None)
-        hits = []
-        for key, score in rankers[0].rank(asked, limit):
-            found = files[key >> GROUP_BITS]
-            number = key - span(found.id)[0]
-            [page] = self.index.pages(found, number, number)
-            shown = excerpt(page.text, asked.words + asked.phrases, size)
-            marks = page.label, round(score, 3), found.version, page.hidden, page.scanned
-            hits.append(Hit(found.name, number, page.text, shown, *marks))
-        return hits
+        ranked = current.ranker.rank(asked, limit)
+        return [self._hit(files[group_of(key)], number_of(key), score, asked, size) for key, score in ranked]
 
     def file(self, name: str, version: str = "") -> File:
         """One file, by its name or a part of it. With `version`, or the start of one, as it was then."""
-        files = (
-            [f for f in self.index.files(retired=True) if f.version.startswith(version)] if version else self.files()
-        )
+        if version:
+            files = [file for file in self.index.files(retired=True) if file.version.startswith(version)]
+        else:
+            files = self.files()
         found = {file.name: file for file in _matching(name, files)}
         if len(found) > 1:
             raise UsageError(f"{name!r} fits several files: {', '.join(list(found)[:20])}. Name one.")
@@ -131,11 +129,9 @@ class Collection:
         if not 1 <= number <= file.pages:
             raise UsageError(f"{file.name} has pages 1 to {file.pages}.")
         [page] = self.index.pages(file, number, number)
-        return (
-            _laid_out(str(self.index.copy_of(file.version)), number, file.name)
-            if page.rough and not page.scanned
-            else page
-        )
+        if page.rough and not page.scanned:
+            return _laid_out(str(self.index.copy_of(file.version)), number, file.name)
+        return page
 
     def close(self) -> None:
         self.index.db.close()
@@ -146,44 +142,82 @@ class Collection:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _current(self) -> tuple[dict[int, File], list[Ranker]]:
-        if (state := self.index.state()) != self._known[0]:
-            self._known = state, {file.id: file for file in self.index.files()}, []
-        return self._known[1:]
+    def _hit(self, file: File, number: int, score: float, query: Query, size: int) -> Hit:
+        [page] = self.index.pages(file, number, number)
+        return Hit(
+            file=file.name,
+            page=number,
+            text=page.text,
+            excerpt=excerpt(page.text, query.words + query.phrases, size),
+            label=page.label,
+            score=round(score, 3),
+            version=file.version,
+            hidden=page.hidden,
+            scanned=page.scanned,
+        )
 
-    def _take_lock(self) -> None:
+    def _current(self) -> _Snapshot:
+        state = self.index.state()
+        if state != self._snapshot.state:
+            self._snapshot = _Snapshot(state, {file.id: file for file in self.index.files()})
+        return self._snapshot
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        """Holds the lock that lets one thread of one process change the collection."""
         try:
             self.index.db.locks.take(self._lock)
         except SessionBusy:
             raise StoreError(f"The collection {self.name} is being changed already. Wait for that to end.") from None
+        try:
+            yield
+        finally:
+            self.index.db.locks.release(self._lock)
 
 
 def _server(store: str | None) -> str:
+    """The URL of the PostgreSQL server that keeps collections, or "" if they are kept in folders."""
     place = store or os.environ.get("ROUNDEL_STORE", "")
     return place if is_postgres(place) else ""
 
 
 def collection_names(store: str | None = None) -> list[str]:
-    if not (server := _server(store)):
+    """The collections in `store`, or under `ROUNDEL_HOME`, in order."""
+    server = _server(store)
+    if not server:
         return sorted(path.parent.name for path in (home() / "documents").glob("*/index.db"))
     with contextlib.closing(open_database(server)) as db:
-        return (
-            [name for (name,) in db.rows("SELECT name FROM collections ORDER BY 1")] if db.version("documents") else []
-        )
+        if not db.version("documents"):
+            return []
+        return [name for (name,) in db.rows("SELECT name FROM collections ORDER BY 1")]
+
+
+def _with_earlier_versions(files: list[File], retired: list[File]) -> list[File]:
+    """These files, and the retired versions that had the path or the bytes of any of them."""
+    related = {file.id: file for file in files}
+    for old in reversed(retired):  # newest first, so that a file is followed back through its renames
+        if any(old.version == file.version or old.path == file.path for file in related.values()):
+            related[old.id] = old
+    return list(related.values())
 
 
 def _fitting(name: str, files: list[File], loosely: bool = True) -> list[File]:
-    wanted, path = name.strip().lower(), os.path.join(os.path.abspath(os.path.expanduser(name)), "")
+    """The files with this name, path or folder; failing that, this pattern; failing that and `loosely`, its words."""
+    wanted = name.strip().lower()
+    path = os.path.join(os.path.abspath(os.path.expanduser(name)), "")
     found = [
         file for file in files if file.name.lower() == wanted or (wanted and (file.path + os.sep).startswith(path))
     ]
-    found = found or [file for file in files if fnmatchcase(file.name.lower(), wanted)]
-    if loosely and not found:
-        found = [file for file in files if all(word in file.name.lower() for word in re.findall(r"[^\W_]+", wanted))]
+    if not found:
+        found = [file for file in files if fnmatchcase(file.name.lower(), wanted)]
+    if not found and loosely:
+        words = re.findall(r"[^\W_]+", wanted)
+        found = [file for file in files if all(word in file.name.lower() for word in words)]
     return found
 
 
 def _matching(name: str, files: list[File], loosely: bool = True) -> list[File]:
+    """As `_fitting`, but it is an error if there are none."""
     if found := _fitting(name, files, loosely):
         return found
     raise UsageError(f"No file in the collection fits {name!r}.{nearest(name, [file.name for file in files])}")

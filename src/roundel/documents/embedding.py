@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,35 +15,41 @@ from roundel.documents.finder import DIMENSIONS
 from roundel.documents.pages import NoEmbedder
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
-FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
+MODEL_FILE = "onnx/model_quantized.onnx"
+TOKENIZER_FILE = "tokenizer.json"
 MAX_TOKENS = 224
 Vectors = NDArray[np.float32]
 
 
 @cache
 def _model() -> tuple[Any, Any]:
+    """The tokenizer and the ONNX session."""
     try:
         import onnxruntime
     except ModuleNotFoundError:
         raise NoEmbedder("The embedding model needs onnxruntime, which Roundel installs up to Python 3.14.") from None
     from tokenizers import Tokenizer
 
-    folder = home.cache() / "models" / REPOSITORY.replace("/", "--")
-    for name in FILES:
-        if not (folder / name).exists():
-            from huggingface_hub import hf_hub_download
-
-            try:
-                hf_hub_download(REPOSITORY, name, local_dir=folder)
-            except Exception as error:  # the hub's client, its HTTP library and the disk each have errors of their own
-                raise NoEmbedder(f"Cannot get {REPOSITORY}: {clip(' '.join(str(error).split()), 200)}") from error
+    model_path = _downloaded(MODEL_FILE)
+    tokenizer_path = _downloaded(TOKENIZER_FILE)
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = usable_cores()
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return Tokenizer.from_file(str(folder / FILES[1])).compile(), onnxruntime.InferenceSession(
-        folder / FILES[0], options
-    )
+    return Tokenizer.from_file(str(tokenizer_path)).compile(), onnxruntime.InferenceSession(model_path, options)
+
+
+def _downloaded(name: str) -> Path:
+    """The path of one of the model's files, which is fetched if it is not in the cache."""
+    folder = home.cache() / "models" / REPOSITORY.replace("/", "--")
+    if not (folder / name).exists():
+        from huggingface_hub import hf_hub_download
+
+        try:
+            hf_hub_download(REPOSITORY, name, local_dir=folder)
+        except Exception as error:  # the hub's client, its HTTP library and the disk each have errors of their own
+            raise NoEmbedder(f"Cannot get {REPOSITORY}: {clip(' '.join(str(error).split()), 200)}") from error
+    return folder / name
 
 
 def embed(texts: Sequence[str]) -> Vectors:
@@ -51,10 +58,10 @@ def embed(texts: Sequence[str]) -> Vectors:
     vectors = np.zeros((len(texts), DIMENSIONS), np.float32)
     for row, text in enumerate(texts):
         tokens = list(tokenizer.encode(text, padding=None, truncation=None).ids)
-        ids = np.array([tokens[: MAX_TOKENS - 1] + tokens[-1:] if len(tokens) > MAX_TOKENS else tokens], np.int64)
-        states = session.run(
-            None, {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        )
-        vectors[row] = states[0][0].mean(axis=0)
+        del tokens[MAX_TOKENS - 1 : -1]  # the last token marks the end, and must stay
+        ids = np.array([tokens], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        [token_vectors] = session.run(None, inputs)[0]
+        vectors[row] = token_vectors.mean(axis=0)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     return vectors

@@ -17,9 +17,9 @@ HEADING_WEIGHT = 3.0
 CANDIDATES = 300
 # A text that shares no word with the question needs at least this likeness to count as found.
 MIN_LIKENESS = 0.25
-ITS = "id BETWEEN ? AND ?"
-Span = tuple[int, int]
-Scores = dict[int, float]
+ITS = "id BETWEEN ? AND ?"  # SQL for the texts in a `Span`
+Span = tuple[int, int]  # the lowest id and the highest
+Scores = dict[int, float]  # by id
 
 
 def span(group: int) -> Span:
@@ -27,29 +27,49 @@ def span(group: int) -> Span:
     return group << GROUP_BITS, ((group + 1) << GROUP_BITS) - 1
 
 
+def text_id(group: int, number: int) -> int:
+    return (group << GROUP_BITS) + number
+
+
+def group_of(key: int) -> int:
+    return key >> GROUP_BITS
+
+
+def number_of(key: int) -> int:
+    return key - text_id(group_of(key), 0)
+
+
 def _among(column: str, groups: Sequence[int]) -> str:
-    ends = f"{column} BETWEEN {span(min(groups))[0]} AND {span(max(groups))[1]}"
-    return f"{ends} AND {column} >> {GROUP_BITS} IN ({','.join(map(str, groups))})"
+    """SQL for the texts of these groups. The range adds nothing to its meaning, but lets an index be used."""
+    lowest, _ = span(min(groups))
+    _, highest = span(max(groups))
+    return f"{column} BETWEEN {lowest} AND {highest} AND {column} >> {GROUP_BITS} IN ({','.join(map(str, groups))})"
 
 
 class Finder(ABC):
     """Two indexes over a table that has the columns `id`, `headings`, `text` and `gist`, which is what is embedded."""
 
     def __init__(self, db: Database, table: str) -> None:
-        self.db, self.table, self.words, self.vectors = db, table, f"{table}_words", f"{table}_vectors"
+        self.db = db
+        self.table = table
+        self.words = f"{table}_words"
+        self.vectors = f"{table}_vectors"
 
     @abstractmethod
-    def schema(self) -> str: ...
+    def schema(self) -> str:
+        """The SQL that makes the two indexes."""
 
     @abstractmethod
     def matches(self, phrases: list[str], groups: Sequence[int]) -> Scores:
         """The texts with any of the phrases. Nothing in a phrase is read as query syntax."""
 
     @abstractmethod
-    def _nearest(self, vector: Any, groups: Sequence[int]) -> Scores: ...
+    def _nearest(self, vector: Any, groups: Sequence[int]) -> Scores:
+        """The cosines of the texts whose vectors are nearest."""
 
     @abstractmethod
-    def _stored(self, vector: Any) -> object: ...
+    def _stored(self, vector: Any) -> object:
+        """A vector in the form that this database keeps."""
 
     @abstractmethod
     def _add_words(self, ids: Span) -> None: ...
@@ -63,19 +83,23 @@ CREATE TABLE {self.vectors} (id INTEGER PRIMARY KEY, vector {kind});
 CREATE INDEX {self.table}_unembedded ON {self.vectors} (id) WHERE vector IS NULL"""
 
     def add(self, ids: Span) -> None:
+        """Index the words of texts that are in the table. Their vectors wait for `embed`."""
         self._add_words(ids)
         # The pages of a long table all have the same gist, and one vector will do for them.
         firsts = f"SELECT min(id) FROM {self.table} WHERE {ITS} AND gist != '' GROUP BY gist"
         self.db.run(f"INSERT INTO {self.vectors} (id) {firsts}", *ids)
 
     def remove(self, ids: Span) -> None:
-        """While the texts are still in their table."""
+        """Take texts out of both indexes. Call it while they are still in their table."""
         self._remove_words(ids)
         self.db.run(f"DELETE FROM {self.vectors} WHERE {ITS}", *ids)
 
     def unembedded(self, groups: Sequence[int]) -> list[int]:
-        query = f"SELECT id FROM {self.vectors} WHERE vector IS NULL AND "
-        return [key for (key,) in self.db.rows(query + _among("id", groups))] if groups else []
+        """The ids of the texts that wait for `embed`."""
+        if not groups:
+            return []
+        query = f"SELECT id FROM {self.vectors} WHERE vector IS NULL AND {_among('id', groups)}"
+        return [key for (key,) in self.db.rows(query)]
 
     def embed(self, ids: Sequence[int]) -> None:
         from roundel.documents.embedding import embed
@@ -90,8 +114,8 @@ CREATE INDEX {self.table}_unembedded ON {self.vectors} (id) WHERE vector IS NULL
             )
 
     def likeness(self, text: str, groups: Sequence[int]) -> Scores:
-        query = f"SELECT 1 FROM {self.vectors} WHERE vector IS NOT NULL AND {{}} LIMIT 1"
-        if not text or not groups or not self.db.row(query.format(_among("id", groups))):
+        """The texts that are like `text` in meaning. The model is loaded only if some of them are embedded."""
+        if not text or not groups or not self._has_vectors(groups):
             return {}
         from roundel.documents.embedding import embed
 
@@ -101,6 +125,10 @@ CREATE INDEX {self.table}_unembedded ON {self.vectors} (id) WHERE vector IS NULL
             logging.getLogger("roundel").warning("%s Searching by keyword alone.", error)
             return {}
         return {key: likeness - MIN_LIKENESS for key, likeness in found.items() if likeness > MIN_LIKENESS}
+
+    def _has_vectors(self, groups: Sequence[int]) -> bool:
+        query = f"SELECT 1 FROM {self.vectors} WHERE vector IS NOT NULL AND {_among('id', groups)} LIMIT 1"
+        return bool(self.db.row(query))
 
     def keep_vectors(self) -> None:  # noqa: B027 (a server keeps them itself)
         """Hold every vector in memory as it is now, for a table that is searched more often than it changes."""
@@ -129,12 +157,14 @@ CREATE VIRTUAL TABLE {self.words} USING fts5 (
         sql = f"""
             SELECT rowid, -bm25({self.words}, {HEADING_WEIGHT}, 1) AS score FROM {self.words}
             WHERE {self.words} MATCH ? AND {_among("rowid", groups)} ORDER BY score DESC LIMIT {CANDIDATES}"""
-        return dict(self.db.rows(sql, " OR ".join('"{}"'.format(phrase.replace('"', " ")) for phrase in phrases)))
+        quoted = ['"' + phrase.replace('"', " ") + '"' for phrase in phrases]
+        return dict(self.db.rows(sql, " OR ".join(quoted)))
 
     def _stored(self, vector: Any) -> object:
         return vector.astype("<f2").tobytes()
 
     def read_vectors(self, where: str = "TRUE") -> tuple[Any, Any]:
+        """An array of ids, and a matrix with a row for each."""
         import numpy as np
 
         rows = self.db.rows(f"SELECT id, vector FROM {self.vectors} WHERE vector IS NOT NULL AND {where}")
@@ -197,7 +227,7 @@ CREATE INDEX ON {self.words} USING gin (words);{self._vector_schema(f"vector({DI
 
 
 def finder_of(db: Database, table: str) -> Finder:
-    return (PostgresFinder if db.is_shared else SqliteFinder)(db, table)
+    return PostgresFinder(db, table) if db.is_shared else SqliteFinder(db, table)
 
 
 def combined(signals: Sequence[tuple[float, Scores]]) -> Scores:

@@ -10,9 +10,9 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from roundel.documents.finder import ITS, Finder, finder_of, span
+from roundel.documents.finder import ITS, Finder, finder_of, span, text_id
 from roundel.documents.pages import Page
-from roundel.documents.profile import About
+from roundel.documents.profile import About, Outline
 from roundel.documents.workers import Reading
 from roundel.journal.database import Database
 
@@ -55,6 +55,7 @@ class File(Struct, frozen=True):
 
 
 def prepare(db: Database) -> Finder:
+    """Make the tables if they are not there, and give the finder of pages."""
     finder = finder_of(db, "pages")
     db.migrate("documents", [SCHEMA + finder.schema()])
     return finder
@@ -64,13 +65,16 @@ class Index:
     """`folder` has a copy of each file. With PostgreSQL the copies are in the database, and it is only a cache."""
 
     def __init__(self, db: Database, name: str, folder: Path) -> None:
-        self.db, self.folder, self.finder = db, folder, prepare(db)
+        self.db = db
+        self.folder = folder
+        self.finder = prepare(db)
         self.name = name if db.is_shared else ""  # a folder can be renamed
         (folder / "files").mkdir(0o700, parents=True, exist_ok=True)
         folder.chmod(0o700)
 
     @contextlib.contextmanager
     def changing(self) -> Iterator[Database]:
+        """A transaction that changes `state`."""
         with self.db.transaction():
             self.db.run(CHANGE, self.name)
             yield self.db
@@ -80,12 +84,13 @@ class Index:
         return self.db.value("SELECT changes FROM collections WHERE name = ?", self.name) or 0
 
     def files(self, retired: bool = False) -> list[File]:
-        query = (
-            f"SELECT id, json FROM documents WHERE collection = ? {'AND path IS NOT NULL' * (not retired)} ORDER BY id"
-        )
+        """Oldest first. With `retired`, also the versions that have since changed or gone."""
+        only_current = "" if retired else "AND path IS NOT NULL"
+        query = f"SELECT id, json FROM documents WHERE collection = ? {only_current} ORDER BY id"
         return [replace(msgspec.json.decode(text, type=File), id=key) for key, text in self.db.rows(query, self.name)]
 
     def copy_of(self, version: str) -> Path:
+        """Where a version's bytes are kept. From PostgreSQL they are fetched there first."""
         path = self.folder / "files" / version
         if self.db.is_shared and not path.exists():
             data = self.db.value("SELECT data FROM copies WHERE collection = ? AND version = ?", self.name, version)
@@ -98,26 +103,29 @@ class Index:
     def put(self, file: File, reading: Reading) -> File:
         """A whole document in one transaction, in the place of any earlier version."""
         document = reading.document
-        facts = {"title": document.title, "pages": len(document.pages), "warnings": document.warnings}
         file = replace(
-            file, about=reading.about, scanned=sum(p.scanned for p in document.pages), added=time.time(), **facts
+            file,
+            title=document.title,
+            pages=len(document.pages),
+            scanned=sum(page.scanned for page in document.pages),
+            about=reading.about,
+            warnings=document.warnings,
+            added=time.time(),
         )
-        rows = [
-            (o.statement, o.certainty, int(p.hidden), o.gist, "\n".join(o.headings), p.text, _without_text(p))
-            for p, o in zip(document.pages, reading.outlines, strict=True)
-        ]
+        rows = [_page_row(page, outline) for page, outline in zip(document.pages, reading.outlines, strict=True)]
         with self.changing() as db:
             for (old,) in db.rows("SELECT id FROM documents WHERE collection = ? AND path = ?", self.name, file.path):
                 self._retire(old)
             add = "INSERT INTO documents (collection, path, json) VALUES (?, ?, ?) RETURNING id"
             key = db.value(add, self.name, file.path, _json(file))
-            numbered = ((number, *row) for number, row in enumerate(rows, span(key)[0] + 1))
+            numbered = ((text_id(key, number), *row) for number, row in enumerate(rows, 1))
             db.many("INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?)", numbered)
             self.finder.add(span(key))
             self.share(file.version)
         return replace(file, id=key)
 
     def share(self, version: str) -> None:
+        """With PostgreSQL, put a version's copy where other machines can fetch it."""
         if self.db.is_shared:
             data = self.copy_of(version).read_bytes()
             self.db.run("INSERT INTO copies VALUES (?, ?, ?) ON CONFLICT DO NOTHING", self.name, version, data)
@@ -127,6 +135,7 @@ class Index:
             db.run("UPDATE documents SET path = ?, json = ? WHERE id = ?", file.path, _json(file), file.id)
 
     def retire(self, file: File) -> None:
+        """Stop searching a version. Its pages and its copy stay, for what cited it."""
         with self.changing():
             self._retire(file.id)
 
@@ -135,6 +144,7 @@ class Index:
             self.finder.remove(span(key))
 
     def erase(self, files: list[File]) -> None:
+        """Delete versions, with their pages and copies."""
         with self.changing() as db:
             for file in files:
                 self._retire(file.id)
@@ -153,17 +163,22 @@ class Index:
                 self.db.run("DELETE FROM copies WHERE collection = ? AND version = ?", self.name, version)
 
     def pages(self, file: File, first: int = 1, last: int | None = None) -> list[Page]:
-        start, query = span(file.id)[0], f"SELECT text, rest FROM pages WHERE {ITS} ORDER BY id"
-        rows = self.db.rows(query, start + first, start + (last or file.pages))
+        """The pages from `first` to `last`, counted from 1, as they were read."""
+        query = f"SELECT text, rest FROM pages WHERE {ITS} ORDER BY id"
+        rows = self.db.rows(query, text_id(file.id, first), text_id(file.id, last or file.pages))
         return [replace(msgspec.msgpack.decode(rest, type=Page), text=text) for text, rest in rows]
 
     def headings(self, file: File) -> list[list[str]]:
+        """The headings of each page."""
         rows = self.db.rows(f"SELECT headings FROM pages WHERE {ITS} ORDER BY id", *span(file.id))
         return [text.splitlines() for (text,) in rows]
 
 
-def _without_text(page: Page) -> bytes:
-    return msgspec.msgpack.encode(replace(page, text=""))
+def _page_row(page: Page, outline: Outline) -> tuple[object, ...]:
+    """The columns of `pages` after its id."""
+    headings = "\n".join(outline.headings)
+    rest = msgspec.msgpack.encode(replace(page, text=""))
+    return outline.statement, outline.certainty, int(page.hidden), outline.gist, headings, page.text, rest
 
 
 def _json(file: File) -> str:

@@ -1,16 +1,23 @@
 """Ranking pages: the document first, by name and period, and then the page, by words, meaning and kind."""
 
-from roundel.documents.finder import GROUP_BITS, Scores, combined
+from roundel.documents.finder import Scores, combined, group_of
 from roundel.documents.index import Index
 from roundel.documents.query import Query
 
-WORDS, PHRASES, MEANING, STATEMENT, DOCUMENT = 1.0, 0.6, 0.5, 2.0, 3.0
+# What each signal adds to a page's score, at most.
+WORDS = 1.0  # the question's own
+PHRASES = 0.6  # other wordings of its terms
+MEANING = 0.5
+STATEMENT = 2.0  # the page is the financial statement that holds the answer
+DOCUMENT = 3.0  # its document is about the right company and period
 # A hidden sheet is mostly an old draft, so it gives way to some pages that would rank below it.
 HIDDEN_COST = 2.0
+LIKELY = 0.45  # documents that fit at least this well are searched first
+SPARE_PAGES = 10  # the others are searched too, unless those give this many more pages than are asked for
 
 
 class Ranker:
-    """Good until the index changes."""
+    """Ranks the pages of an index as it is now. Make another after the index has changed."""
 
     def __init__(self, index: Index) -> None:
         self._finder = index.finder
@@ -21,19 +28,21 @@ class Ranker:
 
     def rank(self, query: Query, limit: int) -> list[tuple[int, float]]:
         """Pages' ids with their scores, best first."""
-        likely = [key for key, weight in query.weights.items() if weight >= 0.45]
+        likely = [key for key, weight in query.weights.items() if weight >= LIKELY]
         scores = self._scores(query, likely)
-        if len(scores) < limit + 10 and len(likely) < len(query.weights):
+        if len(scores) < limit + SPARE_PAGES and len(likely) < len(query.weights):
             scores = self._scores(query, list(query.weights))
         return sorted(scores.items(), key=lambda item: (-item[1], item[0]))[:limit]
 
     def _scores(self, query: Query, documents: list[int]) -> Scores:
-        finder, chosen = self._finder, set(documents)
-        words, phrases = finder.matches(query.words, documents), finder.matches(query.phrases, documents)
-        scores = combined([(WORDS, words), (PHRASES, phrases), (MEANING, finder.likeness(query.meaning, documents))])
+        words = self._finder.matches(query.words, documents)
+        phrases = self._finder.matches(query.phrases, documents)
+        meaning = self._finder.likeness(query.meaning, documents)
+        scores = combined([(WORDS, words), (PHRASES, phrases), (MEANING, meaning)])
+        chosen = set(documents)
         for page, kind, certainty, hidden in self._marked:
-            if kind in query.statements and page >> GROUP_BITS in chosen:
+            if kind in query.statements and group_of(page) in chosen:
                 scores[page] = scores.get(page, 0) + STATEMENT * query.statements[kind] * certainty
             if hidden and page in scores:
                 scores[page] -= HIDDEN_COST
-        return {page: score + DOCUMENT * query.weights[page >> GROUP_BITS] for page, score in scores.items()}
+        return {page: score + DOCUMENT * query.weights[group_of(page)] for page, score in scores.items()}

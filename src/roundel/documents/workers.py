@@ -15,12 +15,16 @@ import msgspec
 
 from roundel.documents.pages import Document, Unreadable
 from roundel.documents.profile import About, Outline, about, outlines
+from roundel.documents.readers import read
 
 FILE_SECONDS = 600
 OCR_SECONDS = 7200
+_LENGTH_BYTES = 8  # each message on a pipe starts with its length
 
 
 class Reading(msgspec.Struct):
+    """A document, with what the index keeps about it and about each of its pages."""
+
     document: Document
     about: About
     outlines: list[Outline]
@@ -35,7 +39,9 @@ class Workers:
         self._closed = False
 
     def read(self, path: str, name: str, ocr: bool) -> Reading:
-        process, seconds = self._borrow(), OCR_SECONDS if ocr else FILE_SECONDS
+        """Raises `Unreadable` if the file is refused, crashes its reader or takes too long."""
+        seconds = OCR_SECONDS if ocr else FILE_SECONDS
+        process = self._borrow()
         assert process.stdin and process.stdout
         timer = threading.Timer(seconds, process.kill)
         timer.start()
@@ -57,10 +63,13 @@ class Workers:
         try:
             return self._idle.get_nowait()
         except Empty:
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
             # -P keeps a file in the working folder from standing in for a module.
-            self._all.append(process := subprocess.Popen([sys.executable, "-P", "-m", __name__], **pipes))  # type: ignore[call-overload]
-            return process  # type: ignore[no-any-return]
+            command = [sys.executable, "-P", "-m", __name__]
+            process = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            )
+            self._all.append(process)
+            return process
 
     def close(self) -> None:
         self._closed = True
@@ -71,17 +80,18 @@ class Workers:
 
 def _send(pipe: IO[bytes], value: object) -> None:
     data = msgspec.msgpack.encode(value)
-    pipe.write(len(data).to_bytes(8) + data)
+    pipe.write(len(data).to_bytes(_LENGTH_BYTES) + data)
     pipe.flush()
 
 
 def _receive(pipe: IO[bytes]) -> bytes:
-    return pipe.read(int.from_bytes(pipe.read(8)))
+    """Empty if the other end has closed."""
+    length = int.from_bytes(pipe.read(_LENGTH_BYTES))
+    return pipe.read(length)
 
 
 def _serve() -> None:
-    from roundel.documents.readers import read
-
+    """A worker's life: it answers each request with a `Reading`, or with the reason why there is none."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
     with open(os.dup(1), "wb") as out:
         os.dup2(2, 1)  # whatever a library prints must not reach the parent
