@@ -4,8 +4,10 @@ import random
 
 import pypdfium2
 import pytest
+from PIL import Image
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
+from support.examples import examples
 from support.helpers import DATA
 
 from roundel.documents.pages import Table, Unreadable
@@ -107,3 +109,71 @@ def test_prose_in_two_columns_is_read_down_each(tmp_path):
         canvas.drawString(320, 760 - 12 * n, lines[12 + n])
     canvas.save()
     assert read_page(tmp_path / "a.pdf", 1).text.split() == " ".join(lines).split()
+
+
+def one_page(path, draw):
+    canvas = Canvas(str(path))
+    draw(canvas)
+    canvas.showPage()
+    canvas.save()
+    return path
+
+
+def picture(canvas, size, stamp=""):
+    canvas.drawImage(ImageReader(Image.new("RGB", (9, 9))), 0, 0, size, size)
+    canvas.drawString(20, 20, stamp)
+
+
+def invisible_text(canvas):
+    text = canvas.beginText(50, 500)
+    text.setTextRenderMode(3)
+    text.textLine("Revenue rose")
+    canvas.drawText(text)
+
+
+def unnamed_letters(canvas):
+    canvas.drawString(50, 500, "")
+    canvas.addLiteral("BT /F1 12 Tf 50 500 Td <" + "0405060708" * 6 + "> Tj ET")
+
+
+PAGES = {
+    "nothing": (lambda canvas: None, False, True),
+    "a logo": (lambda canvas: picture(canvas, 50, "Acme"), False, True),
+    "a scan with a stamp": (lambda canvas: picture(canvas, 590, "Paid"), True, False),
+    "letters as outlines": (lambda canvas: [canvas.line(0, y, 9, y) for y in range(60)], True, False),
+    "a font that does not name its letters": (unnamed_letters, True, False),
+    "a scanner's own OCR": (invisible_text, True, True),
+}
+
+
+@examples(("draw", "scanned", "rough"), PAGES)
+def test_which_pages_are_scans(tmp_path, draw, scanned, rough):
+    [page] = read(one_page(tmp_path / "a.pdf", draw)).pages
+    assert (page.scanned, page.rough) == (scanned, rough)
+
+
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_a_table_that_is_printed_sideways(tmp_path, degrees):
+    def draw(canvas):
+        canvas.translate(300, 400)
+        canvas.rotate(degrees)
+        for at, row in enumerate([HEADER, ROWS[0]]):
+            for column, cell in enumerate(row):
+                canvas.drawRightString(80 * column, -15 * at, cell)
+
+    assert read_page(one_page(tmp_path / "a.pdf", draw), 1).tables == [Table(HEADER, ROWS[:1])]
+
+
+def test_bold_by_printing_twice_is_read_once(tmp_path):
+    def draw(canvas):
+        for text, left in [("Net sales", 48), ("rose", 110), ("Net", 48.3)]:
+            canvas.drawString(left, 500, text)
+
+    assert read_page(one_page(tmp_path / "a.pdf", draw), 1).text.split() == ["Net", "sales", "rose"]
+
+
+def test_damaged_pages_are_reported_and_the_others_open(tmp_path):
+    path = write(tmp_path / "a.pdf", TOP + ROWS)
+    path.write_bytes(path.read_bytes().replace(b"/Count 1", b"/Count 3"))
+    assert read(path).warnings == ["Damaged pages were not read: 2 to 3. Get another copy."]
+    assert read_page(path, 1).tables and read_page(path, 2).text == ""
