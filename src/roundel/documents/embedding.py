@@ -1,24 +1,24 @@
-"""Sentences as vectors, from a small ONNX model."""
+"""Sentences as vectors, from a small ONNX model. Its libraries are imported on first use."""
 
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Any
 
 from roundel.base import home
 from roundel.base.text import clip
 from roundel.base.threads import usable_cores
-from roundel.documents.finder import DIMENSIONS
 from roundel.documents.pages import NoEmbedder
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 MODEL_FILE = "onnx/model_quantized.onnx"
 TOKENIZER_FILE = "tokenizer.json"
 MAX_TOKENS = 224
-Vectors = NDArray[np.float32]
+DIMENSIONS = 384
 
 
 @cache
@@ -52,8 +52,10 @@ def _downloaded(name: str) -> Path:
     return folder / name
 
 
-def embed(texts: Sequence[str]) -> Vectors:
+def embed(texts: Sequence[str]) -> "NDArray[np.float32]":
     """One unit vector for each text. They go through one at a time: padding a batch costs more than it saves."""
+    import numpy as np
+
     tokenizer, session = _model()
     vectors = np.zeros((len(texts), DIMENSIONS), np.float32)
     for row, text in enumerate(texts):

@@ -8,11 +8,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
+from roundel.documents.embedding import DIMENSIONS, embed
 from roundel.documents.pages import NoEmbedder
 from roundel.journal.database import Database
 
 GROUP_BITS = 24
-DIMENSIONS = 384
 HEADING_WEIGHT = 3.0
 CANDIDATES = 300
 # A text that shares no word with the question needs at least this likeness to count as found.
@@ -102,8 +102,6 @@ CREATE INDEX {self.table}_unembedded ON {self.vectors} (id) WHERE vector IS NULL
         return [key for (key,) in self.db.rows(query)]
 
     def embed(self, ids: Sequence[int]) -> None:
-        from roundel.documents.embedding import embed
-
         rows = self.db.rows(f"SELECT id, gist FROM {self.table} WHERE id IN ({','.join(map(str, ids))})")
         self.put_vectors([key for key, _ in rows], embed([gist for _, gist in rows]))
 
@@ -117,8 +115,6 @@ CREATE INDEX {self.table}_unembedded ON {self.vectors} (id) WHERE vector IS NULL
         """The texts that are like `text` in meaning. The model is loaded only if some of them are embedded."""
         if not text or not groups or not self._has_vectors(groups):
             return {}
-        from roundel.documents.embedding import embed
-
         try:
             found = self._nearest(embed([text])[0], groups)
         except NoEmbedder as error:
