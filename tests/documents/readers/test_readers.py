@@ -70,7 +70,9 @@ def test_numbers_are_shown_as_formatted(number, code, text):
 def test_a_shown_number_is_its_value_rounded():
     rng = random.Random(1)
     for _ in range(500):
-        number, places, commas = rng.randint(-(10**10), 10**10) / 100, rng.randint(0, 3), rng.randint(0, 2)
+        number = rng.randint(-(10**10), 10**10) / 100
+        places = rng.randint(0, 3)
+        commas = rng.randint(0, 2)
         code = "#,##0" + ("." + "0" * places if places else "") + "," * commas
         text, value = shown(number, rng.choice([code, f"{code};({code})"]))
         back = Decimal(text.replace(",", "").replace("(", "-").rstrip(")"))
@@ -154,9 +156,11 @@ def test_slides_with_notes_and_a_chart(load):
     from pptx.chart.data import CategoryChartData
     from pptx.enum.chart import XL_CHART_TYPE
 
-    deck, data = pptx.Presentation(), CategoryChartData(number_format="0.0%")
+    deck = pptx.Presentation()
+    data = CategoryChartData(number_format="0.0%")
     slide = deck.slides.add_slide(deck.slide_layouts[5])
-    slide.shapes.title.text, slide.notes_slide.notes_text_frame.text = "Margins", "Mention fuel"
+    slide.shapes.title.text = "Margins"
+    slide.notes_slide.notes_text_frame.text = "Mention fuel"
     data.categories = ["April", "May"]
     data.add_series("Margin", [0.07, 0.075])
     slide.shapes.add_chart(XL_CHART_TYPE.LINE, 0, 0, 9, 9, data)
@@ -166,7 +170,8 @@ def test_slides_with_notes_and_a_chart(load):
 
 def test_email_with_attachments(load):
     message = EmailMessage()
-    message["Subject"], message["From"] = "May close", "ann@example.com"
+    message["Subject"] = "May close"
+    message["From"] = "ann@example.com"
     message.set_content("The accrual is £285,000.")
     message.add_attachment("Ref,Amount\nJ1,5\n", subtype="csv", filename="j.csv")
     message.add_attachment(b"x", maintype="application", subtype="zip", filename="b.zip")
@@ -206,8 +211,10 @@ def test_words_among_amounts_do_not_start_a_table(load):
 
 
 def test_an_old_workbook_keeps_its_formats_and_marks_what_is_hidden(load):
-    book, saved = xlwt.Workbook(), io.BytesIO()
-    sheet, secret = book.add_sheet("Results"), book.add_sheet("Workings")
+    book = xlwt.Workbook()
+    saved = io.BytesIO()
+    sheet = book.add_sheet("Results")
+    secret = book.add_sheet("Workings")
     sheet.write_merge(0, 0, 0, 1, "Results (£000)")
     rows = [("Line", "May 2026", "General"), ("Costs", -4832, "#,##0;(#,##0)"), ("Margin", 0.075, "0.0%")]
     for at, (label, number, code) in enumerate(rows, 2):
