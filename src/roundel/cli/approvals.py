@@ -1,7 +1,6 @@
 """`approvals`: see and decide what waits for a person."""
 
 import getpass
-import json
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -98,6 +97,8 @@ def _decide(
 
 def _edited(pending: "Pending", edits: tuple[str, ...]) -> dict[str, Any] | None:
     """A value is text if it replaces text, and otherwise JSON where it reads as JSON."""
+    import json
+
     arguments = {}
     for edit in edits:
         name, equals, value = edit.partition("=")
