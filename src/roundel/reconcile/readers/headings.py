@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 # Before the semicolon is English. A heading from after it shows that dates are not written month first.
 _ROLES = {
@@ -70,7 +71,7 @@ _ROLES = {
 }
 ROLES = tuple(_ROLES)
 # A heading that is not in the lists may still have a word that gives it away.
-_WITHIN = {
+_TELLING_WORDS = {
     "date": r"\bdate\b|datum|dato\b|\bfecha\b|^data\b|päivä|paiva",
     "balance": r"balance|saldo|\bsolde\b|kontostand",
     "out": r"withdrawal|\b(?:paid|money) out|\bpayments\b",
@@ -81,11 +82,19 @@ _WITHIN = {
     "description": r"descri|narrat|\bdetails\b|\bmemo\b|libelle|omschrijving",
     "reference": r"\bref(?:erence)?\b",
 }
-_ASIDE = re.compile(
+# Words that make a column another than the one its role needs, as in "Original amount" or "Opening balance".
+_QUALIFIER = re.compile(
     r"orig|foreign|\bfx\b|\btax\b|\bvat\b|\bfee|\bdue\b|ursprung|opening|before|start|begin|francs|mandat|compensation|impact"
 )
+# What a known heading may have around it, as in "Amount (GBP)" or "Betrag in EUR".
 _DECORATION = re.compile(r"\(.*?\)|\[.*?\]|(?<=.)\b(?:(?:in|en) )?(?:[A-Z]{3}|[Ee]uros?)$|[ _](?:eur|gbp|usd)$|\d+$")
 
+MAX_HEADING_LENGTH = 60
+MAX_HEADING_WORDS = 5  # for a heading that is not in the lists
+UNLISTED_RANK = 100
+DECORATION_PENALTY = 0.5
+
+# What a cell may say of the way that the money went, besides the headings of those four roles.
 _FLAGS = {
     "debit": "d, db, dbit, s, deb",
     "credit": "c, h, crdt, cre, k",
@@ -95,6 +104,17 @@ _FLAGS = {
 }
 
 
+class Heading(NamedTuple):
+    """What a column's heading says about it."""
+
+    role: str  # empty if it says nothing
+    rank: float  # among the headings of that role; the lowest is best
+    foreign: bool  # it is not English
+
+
+_UNKNOWN = Heading("", 0, foreign=False)
+
+
 def folded(text: str) -> str:
     """In lower case, with no accents, and with a space for each run of punctuation."""
     if not text.isascii():
@@ -102,43 +122,66 @@ def folded(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", text.casefold()))
 
 
-def _keys(text: str) -> tuple[str, str]:
-    """The second has no accented letters at all, so that it survives a wrong code page."""
-    plain = re.sub(r"[^a-z\d]", "", unicodedata.normalize("NFC", text).lower())
-    return folded(text).replace(" ", ""), "~" + plain if len(plain) > 3 and not text.isascii() else ""
-
-
 def listed(text: str) -> list[str]:
+    """The names in a list that has commas or semicolons between them."""
     return [" ".join(name.split()) for name in re.split("[,;]", text)]
 
 
+def _keys(text: str) -> list[str]:
+    """What a heading is looked up by. A second key has no accented letters, so that it survives a wrong code page."""
+    keys = [folded(text).replace(" ", "")]
+    unaccented = re.sub(r"[^a-z\d]", "", unicodedata.normalize("NFC", text).lower())
+    if len(unaccented) > 3 and not text.isascii():
+        keys.append("~" + unaccented)
+    return list(filter(None, keys))
+
+
 @cache
-def _known() -> dict[str, tuple[str, int, bool]]:
-    known: dict[str, tuple[str, int, bool]] = {}
+def _listed_headings() -> dict[str, Heading]:
+    headings: dict[str, Heading] = {}
     for role, names in _ROLES.items():
         english = len(listed(names.partition(";")[0]))
         for rank, name in enumerate(listed(names)):
-            for key in filter(None, _keys(name)):
-                known.setdefault(key, (role, rank, rank >= english))
-    return known
+            for key in _keys(name):
+                headings.setdefault(key, Heading(role, rank, foreign=rank >= english))
+    return headings
 
 
 @lru_cache(4096)
-def role_of(heading: str) -> tuple[str, float, bool]:
-    """A heading's role, its rank among the role's headings (lowest is best), and whether it is not English."""
-    if not heading or len(heading) > 60:
-        return "", 0, False
-    for extra, text in enumerate((heading, _DECORATION.sub("", heading.strip(" :*")))):
-        for key in _keys(text):
-            if key in _known() and not (extra and _ASIDE.search(folded(heading)) and "ohne" not in heading):
-                role, rank, foreign = _known()[key]
-                return role, rank + extra / 2, foreign
+def role_of(heading: str) -> Heading:
+    """What a heading says: as it is listed, or else without its decoration, or else by one of its words."""
+    if not heading or len(heading) > MAX_HEADING_LENGTH:
+        return _UNKNOWN
+    return _as_listed(heading) or _undecorated(heading) or _by_telling_word(heading) or _UNKNOWN
+
+
+def _as_listed(heading: str) -> Heading | None:
+    headings = _listed_headings()
+    return next((headings[key] for key in _keys(heading) if key in headings), None)
+
+
+def _undecorated(heading: str) -> Heading | None:
+    """A listed heading with something around it: `Amount (GBP)` is the amount, but `Amount (original)` is not."""
+    found = _as_listed(_DECORATION.sub("", heading.strip(" :*")))
+    # After the German "ohne", such a word says what the column leaves out, and not what it holds.
+    if not found or (_QUALIFIER.search(folded(heading)) and "ohne" not in heading):
+        return None
+    return found._replace(rank=found.rank + DECORATION_PENALTY)
+
+
+def _by_telling_word(heading: str) -> Heading | None:
+    """A short heading that is not listed may have a word that is, as "LedgerPostingDate" has."""
     words = folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading))
-    if len(words.split()) < 6 and not _ASIDE.search(words) and not re.search(r"currency|\btype\b|\d\d", words):
-        for role, pattern in _WITHIN.items():
-            if re.search(pattern, words):
-                return role, 100, False
-    return "", 0, False
+    if (
+        len(words.split()) > MAX_HEADING_WORDS
+        or _QUALIFIER.search(words)
+        or re.search(r"currency|\btype\b|\d\d", words)
+    ):
+        return None
+    for role, pattern in _TELLING_WORDS.items():
+        if re.search(pattern, words):
+            return Heading(role, UNLISTED_RANK, foreign=False)
+    return None
 
 
 @lru_cache(4096)
@@ -146,7 +189,7 @@ def flag_of(text: str) -> str:
     """Which way a cell such as `DR` or `Receipt` says that the money went: debit, credit, in or out."""
     if text in ("+", "-"):
         return "in" if text == "+" else "out"
-    role, rank, _ = role_of(text)
-    if role in _FLAGS and rank < 100:
-        return role
+    heading = role_of(text)
+    if heading.role in _FLAGS and heading.rank < UNLISTED_RANK:
+        return heading.role
     return next((way for way, names in _FLAGS.items() if folded(text) in listed(names)), "")

@@ -1,16 +1,18 @@
 """What every format's reader is given, and how its statements become accounts."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from itertools import pairwise
 
 from msgspec import Struct
 
+from roundel.reconcile.notices import Advice, Notice, Option
 from roundel.reconcile.statements import Account, Layout, Line
 
 ZERO = Decimal(0)
+MAX_LISTED = 5
 _NO_REFERENCE = {"NOTPROVIDED", "NOT PROVIDED", "NONREF", "NOREF", "NONE", "N/A", "NULL"}
 
 
@@ -22,13 +24,23 @@ class Reading(Struct):
     notes: list[str] = []
     signs_assumed: bool = False
 
-    def option(self, name: str) -> str:
-        return f"--cashbook-{name}" if self.cashbook else f"--{name}"
+    def option(self, name: str) -> Option:
+        """This file's option of a name such as `sheet`, for an error's `Notice`."""
+        return Option.for_layout(name, cashbook=self.cashbook)
+
+    def column_option(self, role: str) -> Notice:
+        """How to say which column has a role."""
+        return Notice(self.option("column"), f" {role}=HEADER_OR_NUMBER")
+
+    def advice(self, advice: Advice) -> str:
+        """The words with which a note names one of this file's options."""
+        return advice.notice(cashbook=self.cashbook)
 
     def left_out(self, what: str, places: Sequence[str]) -> None:
+        """Note what was not read as a line, if anything."""
         if places:
-            more = f" and {len(places) - 5:,} more" if len(places) > 5 else ""
-            self.notes.append(f"Left out {what}: {', '.join(places[:5])}{more}.")
+            more = f" and {len(places) - MAX_LISTED:,} more" if len(places) > MAX_LISTED else ""
+            self.notes.append(f"Left out {what}: {', '.join(places[:MAX_LISTED])}{more}.")
 
 
 class Part(Struct):
@@ -50,6 +62,7 @@ def total(lines: Sequence[Line]) -> Decimal:
 
 
 def tidy(*texts: str) -> str:
+    """The texts as one line, with single spaces."""
     return " ".join(" ".join(texts).split())
 
 
@@ -62,6 +75,7 @@ def first_reference(*candidates: str) -> str:
 
 
 def joined(parts: list[Part]) -> list[Account]:
+    """One `Account` for each number and currency, tested against the balances that its statements give."""
     grouped: dict[tuple[str, str], list[Part]] = defaultdict(list)
     for part in parts:
         grouped[part.id, part.currency].append(part)
@@ -73,23 +87,39 @@ def _account(parts: list[Part]) -> Account:
     if all(part.end for part in parts):
         parts = sorted(parts, key=lambda part: part.end or date.min)
     proofs = [part.proof for part in parts if part.proof]
-    breaks = [text for part in parts for text in part.breaks]
+    if any(part.opening is not None and part.closing is not None for part in parts):
+        proofs.insert(0, "its opening and closing balances")
+    return Account(
+        id=parts[0].id,
+        currency=parts[0].currency,
+        lines=lines,
+        opening=parts[0].opening,
+        closing=parts[-1].closing,
+        start=parts[0].start,
+        end=parts[-1].end,
+        proof=" and ".join(dict.fromkeys(proofs)),
+        breaks=[*(text for part in parts for text in part.breaks), *_wrong_closings(parts), *_gaps(parts)],
+    )
+
+
+def _wrong_closings(parts: list[Part]) -> Iterator[str]:
+    """A sentence for each statement whose lines do not lead from its opening balance to its closing one."""
     for part in parts:
-        if part.opening is not None and part.closing is not None:
-            proofs.insert(0, "its opening and closing balances")
-            if (reached := part.opening + total(part.lines)) != part.closing:
-                breaks.append(
-                    f"{_name(part)} opens at {part.opening:,} and its lines bring that to {reached:,}, "
-                    f"but it closes at {part.closing:,}: a difference of {part.closing - reached:,}."
-                )
-    breaks += [
-        f"{_name(after)} opens at {after.opening:,}, but the one before it closes at {before.closing:,}."
-        for before, after in pairwise(parts)
-        if None not in (before.closing, after.opening) and before.closing != after.opening
-    ]
-    first, last = parts[0], parts[-1]
-    proof = " and ".join(dict.fromkeys(proofs))
-    return Account(first.id, first.currency, lines, first.opening, last.closing, first.start, last.end, proof, breaks)
+        if part.opening is None or part.closing is None:
+            continue
+        reached = part.opening + total(part.lines)
+        if reached != part.closing:
+            yield (
+                f"{_name(part)} opens at {part.opening:,} and its lines bring that to {reached:,}, "
+                f"but it closes at {part.closing:,}: a difference of {part.closing - reached:,}."
+            )
+
+
+def _gaps(parts: list[Part]) -> Iterator[str]:
+    """A sentence for each statement that does not open where the one before it closes."""
+    for before, after in pairwise(parts):
+        if None not in (before.closing, after.opening) and before.closing != after.opening:
+            yield f"{_name(after)} opens at {after.opening:,}, but the one before it closes at {before.closing:,}."
 
 
 def _name(part: Part) -> str:

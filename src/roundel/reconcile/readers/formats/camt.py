@@ -4,44 +4,44 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 from decimal import Decimal
-from itertools import count
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
 from roundel.documents.pages import Unreadable
 from roundel.reconcile.readers.reading import Part, Reading, first_reference, joined, tidy, total
 from roundel.reconcile.statements import Account, Line
 
+# The tags of a statement, each with what a note calls it if it may be incomplete.
 _STATEMENTS = {"Stmt": "", "Rpt": "an interim report (CAMT.052)", "Ntfctn": "a notification (CAMT.054)"}
 _AMOUNT = re.compile(r"\+?(?:\d+\.?\d*|\.\d+)")
-_NOTHING = Element("")
+_BOOKED = ("BOOK", "BOOKED", "")
+_CHUNK = 16_384
+_NOTHING = Element("")  # stands for an element that is missing
 
 
 def read(text: str, reading: Reading) -> list[Account]:
     parts: list[Part] = []
-    lines: list[Line] = []
     unbooked: list[str] = []
+    booked = 0
+    # A statement's element ends after those of its entries, which wait here.
+    lines: list[Line] = []
     currencies: set[str] = set()
-    numbers = count(1)
     try:
         for element in _elements(text):
-            if element.tag == "Ntry":
-                status = _text(element, "Sts") or _text(element, "Sts", "Cd") or _text(element, "Sts", "Prtry")
-                if status.upper() in ("BOOK", "BOOKED", ""):
-                    lines.append(_line(next(numbers), element))
-                    currencies.add(_at(element, "Amt").get("Ccy", ""))
-                else:
-                    unbooked.append(f"{_amount(element):,} ({status})")
-            else:
+            if element.tag in _STATEMENTS:
                 parts.append(_part(element, lines, currencies - {""}, booked_only=not unbooked))
-                lines, currencies = [], set()
+                lines = []
+                currencies = set()
                 if kind := _STATEMENTS[element.tag]:
                     reading.notes.append(f"It is {kind}, which may not have all of the account's lines.")
+            elif _status(element).upper() in _BOOKED:
+                lines.append(_line(booked + 1, element))
+                booked += 1
+                currencies.add(_at(element, "Amt").get("Ccy", ""))
+            else:
+                unbooked.append(f"{_amount(element):,} ({_status(element)})")
             element.clear()
     except ValueError as error:
-        if isinstance(error, Unreadable):
-            raise
-        place = sum(len(part.lines) for part in parts) + len(lines)
-        raise Unreadable(f"{error}, after {place} entries. Download it again.") from None
+        raise Unreadable(f"{error}, after {booked} entries. Download it again.") from None
     reading.left_out("entries that are not booked", unbooked)
     return joined(parts)
 
@@ -56,10 +56,11 @@ def _elements(text: str) -> Iterator[Element]:
     parser: XMLPullParser[Element] = XMLPullParser()
     wanted = {"Ntry", *_STATEMENTS}
     try:
-        for at in range(0, len(text), 16_384):
-            parser.feed(text[at : at + 16_384])
+        for at in range(0, len(text), _CHUNK):
+            parser.feed(text[at : at + _CHUNK])
             for event in parser.read_events():
-                if (element := event[-1]).tag in wanted:  # type: ignore[union-attr]
+                element = event[-1]
+                if element.tag in wanted:  # type: ignore[union-attr]
                     yield element  # type: ignore[misc]
         parser.close()
     except ParseError as error:
@@ -67,9 +68,10 @@ def _elements(text: str) -> Iterator[Element]:
 
 
 def _at(element: Element, *path: str) -> Element:
-    """Several times as fast as `find` with a path."""
+    """The element at a path, or `_NOTHING`. It is several times as fast as `find` with a path."""
     for tag in path:
-        if (child := element.find(tag)) is None:
+        child = element.find(tag)
+        if child is None:
             return _NOTHING
         element = child
     return element
@@ -81,7 +83,8 @@ def _text(element: Element, *path: str) -> str:
 
 def _amount(element: Element) -> Decimal:
     """A reversal's indicator already gives the way that the money went."""
-    amount, side = _text(element, "Amt"), _text(element, "CdtDbtInd")
+    amount = _text(element, "Amt")
+    side = _text(element, "CdtDbtInd")
     if not _AMOUNT.fullmatch(amount) or side not in ("CRDT", "DBIT"):
         raise ValueError(f"{amount!r} with the indicator {side!r} is not an amount")
     return Decimal(amount) if side == "CRDT" else -Decimal(amount)
@@ -95,59 +98,57 @@ def _date(element: Element, *path: str) -> date | None:
         raise ValueError(f"{text!r} is not a date") from None
 
 
+def _status(entry: Element) -> str:
+    return _text(entry, "Sts") or _text(entry, "Sts", "Cd") or _text(entry, "Sts", "Prtry")
+
+
 def _line(n: int, entry: Element) -> Line:
-    amount, day = _amount(entry), _date(entry, "BookgDt") or _date(entry, "ValDt")
+    amount = _amount(entry)
+    day = _date(entry, "BookgDt") or _date(entry, "ValDt")
     if not day:
         raise ValueError(f"an entry of {amount} has no date")
-    details = list(entry.iter("TxDtls"))
+    payments = list(entry.iter("TxDtls"))
+    # No one payment's name or reference speaks for a batch.
+    payment = payments[0] if len(payments) == 1 else _NOTHING
     texts = [each.text or "" for tag in ("Ustrd", "AddtlRmtInf", "AddtlTxInf") for each in entry.iter(tag)]
     structured = [_text(each, "Ref") for each in entry.iter("CdtrRefInf")]
     structured += [_text(each, "Nb") for each in entry.iter("RfrdDocInf")]
-    # No one payment's name or reference speaks for a batch.
-    only = details[0] if len(details) == 1 else _NOTHING
-    refs = _at(only, "Refs")
-    reference = first_reference(
-        _text(refs, "EndToEndId"),
-        *(structured if len(details) == 1 else ()),
-        _text(refs, "InstrId"),
+    party = _party(entry, payment, money_in=amount > 0)
+    description = tidy(*dict.fromkeys([*texts, *structured, _text(entry, "AddtlNtryInf")])) or party
+    reference = _reference(entry, payment, [] if payment is _NOTHING else structured)
+    return Line(n, day, amount, description, reference, party, _text(payment, "Refs", "ChqNb"))
+
+
+def _reference(entry: Element, payment: Element, structured: list[str]) -> str:
+    """The reference that a cashbook is likeliest to have too."""
+    references = _at(payment, "Refs")
+    return first_reference(
+        _text(references, "EndToEndId"),
+        *structured,
+        _text(references, "InstrId"),
         _text(entry, "NtryDtls", "Btch", "PmtInfId"),
-        _text(refs, "PmtInfId"),
+        _text(references, "PmtInfId"),
         _text(entry, "AcctSvcrRef"),
         _text(entry, "NtryRef"),
     )
-    # A payment that comes back keeps the parties that it went out with.
-    returned = _text(entry, "RvslInd") in ("true", "1") or _at(only, "RtrInf") is not _NOTHING
-    other = _at(only, "RltdPties", "Dbtr" if (amount > 0) != returned else "Cdtr")
-    party = tidy(_text(other, "Nm") or _text(other, "Pty", "Nm"))
-    words = dict.fromkeys([*texts, *structured, _text(entry, "AddtlNtryInf")])
-    return Line(n, day, amount, tidy(*words) or party, reference, party, _text(refs, "ChqNb"))
+
+
+def _party(entry: Element, payment: Element, money_in: bool) -> str:
+    """The payer of money in, or the payee of money out. A payment that comes back keeps the parties that it had."""
+    returned = _text(entry, "RvslInd") in ("true", "1") or _at(payment, "RtrInf") is not _NOTHING
+    was_money_in = not money_in if returned else money_in
+    party = _at(payment, "RltdPties", "Dbtr" if was_money_in else "Cdtr")
+    return tidy(_text(party, "Nm") or _text(party, "Pty", "Nm"))
 
 
 def _part(statement: Element, lines: list[Line], currencies: set[str], booked_only: bool) -> Part:
-    balances: dict[str, list[Element]] = {}
-    for each in statement.findall("Bal"):
-        code = (
-            _text(each, "Tp", "CdOrPrtry", "Cd") or _text(each, "Tp", "CdOrPrtry", "Prtry") or _text(each, "Tp", "Cd")
-        )
-        balances.setdefault(code, []).append(each)
     account = _at(statement, "Acct")
     name = _text(account, "Id", "IBAN") or _text(account, "Id", "Othr", "Id") or _text(account, "Id", "PrtryAcct", "Id")
     currency = _text(account, "Ccy") or _at(statement, "Bal", "Amt").get("Ccy") or min(currencies, default="")
     part = Part(name, currency, lines)
     if len(currencies) > 1:
         part.breaks.append(f"One statement has entries in {' and '.join(sorted(currencies))}, which do not add up.")
-    # A statement that runs over several messages has interim balances at the joins.
-    interim = balances.get("ITBD", [])
-    opening = balances.get("OPBD") or balances.get("PRCD")
-    closing = balances.get("CLBD")
-    if not opening and len(interim) > (0 if closing else 1):
-        opening, interim = interim[:1], interim[1:]
-    if opening:
-        part.opening, part.start = _amount(opening[0]), _date(opening[0], "Dt")
-        if part.start and opening is balances.get("PRCD") and all(line.date > part.start for line in lines):
-            part.start += timedelta(1)
-    if closing := closing or interim:
-        part.closing, part.end = _amount(closing[-1]), _date(closing[-1], "Dt")
+    _set_balances(part, _balances(statement))
     part.start = _date(statement, "FrToDt", "FrDtTm") or part.start
     part.end = _date(statement, "FrToDt", "ToDtTm") or part.end
     if booked_only and None in (part.opening, part.closing):
@@ -155,9 +156,42 @@ def _part(statement: Element, lines: list[Line], currencies: set[str], booked_on
     return part
 
 
+def _balances(statement: Element) -> dict[str, list[Element]]:
+    """A statement's balances, by the code of their type."""
+    balances: dict[str, list[Element]] = {}
+    for balance in statement.findall("Bal"):
+        kind = _at(balance, "Tp")
+        code = _text(kind, "CdOrPrtry", "Cd") or _text(kind, "CdOrPrtry", "Prtry") or _text(kind, "Cd")
+        balances.setdefault(code, []).append(balance)
+    return balances
+
+
+def _set_balances(part: Part, balances: dict[str, list[Element]]) -> None:
+    """Give the part its opening and closing balances, and their dates as its period."""
+    opening = balances.get("OPBD") or balances.get("PRCD")
+    closing = balances.get("CLBD")
+    # A statement that runs over several messages has interim balances at the joins.
+    interim = balances.get("ITBD", [])
+    if not opening and (len(interim) > 1 or (interim and closing)):
+        opening = interim[:1]
+    closing = closing or interim
+    if opening:
+        part.opening = _amount(opening[0])
+        part.start = _date(opening[0], "Dt")
+        # The closing balance of the statement before may have the date of that statement.
+        is_previous_closing = "PRCD" in balances and "OPBD" not in balances
+        if part.start and is_previous_closing and all(line.date > part.start for line in part.lines):
+            part.start += timedelta(1)
+    if closing:
+        part.closing = _amount(closing[-1])
+        part.end = _date(closing[-1], "Dt")
+
+
 def _check_summary(part: Part, summary: Element) -> None:
+    """Test the lines against the stated totals of money in and money out."""
     for tag, sign, way in (("TtlCdtNtries", 1, "in"), ("TtlDbtNtries", -1, "out")):
-        if _AMOUNT.fullmatch(stated := _text(summary, tag, "Sum")):
+        stated = _text(summary, tag, "Sum")
+        if _AMOUNT.fullmatch(stated):
             part.proof = "its totals"
             found = abs(total([line for line in part.lines if line.amount * sign > 0]))
             if found != Decimal(stated):

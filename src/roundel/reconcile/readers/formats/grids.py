@@ -7,6 +7,7 @@ from zipfile import ZipFile
 from roundel.documents.pages import Table, Unreadable
 from roundel.documents.readers.limits import check_archive, check_cells
 from roundel.documents.readers.sheets.cells import Cell, Sheet
+from roundel.reconcile.notices import Notice
 from roundel.reconcile.readers.money import side_of, typed
 from roundel.reconcile.readers.reading import Reading
 from roundel.reconcile.readers.table import table
@@ -59,14 +60,18 @@ def _chosen(sheets: dict[str, tuple[Rows, bool]], reading: Reading) -> str:
     if wanted := reading.layout.sheet:
         names = [name for name in sheets if name.strip().casefold() == wanted.strip().casefold()]
         if not names:
-            raise Unreadable(f"it has no sheet {wanted}. Give {reading.option('sheet')} one of: {', '.join(sheets)}.")
+            raise _which_sheet(f"it has no sheet {wanted}.", list(sheets), reading)
         return names[0]
     shown = {name: rows for name, (rows, hidden) in sheets.items() if not hidden}
     dated = [name for name, rows in shown.items() if first_line(rows) is not None]
     names = [name for name in dated if find_header(shown[name], {})] or dated or list(shown or sheets)[:1]
     if len(names) > 1:
-        raise Unreadable(f"several sheets have lines. Give {reading.option('sheet')} one of: {', '.join(names)}.")
+        raise _which_sheet("several sheets have lines.", names, reading)
     return names[0]
+
+
+def _which_sheet(problem: str, names: list[str], reading: Reading) -> Unreadable:
+    return Unreadable(Notice(f"{problem} Give ", reading.option("sheet"), f" one of: {', '.join(names)}."))
 
 
 def _sheets(data: bytes, reading: Reading) -> dict[str, tuple[Rows, bool]]:

@@ -4,6 +4,7 @@ import re
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
+from typing import NamedTuple
 
 from roundel.documents.pages import Unreadable
 from roundel.reconcile.readers.dates import full_year, nearest
@@ -24,31 +25,43 @@ _SLASHED = re.compile(
     r"/(EREF|PREF|MARF|CSID|CNTP|REMI|NAME|BENM|ORDP|TRTP|IBAN|BIC|ISDT|PURP|RTRN|ADDR|ULT[BCD]|ID|SVCL|ACCW)/"
 )
 _NAMED = re.compile(r"\b(?:NAAM|NAME|OD|DLA): *(.+?)(?:;|  |\n|$| \w+:)", re.IGNORECASE)
+_MONEY_IN = ("C", "RD", "EC", "DR")  # a credit, an expected credit, or the reversal of a debit
+_NOT_REFERENCES = ("EREF", "KREF+", "PREF", "MARF", "N", "X")  # fillers, and pointers to field 86
+_SUBFIELD_LENGTH = 27
+
+
+class _Field(NamedTuple):
+    tag: str
+    value: str
+
+
+class _Details(NamedTuple):
+    """What field 86 says of a line."""
+
+    description: str
+    reference: str
+    party: str
 
 
 def read(text: str, reading: Reading) -> list[Account]:
     pieces = _TAG.split(text)
-    fields = list(zip(pieces[1::2], pieces[2::2], strict=True))
+    fields = list(map(_Field, pieces[1::2], pieces[2::2]))
     parts = [Part()]
-    n = 0
+    count = 0
     for at, (tag, value) in enumerate(fields):
-        part = parts[-1]
+        if _starts_statement(tag, parts[-1]):
+            parts.append(Part(parts[-1].id, parts[-1].currency))
         try:
-            if tag == "20" or (tag[:2] in ("25", "60") and (part.lines or part.opening is not None)):
-                parts.append(part := Part(part.id, part.currency))
-            if tag[:2] == "25":
-                part.id = tidy(_body(value))
-            elif tag[:2] == "60":
-                part.opening, part.start = _balance(value, part)
-            elif tag[:2] == "62":
-                part.closing, part.end = _balance(value, part)
-            elif tag == "34F":
-                part.currency = value[:3]
-            elif tag == "61":
-                part.lines.append(_line(n := n + 1, _body(value), _narrative(fields, at + 1)))
+            if tag == "61":
+                count += 1
+                parts[-1].lines.append(_line(count, _body(value), _narrative(fields, at + 1)))
+            else:
+                _read_field(parts[-1], tag, value)
         except ValueError:
-            shown = value.strip().partition("\n")[0]
-            raise Unreadable(f"the field :{tag}:{shown} is damaged, after {n} lines. Download it again.") from None
+            first_line = value.strip().partition("\n")[0]
+            raise Unreadable(
+                f"the field :{tag}:{first_line} is damaged, after {count} lines. Download it again."
+            ) from None
     parts = [part for part in parts if part.lines or part.opening is not None or part.closing is not None]
     for part in parts:
         if part.opening is not None and part.closing is None:
@@ -56,15 +69,33 @@ def read(text: str, reading: Reading) -> list[Account]:
     return joined(parts)
 
 
+def _starts_statement(tag: str, current: Part) -> bool:
+    """Field 20 does. Where a bank leaves that out, so does an account or an opening balance after another's lines."""
+    return tag == "20" or (tag.startswith(("25", "60")) and (bool(current.lines) or current.opening is not None))
+
+
+def _read_field(part: Part, tag: str, value: str) -> None:
+    """Take the account, the currency or a balance from a field that has one."""
+    if tag.startswith("25"):
+        part.id = tidy(_body(value))
+    elif tag.startswith("60"):
+        part.opening, part.start = _balance(value, part)
+    elif tag.startswith("62"):
+        part.closing, part.end = _balance(value, part)
+    elif tag == "34F":
+        part.currency = value[:3]
+
+
 def _body(value: str) -> str:
     """Without what stands between one message and the next."""
     end = _END.search(value)
-    return value[: end.start() if end else None].strip()
+    return (value[: end.start()] if end else value).strip()
 
 
-def _narrative(fields: list[tuple[str, str]], at: int) -> str:
+def _narrative(fields: list[_Field], at: int) -> str:
+    """The text of the fields from `at` on that describe the line before them."""
     texts = []
-    while at < len(fields) and fields[at][0] in ("86", "NS"):
+    while at < len(fields) and fields[at].tag in ("86", "NS"):
         tag, value = fields[at]
         texts.append(_body(value) if tag == "86" else re.sub(r"(?m)^\d\d", "", _body(value)))
         at += 1
@@ -73,7 +104,10 @@ def _narrative(fields: list[tuple[str, str]], at: int) -> str:
 
 @lru_cache(4096)
 def _day(text: str) -> date:
-    year, month, day = full_year(text[:2]), int(text[2:4]), int(text[4:])
+    """A date from YYMMDD."""
+    year = full_year(text[:2])
+    month = int(text[2:4])
+    day = int(text[4:])
     if month == 2 and day in (29, 30):  # banks that count 30 days in every month date interest so
         return date.fromordinal(date(year, 3, 1).toordinal() - 1)
     return date(year, month, day)
@@ -92,57 +126,74 @@ def _number(text: str) -> Decimal:
 
 
 def _balance(value: str, part: Part) -> tuple[Decimal, date | None]:
-    if not (found := _BALANCE.match(value.strip())):
+    """A balance and its date. If it names a currency, that becomes the part's."""
+    found = _BALANCE.match(value.strip())
+    if not found:
         raise ValueError
-    side, day, currency, amount = found.groups()
+    side, day, currency, digits = found.groups()
     part.currency = currency or part.currency
-    return -abs(_number(amount)) if side == "D" else _number(amount), _day(day) if day.strip("0") else None
+    amount = -abs(_number(digits)) if side == "D" else _number(digits)
+    return amount, _day(day) if day.strip("0") else None
 
 
 def _line(n: int, value: str, narrative: str) -> Line:
-    if not (found := _ENTRY.match(value)):
+    found = _ENTRY.match(value)
+    if not found:
         raise ValueError
-    valued, entered, side, digits, kind, references, extra = found.groups()
-    amount = _number(digits) if side in ("C", "RD", "EC", "DR") else -_number(digits)
-    own, _, banks = references.partition("//")
-    own, _, name = own.partition("  ")  # some banks put a name after the reference's 16 characters
-    description, reference, party = _details(narrative)
-    own = "" if own.strip() in ("EREF", "KREF+", "PREF", "MARF", "N", "X") else first_reference(own)
-    cheque = own if kind and kind[1:] == "CHK" and own.isdigit() else ""
-    party = tidy(party or name)
-    return Line(
-        n,
-        _booked(valued, entered),
-        amount,
-        tidy(description) or tidy(extra) or party,
-        first_reference(reference, own, banks),
-        party,
-        cheque,
-    )
+    value_date, entry_date, side, digits, kind, references, supplement = found.groups()
+    amount = _number(digits) if side in _MONEY_IN else -_number(digits)
+    customers, _, banks = references.partition("//")
+    customers, _, name = customers.partition("  ")  # some banks put a name after the reference's 16 characters
+    customers = "" if customers.strip() in _NOT_REFERENCES else first_reference(customers)
+    cheque = customers if kind and kind[1:] == "CHK" and customers.isdigit() else ""
+    details = _details(narrative)
+    party = tidy(details.party or name)
+    description = tidy(details.description) or tidy(supplement) or party
+    reference = first_reference(details.reference, customers, banks)
+    return Line(n, _booked(value_date, entry_date), amount, description, reference, party, cheque)
 
 
-def _details(narrative: str) -> tuple[str, str, str]:
-    """The description, reference and party in field 86. Where it has subfields, lines wrap in mid-word."""
-    flat = narrative.replace("\n", "")
-    if numbered := _NUMBERED.match(flat):
-        pieces = re.split(rf"{re.escape(numbered[1])}(\d\d)", flat)
-        fields = list(zip(pieces[1::2], pieces[2::2], strict=True))
-        kind, party = ("".join(text for code, text in fields if code in codes) for codes in (("00",), ("32", "33")))
-        # A subfield holds 27 characters, so a shorter one ends at a word's end.
-        purpose = "".join(text.ljust(min(27, len(text) + 1)) for code, text in fields if code[0] in "26")
-        before, sepa = _keyed(_SEPA, purpose)
-        reference = first_reference(sepa.get("EREF", ""), sepa.get("KREF", ""))
-        return tidy(kind, before, sepa.get("SVWZ", ""), sepa.get("MTLG", "")) or purpose, reference, party
-    if _SLASHED.search(flat):
-        before, keyed = _keyed(_SLASHED, flat)
-        party = keyed.get("NAME") or [*keyed.get("CNTP", "").split("/"), "", ""][2]
-        purpose = re.sub(r"^(?:USTD|STRD/\w*)/+", "", keyed.get("REMI", ""))
-        reference = first_reference(keyed.get("EREF", ""), keyed.get("PREF", ""))
-        return tidy(before, keyed.get("TRTP", ""), purpose) or party or flat, reference, party
+def _details(narrative: str) -> _Details:
+    """Read field 86, which banks lay out in three ways. Where it has subfields, lines wrap in mid-word."""
+    unwrapped = narrative.replace("\n", "")
+    if numbered := _NUMBERED.match(unwrapped):
+        return _numbered_details(unwrapped, separator=numbered[1])
+    if _SLASHED.search(unwrapped):
+        return _slashed_details(unwrapped)
     named = _NAMED.search(narrative) if ":" in narrative else None
-    return narrative, "", named[1] if named else ""
+    return _Details(narrative, "", named[1] if named else "")
+
+
+def _numbered_details(text: str, separator: str) -> _Details:
+    """The German layout, as in `166?00TRANSFER?20EREF+INV-42?32Acme`."""
+    pieces = re.split(rf"{re.escape(separator)}(\d\d)", text)
+    kind = party = purpose = ""
+    for code, value in zip(pieces[1::2], pieces[2::2], strict=True):
+        if code == "00":
+            kind += value
+        elif code in ("32", "33"):
+            party += value
+        elif code.startswith(("2", "6")):  # a subfield that is not full ends at a word's end
+            purpose += value if len(value) >= _SUBFIELD_LENGTH else value + " "
+    before, sepa = _keyed(_SEPA, purpose)
+    description = tidy(kind, before, sepa.get("SVWZ", ""), sepa.get("MTLG", "")) or purpose
+    return _Details(description, first_reference(sepa.get("EREF", ""), sepa.get("KREF", "")), party)
+
+
+def _slashed_details(text: str) -> _Details:
+    """The Dutch layout, as in `/NAME/Acme/REMI/Rent/EREF/INV-42`."""
+    before, keyed = _keyed(_SLASHED, text)
+    _account, _bank, counterparty, *_ = [*keyed.get("CNTP", "").split("/"), "", ""]
+    party = keyed.get("NAME") or counterparty
+    purpose = re.sub(r"^(?:USTD|STRD/\w*)/+", "", keyed.get("REMI", ""))
+    description = tidy(before, keyed.get("TRTP", ""), purpose) or party or text
+    return _Details(description, first_reference(keyed.get("EREF", ""), keyed.get("PREF", "")), party)
 
 
 def _keyed(keys: re.Pattern[str], text: str) -> tuple[str, dict[str, str]]:
+    """The text before the first key, and the first value of each key."""
     before, *pieces = keys.split(text)
-    return before, {key: value.rstrip("/ ") for key, value in zip(pieces[-2::-2], pieces[::-2], strict=True)}
+    values: dict[str, str] = {}
+    for key, value in zip(pieces[::2], pieces[1::2], strict=True):
+        values.setdefault(key, value.rstrip("/ "))
+    return before, values

@@ -14,29 +14,39 @@ _STATEMENT = re.compile(r"<(?:CC|INV)?STMTRS>", re.IGNORECASE)
 _TRANSACTION = re.compile(r"<STMTTRN>", re.IGNORECASE)
 _LIST_END = re.compile(r"</(?:STMTTRN|BANKTRANLIST)>", re.IGNORECASE)
 _VALUE = re.compile(r"<([\w.]+)>([^<]*(?:<(?![\w/.]+ ?/?>)[^<]*)*)")
-_OUT = {"DEBIT", "CHECK", "PAYMENT", "FEE", "SRVCHG", "DIRECTDEBIT"}
+_MONEY_OUT_TYPES = {"DEBIT", "CHECK", "PAYMENT", "FEE", "SRVCHG", "DIRECTDEBIT"}
+_CLOSING_TAG = re.compile(r"</(?:OFX|(?:CC|INV)?STMTRS)\s*>", re.IGNORECASE)
+_TRADE = re.compile(r"<(?:INVBUY|INVSELL|INCOME|INVEXPENSE|REINVEST)>")
+_LEDGER_BALANCE = re.compile(r"(?is)<LEDGERBAL>(.*?)(?:</LEDGERBAL>|<AVAILBAL>|\Z)")
+_TAIL = 5000  # how near the end of the file its closing tag must be
 Fields = dict[str, str]
 
 
 def read(text: str, reading: Reading) -> list[Account]:
-    if not re.search(r"</(?:OFX|(?:CC|INV)?STMTRS)\s*>", text[-5000:], re.IGNORECASE):
+    if not _CLOSING_TAG.search(text[-_TAIL:]):
         raise Unreadable("it is cut short: it does not end with </OFX>. Download it again.")
-    text = re.sub(r"(?s)<!\[CDATA\[(.*?)(?:\]\]>|\Z)", lambda found: html.escape(found[1]), text)
-    text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", text)
+    text = _without_cdata_or_comments(text)
     before, *statements = _STATEMENT.split(text)
     if not statements and not _TRANSACTION.search(before):
-        said = _fields(before).get("MESSAGE")
-        raise Unreadable(f"it holds no statement{f' (the bank says: {said})' if said else ''}. Download it again.")
-    if re.search(r"<(?:INVBUY|INVSELL|INCOME|INVEXPENSE|REINVEST)>", text):
+        message = _fields(before).get("MESSAGE")
+        why = f" (the bank says: {message})" if message else ""
+        raise Unreadable(f"it holds no statement{why}. Download it again.")
+    if _TRADE.search(text):
         raise Unreadable("it is an investment statement, whose trades are not read. Export the cash account as CSV.")
-    parts: list[Part] = []
-    n = 1
+    parts = []
+    next_line = 1
     for statement in statements or [before]:
-        parts.append(_part(statement, n, reading))
-        n += len(parts[-1].lines)
+        part = _part(statement, next_line, reading)
+        parts.append(part)
+        next_line += len(part.lines)
     if pending := text.count("<STMTTRNP>"):
         reading.notes.append(f"Left out pending transactions: {pending}.")
     return joined(parts)
+
+
+def _without_cdata_or_comments(text: str) -> str:
+    text = re.sub(r"(?s)<!\[CDATA\[(.*?)(?:\]\]>|\Z)", lambda found: html.escape(found[1]), text)
+    return re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", text)
 
 
 def _fields(text: str) -> Fields:
@@ -44,36 +54,72 @@ def _fields(text: str) -> Fields:
     return {tag.upper(): value.strip() for tag, value in reversed(_VALUE.findall(text))}
 
 
-def _part(text: str, first: int, reading: Reading) -> Part:
+def _part(text: str, first_line: int, reading: Reading) -> Part:
+    """One statement. Its lines are numbered from `first_line`."""
     head, *pieces = _TRANSACTION.split(text)
-    found = [_fields(_LIST_END.split(piece, 1)[0]) for piece in pieces]
+    transactions = [_fields(_LIST_END.split(piece, 1)[0]) for piece in pieces]
     about = _fields(head)
-    ledger = re.search(r"(?is)<LEDGERBAL>(.*?)(?:</LEDGERBAL>|<AVAILBAL>|\Z)", pieces[-1] if pieces else head)
-    balance = _fields(ledger[1]) if ledger else {}
-    # The standard has no thousands marks, so a lone mark is the decimal one.
-    amounts = [each.get("TRNAMT", "") for each in found]
-    mark = reading.layout.decimal or decimal_mark(amounts) or ("," if "," in "".join(amounts) else ".")
-    part = Part(about.get("ACCTID", ""), about.get("CURDEF", "").upper())
-    part.start, part.end = _date(about.get("DTSTART", "")), _date(about.get("DTEND", ""))
-    flip = -1 if reading.layout.money_in == "negative" else 1
-    unsigned = not any("-" in amount for amount in amounts) and not reading.layout.money_in
-    for n, fields in enumerate(found, first):
-        sign = -1 if unsigned and fields.get("TRNTYPE", "").upper() in _OUT else flip
-        part.lines.append(_line(n, fields, mark, sign))
-    if unsigned and any(line.amount < 0 for line in part.lines):
-        reading.notes.append("No amount has a sign, so each transaction's type says which way it went.")
-    if foreign := sum("CURRENCY" in each and each.get("CURSYM", part.currency) != part.currency for each in found):
+    mark = reading.layout.decimal or _decimal_mark(transactions)
+    part = Part(
+        id=about.get("ACCTID", ""),
+        currency=about.get("CURDEF", "").upper(),
+        lines=_lines(transactions, first_line, mark, reading),
+        start=_date(about.get("DTSTART", "")),
+        end=_date(about.get("DTEND", "")),
+    )
+    foreign = sum("CURRENCY" in each and each.get("CURSYM", part.currency) != part.currency for each in transactions)
+    if foreign:
         part.breaks.append(f"{foreign} of its lines are in another currency than {part.currency}, and do not add up.")
-    if (closing := _amount(balance.get("BALAMT", ""), mark)) is not None:
-        stated = _date(balance.get("DTASOF", ""))
-        if stated and part.end and (stated - part.end).days > 1:
-            reading.notes.append(f"Its balance is that of {stated}, and may include lines from after its period.")
-        part.closing = closing * flip
+    part.closing = _closing_balance(pieces[-1] if pieces else head, part.end, mark, reading)
     return part
 
 
+def _decimal_mark(transactions: list[Fields]) -> str:
+    """The standard has no thousands marks, so a lone mark is the decimal one."""
+    amounts = [each.get("TRNAMT", "") for each in transactions]
+    return decimal_mark(amounts) or ("," if "," in "".join(amounts) else ".")
+
+
+def _sign_of_money_in(reading: Reading) -> int:
+    return -1 if reading.layout.money_in == "negative" else 1
+
+
+def _lines(transactions: list[Fields], first_line: int, mark: str, reading: Reading) -> list[Line]:
+    """Where no amount has a sign, each transaction's type gives it."""
+    numbered = enumerate(transactions, first_line)
+    if reading.layout.money_in or any("-" in each.get("TRNAMT", "") for each in transactions):
+        sign = _sign_of_money_in(reading)
+        return [_line(n, fields, mark, sign) for n, fields in numbered]
+    lines = [_line(n, fields, mark, _sign_of_type(fields)) for n, fields in numbered]
+    if any(line.amount < 0 for line in lines):
+        reading.notes.append("No amount has a sign, so each transaction's type says which way it went.")
+    return lines
+
+
+def _sign_of_type(transaction: Fields) -> int:
+    return -1 if transaction.get("TRNTYPE", "").upper() in _MONEY_OUT_TYPES else 1
+
+
+def _closing_balance(text: str, period_end: date | None, mark: str, reading: Reading) -> Decimal | None:
+    """The ledger balance in the text that follows a statement's transactions."""
+    found = _LEDGER_BALANCE.search(text)
+    fields = _fields(found[1]) if found else {}
+    balance = _amount(fields.get("BALAMT", ""), mark)
+    if balance is None:
+        return None
+    as_of = _date(fields.get("DTASOF", ""))
+    if as_of and period_end and (as_of - period_end).days > 1:
+        reading.notes.append(f"Its balance is that of {as_of}, and may include lines from after its period.")
+    return balance * _sign_of_money_in(reading)
+
+
 def _amount(text: str, mark: str) -> Decimal | None:
-    return next((found for each in (mark, ".", ",") if (found := number(text, each)) is not None), None)
+    """Read with the file's decimal mark, or else with whichever fits."""
+    for each in (mark, ".", ","):
+        amount = number(text, each)
+        if amount is not None:
+            return amount
+    return None
 
 
 def _date(text: str) -> date | None:
@@ -85,12 +131,15 @@ def _date(text: str) -> date | None:
 
 
 def _line(n: int, fields: Fields, mark: str, sign: int) -> Line:
-    figure, when = fields.get("TRNAMT", ""), fields.get("DTPOSTED") or fields.get("DTUSER", "")
-    amount, day = _amount(figure, mark), _date(when)
+    figure = fields.get("TRNAMT", "")
+    when = fields.get("DTPOSTED") or fields.get("DTUSER", "")
+    amount = _amount(figure, mark)
+    day = _date(when)
     if amount is None or day is None:
         wrong = f"the amount {figure!r}" if day else f"the date {when!r}"
         raise Unreadable(f"transaction {n} has {wrong}, which cannot be read. Download it again, or as CSV.")
     name, memo = (tidy(html.unescape(fields.get(tag, ""))) for tag in ("NAME", "MEMO"))
     cheque = first_reference(fields.get("CHECKNUM", ""))
     reference = first_reference(fields.get("REFNUM", ""), cheque, fields.get("FITID", ""))
-    return Line(n, day, amount * sign, memo if name in memo else tidy(name, memo), reference, name, cheque)
+    description = memo if name in memo else tidy(name, memo)
+    return Line(n, day, amount * sign, description, reference, name, cheque)

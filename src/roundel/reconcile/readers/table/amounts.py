@@ -6,6 +6,7 @@ from itertools import chain
 from msgspec import Struct
 
 from roundel.documents.pages import Unreadable
+from roundel.reconcile.notices import Notice
 from roundel.reconcile.readers.headings import flag_of
 from roundel.reconcile.readers.money import Typed, decimal_mark, is_bare, number, numbers, side_of
 from roundel.reconcile.readers.reading import ZERO, Reading
@@ -54,10 +55,9 @@ def _unshown_mark(columns: list[list[str]], currency: str, reading: Reading) -> 
         mark = "." if ("." in text) == (get_currency_precision(currency) == 3) else ","
         reading.notes.append(f"{text} is read as {number(text, mark)}, going by the decimals that {currency} has.")
         return mark
-    raise Unreadable(
-        f"amounts such as {text!r} can be read in two ways. "
-        f"Give the decimal mark, as {reading.option('decimal')} . or {reading.option('decimal')} ,"
-    )
+    option = reading.option("decimal")
+    problem = f"amounts such as {text!r} can be read in two ways."
+    raise Unreadable(Notice(problem, " Give the decimal mark, as ", option, " . or ", option, " ,"))
 
 
 def _lean(figures: Figures, rows: list[int]) -> int:

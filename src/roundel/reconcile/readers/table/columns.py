@@ -5,6 +5,7 @@ from collections import defaultdict
 from itertools import zip_longest
 
 from roundel.documents.pages import Unreadable
+from roundel.reconcile.notices import Notice
 from roundel.reconcile.readers.dates import readings
 from roundel.reconcile.readers.headings import ROLES, flag_of, folded, role_of
 from roundel.reconcile.readers.money import either, is_currency
@@ -41,17 +42,16 @@ def find_columns(rows: Rows, reading: Reading) -> Columns:
 
 def _given(names: list[str], width: int, reading: Reading) -> dict[str, list[int]]:
     given = {}
+    option = reading.option("column")
     for role, name in reading.layout.columns.items():
         if role not in ROLES:
-            raise Unreadable(f"{role} is not a role. Give {reading.option('column')} one of: {', '.join(ROLES)}.")
+            raise Unreadable(Notice(f"{role} is not a role. Give ", option, f" one of: {', '.join(ROLES)}."))
         found = [at for at, each in enumerate(names) if folded(each) == folded(name)][:1]
         if name.isdigit() and 0 < int(name) <= width:
             found = [int(name) - 1]
         if not found and name != "none":
             known = f"one of {', '.join(filter(None, names))}, or " if names else ""
-            raise Unreadable(
-                f"it has no column {name}. Give {reading.option('column')} {known}a number from 1 to {width}."
-            )
+            raise Unreadable(Notice(f"it has no column {name}. Give ", option, f" {known}a number from 1 to {width}."))
         given[role] = found
     return given
 
@@ -66,7 +66,7 @@ def _find_date(columns: Columns, body: Rows, reading: Reading) -> None:
         if "date" in reading.layout.columns:
             break
     if not columns.roles["date"]:
-        raise Unreadable(f"no column holds dates. Give {reading.option('column')} date=HEADER_OR_NUMBER.")
+        raise Unreadable(Notice("no column holds dates. Give ", reading.column_option("date"), "."))
     days = [columns.names[at] for at in named] if columns.names else []
     if len(set(days)) < len(days) and sum(role_of(name)[0] in MONEY for name in columns.names) > 1:
         between = columns.names[min(named) : max(named)]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from decimal import Decimal
 
 from roundel.documents.pages import Unreadable
+from roundel.reconcile.notices import Notice
 from roundel.reconcile.readers.headings import folded, role_of
 from roundel.reconcile.readers.money import currency_in, either
 from roundel.reconcile.readers.reading import Reading
@@ -82,8 +83,9 @@ def _given(names: list[str], paid: Groups, reading: Reading) -> list[str]:
 
 def _say(chosen: list[str], headings: dict[str, tuple[str, str]], reading: Reading) -> None:
     if len(chosen) != 1:
-        options = " or ".join(f'{reading.option("column")} "{role}={name}"' for name, role in headings.values())
-        raise Unreadable(f"its lines have amounts in two currencies. Say which is the account's, with {options}.")
+        options = [Notice(reading.option("column"), f' "{role}={name}"') for name, role in headings.values()]
+        problem = "its lines have amounts in two currencies."
+        raise Unreadable(Notice(problem, " Say which is the account's, with ", Notice.joined(" or ", options), "."))
     others = ", ".join(repr(name) for code, (name, _) in headings.items() if code != chosen[0])
     reading.notes.append(f"Amounts are those of {headings[chosen[0]][0]!r}, and not {others}.")
 

@@ -8,6 +8,7 @@ from decimal import Decimal
 from msgspec import Struct
 
 from roundel.documents.pages import Unreadable
+from roundel.reconcile.notices import Notice
 from roundel.reconcile.readers.dates import Fields, dates_in, month_of, readings
 from roundel.reconcile.readers.headings import flag_of, folded
 from roundel.reconcile.readers.money import either, is_blank, side_of
@@ -166,12 +167,10 @@ class Sorter:
                 and (role in MONEY or re.search(r"\d", text))
                 and not label_of(text)[0]
             ):
-                cure = f"{self.reading.option('decimal')}" if either(text) else f"{self.reading.option('column')}"
+                cure = self.reading.option("decimal" if either(text) else "column")
                 what = f"money {role}" if role in ("in", "out") else role
-                raise Unreadable(
-                    f"{table.where(at)} has {text!r} as its {what}, which is not an amount like the others. "
-                    f"Correct it, or give {cure}."
-                )
+                problem = f"{table.where(at)} has {text!r} as its {what}, which is not an amount like the others."
+                raise Unreadable(Notice(problem, " Correct it, or give ", cure, "."))
         width = len(table.columns.names)
         if dated and width and any(row[width:]):
             last = max(table.columns.roles[role][0] for role in table.amounts.figures)
@@ -190,10 +189,9 @@ class Sorter:
             return False
         within = within or self._is_tested(at)
         if day not in ("", '"', "''") or not self.day or not within or not (self._has_text(at) or balance is not None):
-            raise Unreadable(
-                f"{table.where(at)} has the amount {amount:,}, but {f'{day!r} is not a' if day else 'no'} date. "
-                f"Correct or remove the row, or give {self.reading.option('column')} date=HEADER_OR_NUMBER."
-            )
+            problem = f"{table.where(at)} has the amount {amount:,}, but {f'{day!r} is not a' if day else 'no'} date."
+            cure = self.reading.column_option("date")
+            raise Unreadable(Notice(problem, " Correct or remove the row, or give ", cure, "."))
         self.carried_down += 1
         return True
 

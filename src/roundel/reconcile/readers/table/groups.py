@@ -3,6 +3,7 @@
 from collections import defaultdict
 from datetime import date
 
+from roundel.reconcile.notices import Advice
 from roundel.reconcile.readers.headings import folded
 from roundel.reconcile.readers.reading import Reading
 from roundel.reconcile.readers.table import balances
@@ -68,8 +69,6 @@ def grouped(entries: list[Entry], table: Table, units: list[str], days: dict[str
     best = scores.index(max(scores))
     if many_names and not options[best][0]:
         name = table.columns.name(table.columns.roles["account"][0])
-        reading.notes.append(
-            f"{name} is taken to hold the other side's account. If it holds your own, give "
-            f"{reading.option('column')} account={name}."
-        )
+        advice = reading.advice(Advice.own_account)
+        reading.notes.append(f"{name} is taken to hold the other side's account. {advice} account={name}.")
     return splits[best]

@@ -5,6 +5,7 @@ from decimal import Decimal
 from itertools import combinations, pairwise
 
 from roundel.documents.pages import Unreadable
+from roundel.reconcile.notices import Notice
 from roundel.reconcile.readers.headings import flag_of, folded, role_of
 from roundel.reconcile.readers.money import either, is_blank
 from roundel.reconcile.readers.reading import ZERO, Reading
@@ -46,10 +47,9 @@ def find_money(columns: Columns, cells: Rows, given: dict[str, list[int]], readi
         roles[role] = []
     flagged = any(at < len(cells) and all(map(flag_of, cells[at])) for at in roles["flag"])
     if not used and lone and not flagged and "balance" not in given and not roles["balance"]:
-        raise Unreadable(
-            f"it has {columns.name(lone[0])}, but no column for money that goes the other way. "
-            f"Give {reading.option('column')} in=HEADER and {reading.option('column')} out=HEADER."
-        )
+        problem = f"it has {columns.name(lone[0])}, but no column for money that goes the other way."
+        option = reading.option("column")
+        raise Unreadable(Notice(problem, " Give ", option, " in=HEADER and ", option, " out=HEADER."))
     if not used:
         taken = {at for role, found in roles.items() if role not in ("flag", "balance") for at in found}
         _infer_money(
@@ -85,15 +85,11 @@ def _choose_among(columns: Columns, used: tuple[str, ...], figures: dict[int, li
                 if not any(figures.get(best, ())):
                     best = other
                 elif figures[other] != figures[best]:
-                    raise Unreadable(
-                        f"both {columns.name(best)} and {columns.name(other)} could be the {role} column. "
-                        f"Give {reading.option('column')} {role}=HEADER_OR_NUMBER."
-                    )
+                    problem = f"both {columns.name(best)} and {columns.name(other)} could be the {role} column."
+                    raise Unreadable(Notice(problem, " Give ", reading.column_option(role), "."))
         if _MINOR.search(folded(columns.names[best])):
-            raise Unreadable(
-                f"{columns.name(best)} seems to count hundredths. Divide it by 100 and rename it, or give "
-                f"{reading.option('column')} {role}=HEADER_OR_NUMBER to take a column as it is."
-            )
+            problem = f"{columns.name(best)} seems to count hundredths. Divide it by 100 and rename it"
+            raise Unreadable(Notice(problem, ", or give ", reading.column_option(role), " to take a column as it is."))
         if others:
             reading.notes.append(f"Amounts are those of {columns.name(best)}, and not {columns.name(others[0])}.")
         roles[role] = [best]
@@ -105,7 +101,7 @@ def _infer_money(columns: Columns, figures: dict[int, list[Decimal]], cells: Row
     roles = columns.roles
     if len(figures) > MAX_UNNAMED:
         raise Unreadable(
-            f"{len(figures):,} columns could be the amount. Give {reading.option('column')} amount=HEADER_OR_NUMBER."
+            Notice(f"{len(figures):,} columns could be the amount. Give ", reading.column_option("amount"), ".")
         )
     # Whole numbers with no sign are more often account or cheque numbers than money.
     likely = [at for at in figures if any(not cell.isdigit() and not is_blank(cell) for cell in cells[at])]
@@ -136,7 +132,7 @@ def _infer_money(columns: Columns, figures: dict[int, list[Decimal]], cells: Row
             roles["balance"] = list(keys.pop())
         if len(keys) != 1:
             which = f"{' or '.join(columns.name(key[0]) for key in keys)} could be" if keys else "no column holds"
-            raise Unreadable(f"{which} the amount. Give {reading.option('column')} amount=HEADER_OR_NUMBER.")
+            raise Unreadable(Notice(f"{which} the amount. Give ", reading.column_option("amount"), "."))
         key = keys[0]
     if len(key) == 1:
         roles["amount"] = list(key)

@@ -4,6 +4,7 @@ import re
 from datetime import date
 
 from roundel.documents.pages import Unreadable
+from roundel.reconcile.notices import Advice, Notice
 from roundel.reconcile.readers.money import side_of
 from roundel.reconcile.readers.reading import Reading
 from roundel.reconcile.readers.table.balances import Entry, Fit, best_fit, signs_from_balances
@@ -39,11 +40,10 @@ class Settler:
         for group in self.groups:
             unknown = signs_from_balances(group, self.days)
             if unknown:
-                raise Unreadable(
-                    f"its amounts have no signs, and no balance shows which way {self.table.where(unknown[0].row)} "
-                    f"went. Add an opening balance row, or give {self.reading.option('money-in')} negative if all "
-                    "are money out."
-                )
+                row = self.table.where(unknown[0].row)
+                problem = f"its amounts have no signs, and no balance shows which way {row} went."
+                cure = Notice(self.reading.option("money-in"), " negative if all are money out")
+                raise Unreadable(Notice(problem, " Add an opening balance row, or give ", cure, "."))
         if any(entry.amount < 0 for entry in self.lines):
             self.basis = "words"
             self.reading.notes.append("Amounts have no signs, so each takes its sign from the running balance.")
@@ -81,7 +81,7 @@ class Settler:
             way = "Negative amounts" if self.basis != "sides" else "Credits" if self.reading.cashbook else "Debits"
             self.reading.notes.append(
                 f"{way} are money in, against custom, since the balance rises with them. "
-                f"If it is a balance owed, as on a card, give {self.reading.option('money-in')}."
+                f"{self.reading.advice(Advice.balance_owed)}."
             )
         self.basis = "words"
         return self._fits()
@@ -102,29 +102,29 @@ class Settler:
         if self.table.columns.unnamed_sides and not proved:
             first, second = (self.table.columns.roles[role][0] + 1 for role in ("debit", "credit"))
             column = reading.option("column")
-            raise Unreadable(
-                f"nothing says which of columns {first} and {second} is money in. "
-                f"Give {column} out={first} {column} in={second}, or the other way round."
-            )
+            problem = f"nothing says which of columns {first} and {second} is money in."
+            cure = Notice(column, f" out={first} ", column, f" in={second}")
+            raise Unreadable(Notice(problem, " Give ", cure, ", or the other way round."))
         if self.basis == "words" or not self.lines or (proved and not (marked and reading.cashbook)):
             return
         if self.basis == "nothing" and not proved and len(self.lines) > 3:
-            raise Unreadable(
-                f"no amount has a sign, and nothing says which are money in. Give {reading.option('column')} "
-                f"flag=HEADER for a column that does, or {option} positive if all are, or {option} negative if none is."
-            )
+            cures = [
+                Notice(reading.option("column"), " flag=HEADER for a column that does"),
+                Notice(option, " positive if all are"),
+                Notice(option, " negative if none is"),
+            ]
+            problem = "no amount has a sign, and nothing says which are money in."
+            raise Unreadable(Notice(problem, " Give ", Notice.joined(", or ", cures), "."))
         if self.basis == "signs" and not reading.cashbook:
             paid = (entry for entry in self.lines if entry.amount < 0)
             mostly_in = sum(entry.amount > 0 for entry in self.lines) * 2 > len(self.lines)
             if mostly_in and any(_CARD_PAID.search(cell) for entry in paid for cell in self.table.rows[entry.row]):
-                raise Unreadable(
-                    "it looks like a card's statement, on which purchases are positive. "
-                    f"Give {option} negative if so, or {option} positive if not."
-                )
+                problem = "it looks like a card's statement, on which purchases are positive."
+                raise Unreadable(Notice(problem, " Give ", option, " negative if so, or ", option, " positive if not."))
             return
         way = "Positive amounts" if self.basis != "sides" else "Debits" if reading.cashbook else "Credits"
         reading.signs_assumed = True
-        reading.notes.append(f"{way} are taken as money in, by custom alone. If they are not, give {option}.")
+        reading.notes.append(f"{way} are taken as money in, {reading.advice(Advice.money_in_by_custom)}.")
 
 
 def _score(fits: list[Fit]) -> int:
