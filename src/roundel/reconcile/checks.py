@@ -7,8 +7,22 @@ from enum import Enum
 
 from msgspec import Struct, field
 
-from roundel.reconcile.month import Balances, Item, Month, difference, money
+from roundel.reconcile.month import (
+    BROUGHT_FORWARD,
+    CASHBOOK,
+    DIFFERENCE,
+    STATEMENT,
+    Balances,
+    Item,
+    Month,
+    difference,
+    items_from,
+    money,
+)
+from roundel.reconcile.notices import Notice, Option
 from roundel.reconcile.statements import Line
+
+MAX_LISTED = 10
 
 
 class Outcome(Enum):
@@ -25,7 +39,7 @@ _VERDICTS = {Outcome.passed: "passed", Outcome.failed: "FAILED", Outcome.not_mad
 class Check(Struct, frozen=True):
     name: str
     outcome: Outcome = field(name="passed")
-    detail: str
+    detail: str  # a `Notice` where it names the option that gives a missing figure
 
     @property
     def passed(self) -> bool | None:
@@ -55,108 +69,156 @@ def total(items: Iterable[Item | Line]) -> Decimal:
     return sum((item.amount for item in items), Decimal(0))
 
 
-class Book:
-    """One side's balances, with whichever of them follows from the other."""
+class Book(Struct, frozen=True):
+    """What is known of the statement's balances, or of the cashbook's."""
 
-    def __init__(self, month: Month, letter: str) -> None:
-        self.name = "statement" if letter == "B" else "cashbook"
-        stated: Balances = month.bank if letter == "B" else month.cashbook
-        self.stated, self.movement = stated, total([item for item in month.items if item.id[0] == letter])
-        self.last = (month.before.bank if letter == "B" else month.before.cashbook) if month.before else None
-        self.ledger = month.ledger_balance if letter == "C" else None
-        self.closing = stated.closing
-        if self.closing is None:
-            self.closing = self.ledger if stated.opening is None else stated.opening + self.movement
-        self.opening = stated.opening
-        if self.opening is None and self.closing is not None:
-            self.opening = self.closing - self.movement
+    name: str
+    stated: Balances
+    movement: Decimal  # the total of its lines
+    last_closing: Decimal | None  # the month before's
+    ledger: Decimal | None  # the closing balance in the general ledger
+    options: tuple[Option, Option]  # those that give its opening balance and its closing one
 
-    def adds_up(self) -> Check:
-        name = f"The {self.name} adds up"
-        start = self.last if self.stated.opening is None else self.stated.opening
-        ends = {"closing balance": self.stated.closing, "ledger balance": self.ledger}
-        if start is None and None not in ends.values():
-            start = self.opening
-        if start is None or not any(end is not None for end in ends.values()):
-            if self.stated.proof:
-                return Check(name, Outcome.passed, f"Its lines agree with {self.stated.proof}.")
-            cure = "--statement-opening and --statement-closing" if self.name == "statement" else _CASHBOOK_OPTIONS
-            return Check(name, Outcome.not_made, f"It does not state both of its balances. Give them with {cure}.")
-        reached = start + self.movement
-        sum_ = f"Opening {money(start)} and lines of {money(self.movement)} give {money(reached)}"
-        for what, end in ends.items():
-            if end is not None and end != reached:
-                return Check(
-                    name, Outcome.failed, f"{sum_}, but the {what} is {money(end)}: out by {money(end - reached)}."
-                )
-        return Check(
-            name, Outcome.passed, f"{sum_}, the {' and the '.join(what for what in ends if ends[what] is not None)}."
-        )
+    @property
+    def closing(self) -> Decimal | None:
+        """As stated; or else as it follows from the opening balance; or else the ledger's."""
+        if self.stated.closing is not None:
+            return self.stated.closing
+        return self.ledger if self.stated.opening is None else self.stated.opening + self.movement
+
+    @property
+    def opening(self) -> Decimal | None:
+        """As stated, or else as it follows from the closing balance."""
+        if self.stated.opening is not None:
+            return self.stated.opening
+        return None if self.closing is None else self.closing - self.movement
 
 
-_CASHBOOK_OPTIONS = "--cashbook-opening and --ledger-balance"
+def statement_of(month: Month) -> Book:
+    return Book(
+        name="statement",
+        stated=month.bank,
+        movement=total(items_from(month, STATEMENT)),
+        last_closing=month.before.bank if month.before else None,
+        ledger=None,
+        options=(Option.statement_opening, Option.statement_closing),
+    )
+
+
+def cashbook_of(month: Month) -> Book:
+    return Book(
+        name="cashbook",
+        stated=month.cashbook,
+        movement=total(items_from(month, CASHBOOK)),
+        last_closing=month.before.cashbook if month.before else None,
+        ledger=month.ledger_balance,
+        options=(Option.cashbook_opening, Option.ledger_balance),
+    )
+
+
+def adds_up(book: Book) -> Check:
+    """The opening balance and the lines give the closing balance, and the ledger's if that is known."""
+    name = f"The {book.name} adds up"
+    possible_ends = {"closing balance": book.stated.closing, "ledger balance": book.ledger}
+    ends = {what: end for what, end in possible_ends.items() if end is not None}
+    start = book.last_closing if book.stated.opening is None else book.stated.opening
+    if start is None and len(ends) == 2:  # they can still be tested against each other
+        start = book.opening
+    if start is None or not ends:
+        if book.stated.proof:
+            return Check(name, Outcome.passed, f"Its lines agree with {book.stated.proof}.")
+        cure = Notice("Give them with ", Notice.joined(" and ", book.options), ".")
+        return Check(name, Outcome.not_made, Notice("It does not state both of its balances. ", cure))
+    reached = start + book.movement
+    working = f"Opening {money(start)} and lines of {money(book.movement)} give {money(reached)}"
+    for what, end in ends.items():
+        if end != reached:
+            detail = f"{working}, but the {what} is {money(end)}: out by {money(end - reached)}."
+            return Check(name, Outcome.failed, detail)
+    return Check(name, Outcome.passed, f"{working}, the {' and the '.join(ends)}.")
 
 
 def openings_agree(month: Month, bank: Book, book: Book) -> Check:
-    name, before = "Openings agree", month.before
+    """Both equal last month's signed closing balances, and differ by just the items brought forward."""
+    name = "Openings agree"
+    before = month.before
     for side in (bank, book):
-        if before and None not in (side.opening, side.last) and side.opening != side.last:
-            closed = f"{before.name} closed at {money(side.last)}"
+        if before and None not in (side.opening, side.last_closing) and side.opening != side.last_closing:
+            closed = f"{before.name} closed at {money(side.last_closing)}"
             return Check(name, Outcome.failed, f"The {side.name} opens at {money(side.opening)}, but {closed}.")
     if bank.opening is None or book.opening is None:
-        return Check(
-            name, Outcome.not_made, f"The {bank.name if bank.opening is None else book.name} states no balance."
-        )
-    forward = -difference([item for item in month.items if item.id[0] == "F"])
+        lacking = bank if bank.opening is None else book
+        return Check(name, Outcome.not_made, f"The {lacking.name} states no balance.")
+    forward = -difference(items_from(month, BROUGHT_FORWARD))
     both = f"The statement opens at {money(bank.opening)} and the cashbook at {money(book.opening)}"
     if gap := book.opening - bank.opening - forward:
-        cure = "" if before else " Give last month's file with --previous, or a list with --opening-items."
-        return Check(
-            name, Outcome.failed, f"{both}; {money(gap)} of the gap is not in the items brought forward.{cure}"
-        )
-    if before and before.reopened:
-        return Check(
-            name, Outcome.failed, f"{before.name} was reopened after this file was signed. Use its new signed file."
-        )
-    if before and not before.signed:
+        problem = f"{both}; {money(gap)} of the gap is not in the items brought forward."
+        cure = Notice(" Give last month's file with ", Option.previous, ", or a list with ", Option.opening_items, ".")
+        return Check(name, Outcome.failed, problem if before else Notice(problem, cure))
+    if not before:
+        return Check(name, Outcome.passed, f"{both}, with the opening items." if forward else f"{both}.")
+    if before.reopened:
+        detail = f"{before.name} was reopened after this file was signed. Use its new signed file."
+        return Check(name, Outcome.failed, detail)
+    if not before.signed:
         return Check(name, Outcome.not_made, f"They agree to {before.name}, but that is not signed.")
-    how = f"as {before.signed} signed for {before.name}" if before else "with the opening items" if forward else ""
-    return Check(name, Outcome.passed, f"{both}{', ' * bool(how)}{how}.")
+    return Check(name, Outcome.passed, f"{both}, as {before.signed} signed for {before.name}.")
 
 
 def used_once(month: Month, outstanding: list[Item]) -> Check:
+    """Each line is in one match or is outstanding, and each match by a rule nets to zero."""
     name = "Every line is used exactly once"
     matched = [line for match in month.matches for line in match.lines]
-    used = matched + [item.id for item in outstanding if item.id[0] != "D"]
+    listed = [item.id for item in outstanding if item.id[0] != DIFFERENCE]
+    used = matched + listed
     amounts = {item.id: item.amount if item.side == "bank" else -item.amount for item in month.items}
     if len(used) != len(amounts) or amounts.keys() != set(used):
         uses = Counter(used)
         wrong = [line for line in amounts.keys() | uses.keys() if uses[line] != 1 or line not in amounts]
-        return Check(name, Outcome.failed, f"Not so for {', '.join(sorted(wrong)[:10])}.")
+        return Check(name, Outcome.failed, f"Not so for {', '.join(sorted(wrong)[:MAX_LISTED])}.")
     for match in month.matches:
         if not match.by and sum([amounts[line] for line in match.lines]) != 0:
-            return Check(name, Outcome.failed, f"The match of {', '.join(match.lines[:10])} does not net to zero.")
-    listed = len(used) - len(matched)
-    return Check(name, Outcome.passed, f"Of {len(used):,} lines, {len(matched):,} are matched and {listed:,} listed.")
+            detail = f"The match of {', '.join(match.lines[:MAX_LISTED])} does not net to zero."
+            return Check(name, Outcome.failed, detail)
+    detail = f"Of {len(used):,} lines, {len(matched):,} are matched and {len(listed):,} listed."
+    return Check(name, Outcome.passed, detail)
 
 
 def totals_of(bank: Book, book: Book, outstanding: list[Item], journalled: set[str]) -> Totals:
-    deposits = total([item for item in outstanding if item.side == "cashbook" and item.amount > 0])
-    payments = total([item for item in outstanding if item.side == "cashbook" and item.amount < 0])
-    journals = total([item for item in outstanding if item.side == "bank" and item.id in journalled])
-    others = total([item for item in outstanding if item.side == "bank" and item.id not in journalled])
-    ours = None if bank.closing is None else bank.closing + deposits + payments
-    theirs = None if book.closing is None else book.closing + journals + others
-    gap = None if ours is None or theirs is None else ours - theirs
-    return Totals(bank.closing, deposits, payments, ours, book.closing, journals, others, theirs, gap)
+    """Each side's closing balance, adjusted by what only the other side has. `journalled` holds lines' ids."""
+    cashbook_only = [item for item in outstanding if item.side == "cashbook"]
+    bank_only = [item for item in outstanding if item.side == "bank"]
+    deposits = total(item for item in cashbook_only if item.amount > 0)
+    payments = total(item for item in cashbook_only if item.amount < 0)
+    journals = total(item for item in bank_only if item.id in journalled)
+    others = total(item for item in bank_only if item.id not in journalled)
+    adjusted_bank = None if bank.closing is None else bank.closing + deposits + payments
+    adjusted_cashbook = None if book.closing is None else book.closing + journals + others
+    return Totals(
+        bank=bank.closing,
+        deposits_in_transit=deposits,
+        unpresented_payments=payments,
+        adjusted_bank=adjusted_bank,
+        cashbook=book.closing,
+        proposed_journals=journals,
+        other_bank_items=others,
+        adjusted_cashbook=adjusted_cashbook,
+        difference=None if adjusted_bank is None or adjusted_cashbook is None else adjusted_bank - adjusted_cashbook,
+    )
 
 
 def balances_agree(totals: Totals) -> Check:
+    """The two adjusted balances are equal."""
     name = "The adjusted balances agree"
-    if totals.difference is None:
-        side, option = ("statement", "--statement-closing") if totals.bank is None else ("cashbook", "--ledger-balance")
-        return Check(name, Outcome.not_made, f"The {side} states no balance. Give it with {option}.")
+    if totals.bank is None:
+        return Check(name, Outcome.not_made, _no_balance("statement", Option.statement_closing))
+    if totals.cashbook is None:
+        return Check(name, Outcome.not_made, _no_balance("cashbook", Option.ledger_balance))
     if totals.difference:
         both = f"The bank's is {money(totals.adjusted_bank)} and the cashbook's {money(totals.adjusted_cashbook)}"
         return Check(name, Outcome.failed, f"{both}: out by {money(totals.difference)}.")
     return Check(name, Outcome.passed, f"Both are {money(totals.adjusted_bank)}.")
+
+
+def _no_balance(side: str, option: Option) -> Notice:
+    return Notice(f"The {side} states no balance. Give it with ", option, ".")

@@ -35,6 +35,9 @@ Larkfield Retail Group has today paid £7,420.00 for invoice INV-26931, on behal
 """
 
 
+MONTH_NAMES = {4: "april", 5: "may", 6: "june"}
+
+
 class Entry(NamedTuple):
     """A payment as each side shows it. A day of 0 means that the side does not have it this month."""
 
@@ -48,10 +51,13 @@ class Entry(NamedTuple):
 
 
 def _routine(month: int, count: int) -> list[Entry]:
-    rng, entries = random.Random(month), []
+    """Payments that match: receipts and supplier payments by turns, and every ninth a cheque."""
+    rng = random.Random(month)
+    entries = []
     for n in range(count):
-        day, pence = 1 + n * 25 // count, rng.randrange(80_000, 3_800_000)
-        amount, cleared = str(Decimal(pence) / 100), day + rng.randrange(3)
+        day = 1 + n * 25 // count
+        amount = str(Decimal(rng.randrange(80_000, 3_800_000)) / 100)
+        cleared = day + rng.randrange(3)
         if n % 9 == 8:
             number = f"{4160 + month * 5 + n // 9:06}"
             entries.append(Entry(f"-{amount}", day, rng.choice(SUPPLIERS), number, cleared + 1, f"CHEQUE {number}"))
@@ -59,7 +65,8 @@ def _routine(month: int, count: int) -> list[Entry]:
             name = rng.choice(SUPPLIERS)
             entries.append(Entry(f"-{amount}", day, name, f"PV{month}{n:03}", cleared, f"BACS {name.upper()[:18]}"))
         else:
-            name, invoice = rng.choice(CUSTOMERS), f"INV-26{month}{n:02}"
+            name = rng.choice(CUSTOMERS)
+            invoice = f"INV-26{month}{n:02}"
             entries.append(Entry(amount, day, name, invoice, cleared, f"FPI {name.upper()[:18]} {invoice}"))
     return entries
 
@@ -102,49 +109,77 @@ JUNE = [
 ]
 
 
+class Balances(NamedTuple):
+    bank: Decimal
+    cashbook: Decimal
+
+
 def write_demo(folder: Path) -> None:
+    """Write the bank's files into `bank`, and a remittance advice into `documents`, which must exist."""
     bank = folder / "bank"
     bank.mkdir(parents=True, exist_ok=True)
     (folder / "documents" / "Remittance from Larkfield.eml").write_text(REMITTANCE, "utf-8")
     with tempfile.TemporaryDirectory() as scratch:
-        balances = _write_month(Path(scratch), 4, APRIL, OPENING, OPENING)
+        end_of_april = _write_month(Path(scratch), 4, APRIL, Balances(OPENING, OPENING))
         april = reconcile(
             Path(scratch, "statement-april.sta"), Path(scratch, "cashbook-april.csv"), preparer="A. Okafor"
         )
         acts.sign(april, by="M. Reyes")
         (bank / "signed-april.json").write_bytes(report_json(april, review(april)))
-    _write_month(bank, 6, JUNE, *_write_month(bank, 5, MAY, *balances))
+    end_of_may = _write_month(bank, 5, MAY, end_of_april)
+    _write_month(bank, 6, JUNE, end_of_may)
 
 
-def _write_month(
-    folder: Path, month: int, entries: list[Entry], bank: Decimal, book: Decimal
-) -> tuple[Decimal, Decimal]:
-    """Gives the closing balances."""
-    first, last = datetime.date(2026, month, 1), datetime.date(2026, month + 1, 1) - datetime.timedelta(1)
-    name = {4: "april", 5: "may", 6: "june"}[month]
+def _write_month(folder: Path, month: int, entries: list[Entry], opening: Balances) -> Balances:
+    """Write both files. Gives their closing balances."""
+    name = MONTH_NAMES[month]
+    return Balances(
+        _write_statement(folder / f"statement-{name}.sta", month, entries, opening.bank),
+        _write_cashbook(folder / f"cashbook-{name}.csv", month, entries, opening.cashbook),
+    )
 
-    def swift(amount: Decimal, between: str = "") -> str:
-        return f"{'D' if amount < 0 else 'C'}{between}{abs(amount):.2f}".replace(".", ",")
 
-    lines = [f":20:CALD26{month:02}", f":25:{ACCOUNT}", f":28C:{month}", f":60F:{swift(bank, f'{first:%y%m%d}GBP')}"]
+def _write_statement(path: Path, month: int, entries: list[Entry], balance: Decimal) -> Decimal:
+    """In MT940."""
+    first = datetime.date(2026, month, 1)
+    last = datetime.date(2026, month + 1, 1) - datetime.timedelta(1)
+    lines = [f":20:CALD26{month:02}", f":25:{ACCOUNT}", f":28C:{month}", f":60F:{_swift_balance(balance, first)}"]
     for entry in sorted((entry for entry in entries if entry.cleared), key=lambda entry: entry.cleared):
         amount = Decimal(entry.banked or entry.amount)
-        lines += [f":61:{first.replace(day=entry.cleared):%y%m%d}{swift(amount)}NTRFNONREF", f":86:{entry.narrative}"]
-        bank += amount
-    lines += [f":62F:{swift(bank, f'{last:%y%m%d}GBP')}", "-", ""]
-    (folder / f"statement-{name}.sta").write_text("\n".join(lines))
-    rows: list[list[object]] = [
+        balance += amount
+        lines.append(f":61:{first.replace(day=entry.cleared):%y%m%d}{_side(amount)}{_swift_digits(amount)}NTRFNONREF")
+        lines.append(f":86:{entry.narrative}")
+    lines += [f":62F:{_swift_balance(balance, last)}", "-", ""]
+    path.write_text("\n".join(lines))
+    return balance
+
+
+def _side(amount: Decimal) -> str:
+    return "D" if amount < 0 else "C"
+
+
+def _swift_digits(amount: Decimal) -> str:
+    return f"{abs(amount):.2f}".replace(".", ",")
+
+
+def _swift_balance(balance: Decimal, day: datetime.date) -> str:
+    return f"{_side(balance)}{day:%y%m%d}GBP{_swift_digits(balance)}"
+
+
+def _write_cashbook(path: Path, month: int, entries: list[Entry], balance: Decimal) -> Decimal:
+    """In CSV."""
+    first = datetime.date(2026, month, 1)
+    rows = [
         [f"{COMPANY}: cashbook"],
         ["Date", "Details", "Reference", "Receipts", "Payments", "Balance"],
-        [f"{first:%d/%m/%Y}", "Opening balance", "", "", "", f"{book:.2f}"],
+        [f"{first:%d/%m/%Y}", "Opening balance", "", "", "", f"{balance:.2f}"],
     ]
     for entry in sorted((entry for entry in entries if entry.booked), key=lambda entry: entry.booked):
         amount = Decimal(entry.amount)
-        book += amount
+        balance += amount
+        day = first.replace(day=entry.booked)
         amounts = [f"{amount:.2f}", ""] if amount > 0 else ["", f"{-amount:.2f}"]
-        rows.append(
-            [f"{first.replace(day=entry.booked):%d/%m/%Y}", entry.payee, entry.reference, *amounts, f"{book:.2f}"]
-        )
-    with (folder / f"cashbook-{name}.csv").open("w", newline="", encoding="utf-8") as file:
+        rows.append([f"{day:%d/%m/%Y}", entry.payee, entry.reference, *amounts, f"{balance:.2f}"])
+    with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows(rows)
-    return bank, book
+    return balance

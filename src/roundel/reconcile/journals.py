@@ -6,8 +6,9 @@ from decimal import Decimal
 from msgspec import Struct
 
 from roundel.reconcile.matching.names import name_in
-from roundel.reconcile.month import Item, Month
+from roundel.reconcile.month import DIFFERENCE, STATEMENT, Item, Month
 
+# Each role that an account can have in a journal, with the name that it has unless the policy gives another.
 ACCOUNTS = {
     "bank": "Bank",
     "charges": "Bank charges",
@@ -20,10 +21,11 @@ ACCOUNTS = {
 }
 # A "service charge" from a named party is a landlord's, unless it is as small as a bank's.
 SMALL_CHARGE = 100
+_CANCELLATIONS = {"write back": "Written back", "reissue": "Cancelled, to be reissued"}
 
 
 class Journal(Struct, frozen=True):
-    line: str
+    line: str  # the id of the outstanding item that it would clear
     date: datetime.date
     description: str
     debit: str
@@ -31,12 +33,13 @@ class Journal(Struct, frozen=True):
     amount: Decimal
 
 
-def role_of(item: Item) -> str:
-    """The account for a line that only the bank has, if its own words say what it is."""
+def account_role(item: Item) -> str:
+    """The role of the account for a line that only the bank has, if its own words say what it is."""
     text = item.text.lower()
+    # A difference that was brought forward has another id, and is known by its text.
+    if item.id[0] == DIFFERENCE or text.startswith("difference on "):
+        return _role_of_difference(text)
     name = name_in(text)
-    if item.id[0] == "D" or text.startswith("difference on "):
-        return "charges" if "(fee)" in text else "exchange" if "(exchange difference)" in text else "suspense"
     if "interest" in name.purposes:
         return "interest-received" if item.amount > 0 else "interest-paid"
     if "charge" in name.purposes and (not name.words or "bank" in name.all_words or -SMALL_CHARGE <= item.amount < 0):
@@ -44,18 +47,33 @@ def role_of(item: Item) -> str:
     return ""
 
 
+def _role_of_difference(text: str) -> str:
+    """A difference's text has, in brackets, the kind of suggestion that left it."""
+    if "(fee)" in text:
+        return "charges"
+    if "(exchange difference)" in text:
+        return "exchange"
+    return "suspense"
+
+
 def journal_for(month: Month, item: Item, choice: str) -> Journal | None:
+    """The journal that would clear an outstanding item, if its words or the reviewer's choice call for one."""
+    if not item.amount:
+        return None
     if item.side == "bank":
-        role, amount, description = role_of(item), item.amount, item.text
-        role = role or "suspense" * (choice == "journal")
-    elif choice in ("write back", "reissue"):
-        role, amount = "payables" if item.amount < 0 else "receivables", -item.amount
-        what = "Written back" if choice == "write back" else "Cancelled, to be reissued"
-        description = f"{what}: {item.text} {item.cheque or item.reference}".strip()
-    else:
+        role = account_role(item)
+        if not role and choice != "journal":
+            return None
+        return _journal(month, item, role or "suspense", item.text, money_in=item.amount > 0)
+    if choice not in _CANCELLATIONS:
         return None
-    if not role or not amount:
-        return None
+    was_payment = item.amount < 0
+    description = f"{_CANCELLATIONS[choice]}: {item.text} {item.cheque or item.reference}".strip()
+    return _journal(month, item, "payables" if was_payment else "receivables", description, money_in=was_payment)
+
+
+def _journal(month: Month, item: Item, role: str, description: str, money_in: bool) -> Journal:
     bank, other = (month.policy.accounts.get(key, ACCOUNTS[key]) for key in ("bank", role))
-    date = item.date if item.id[0] in "BD" else month.as_of
-    return Journal(item.id, date, description, *((bank, other) if amount > 0 else (other, bank)), abs(amount))
+    debit, credit = (bank, other) if money_in else (other, bank)
+    date = item.date if item.id[0] in (STATEMENT, DIFFERENCE) else month.as_of
+    return Journal(item.id, date, description, debit, credit, abs(item.amount))

@@ -2,15 +2,18 @@
 
 import datetime
 import unicodedata
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Literal
 
 from msgspec import Struct
 
-from roundel.base.errors import UsageError
+from roundel import UsageError
+from roundel.reconcile.notices import HowToReopen, Notice
 
 FORMAT = 1
 Side = Literal["bank", "cashbook"]
+ActKind = Literal["prepare", "accept", "reject", "match", "unmatch", "decide", "sign", "reopen"]
 # The letter that starts a line's id says where the line is from.
 STATEMENT = "B"
 CASHBOOK = "C"
@@ -33,17 +36,20 @@ class Item(Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def text(self) -> str:
-        named = self.party.casefold() in self.description.casefold()
-        return self.description if named else f"{self.party} {self.description}".strip()
+        return line_text(self.party, self.description)
 
 
 class Match(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Lines, by their ids, that belong together. They net to zero unless a person matched them."""
+
     lines: tuple[str, ...]
     rule: str
     by: str = ""  # the person who made or accepted it
 
 
 class Suggestion(Struct, frozen=True, gc=False):
+    """Lines that may belong together. They stay outstanding until a person accepts it."""
+
     lines: tuple[str, ...]
     kind: str
     reason: str
@@ -52,7 +58,7 @@ class Suggestion(Struct, frozen=True, gc=False):
 class Act(Struct, frozen=True, omit_defaults=True):
     """Something that a person did."""
 
-    what: Literal["prepare", "accept", "reject", "match", "unmatch", "decide", "sign", "reopen"]
+    what: ActKind
     by: str
     at: datetime.datetime
     lines: tuple[str, ...] = ()
@@ -63,7 +69,9 @@ class Act(Struct, frozen=True, omit_defaults=True):
 
 
 class Input(Struct, frozen=True):
-    role: str
+    """A file that the month was made from."""
+
+    role: str  # statement, cashbook, previous or opening items
     file: str
     sha256: str
 
@@ -76,8 +84,8 @@ class Balances(Struct, frozen=True):
     proof: str = ""
 
 
-class Before(Struct, frozen=True):
-    """What the month takes from the one before it."""
+class PriorMonth(Struct, frozen=True):
+    """The month before: its name, its closing balances and its signature."""
 
     name: str
     bank: Decimal | None
@@ -88,6 +96,8 @@ class Before(Struct, frozen=True):
 
 
 class Policy(Struct, frozen=True):
+    """Who reviews a month, when an outstanding item is flagged or stale, and the accounts for its journals."""
+
     reviewer: str = ""  # the only person who may decide on a flagged line
     flag_days: int = 30
     stale_months: int = 6
@@ -95,6 +105,8 @@ class Policy(Struct, frozen=True):
 
 
 class Month(Struct):
+    """One account's reconciliation for one period: its lines, what matched, and who did what."""
+
     name: str
     account: str
     currency: str
@@ -103,7 +115,7 @@ class Month(Struct):
     bank: Balances
     cashbook: Balances
     ledger_balance: Decimal | None
-    before: Before | None
+    before: PriorMonth | None
     policy: Policy
     items: list[Item]
     matches: list[Match] = []
@@ -125,28 +137,48 @@ class Month(Struct):
         return {item.id: item for item in self.items}
 
 
-def difference(items: list[Item]) -> Decimal:
+def line_text(party: str, description: str) -> str:
+    """The description, with the party before it unless it is there already."""
+    return description if party.casefold() in description.casefold() else f"{party} {description}".strip()
+
+
+def items_from(month: Month, origin: str) -> list[Item]:
+    """The month's lines from the `STATEMENT` or the `CASHBOOK`, or those `BROUGHT_FORWARD`."""
+    return [item for item in month.items if item.id[0] == origin]
+
+
+def difference(items: Iterable[Item]) -> Decimal:
     """What the bank has, less what the cashbook has."""
     return sum((item.amount if item.side == "bank" else -item.amount for item in items), Decimal(0))
 
 
 def money(amount: Decimal | None) -> str:
-    """With at least two decimals, and never rounded."""
+    """An amount with at least two decimals, and never rounded."""
     if amount is None:
         return "not stated"
-    return f"{amount + 0:,.{max(2, -int(amount.normalize().as_tuple().exponent))}f}"
+    decimals = max(2, -int(amount.normalize().as_tuple().exponent))
+    return f"{amount + 0:,.{decimals}f}"  # adding 0 takes the sign off a zero
 
 
 def same_person(one: str, other: str) -> bool:
-    """Case, spacing and punctuation do not make another person."""
-    first, second = (
-        "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold())) for name in (one, other)
-    )
-    return first == second
+    """Whether two names are the same but for case, accents, spacing and punctuation."""
+    return _letters_of(one) == _letters_of(other)
 
 
-def act(what: str, by: str, lines: tuple[str, ...] = (), choice: str = "", comment: str = "") -> Act:
+def _letters_of(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+
+
+def new_act(what: ActKind, by: str, lines: tuple[str, ...] = (), choice: str = "", comment: str = "") -> Act:
+    """An act that is done now. It is refused without a name."""
     if not any(map(str.isalnum, by)):
         raise UsageError("Each act is recorded under a name. Say who you are.")
     now = datetime.datetime.now(datetime.UTC).replace(microsecond=0)
-    return Act(what, " ".join(by.split()), now, lines, choice, comment.strip())  # type: ignore[arg-type]
+    return Act(what, " ".join(by.split()), now, lines, choice, comment.strip())
+
+
+def require_open(month: Month) -> None:
+    """Refuse a month that is signed."""
+    if signed := month.signature:
+        locked = f"{month.name} was signed by {signed.by} on {signed.at:%Y-%m-%d}, and is locked. "
+        raise UsageError(Notice(locked, HowToReopen(month.name)))

@@ -14,6 +14,8 @@ from roundel.reconcile.store import Months
 
 
 class ReconcileOptions(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """The options of `roundel reconcile`, which `MonthEnd` and the console take too."""
+
     statement: str
     cashbook: str
     previous: str = ""  # a signed file, or a kept month's name
@@ -33,7 +35,7 @@ class ReconcileOptions(Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     journal_accounts: dict[str, str] = {}
 
     def with_absolute_paths(self) -> "ReconcileOptions":
-        """With paths that hold from any folder."""
+        """A copy that finds its files from any working folder."""
         paths = {key: getattr(self, key) for key in ("statement", "cashbook", "previous", "opening_items")}
         return replace(self, **{key: os.path.abspath(path) for key, path in paths.items() if os.path.lexists(path)})
 
@@ -43,13 +45,20 @@ class ReconcileOptions(Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     def read_cashbook(self) -> Statement:
         return read_statement(self.cashbook, self.cashbook_layout, cashbook=True)
 
-    def prepare(self, months: Months) -> Month:
+    def _read_opening_items(self) -> Statement | None:
+        """The list has the cashbook's dates, decimal mark and signs, but columns and a sheet of its own."""
+        if not self.opening_items:
+            return None
         layout = replace(self.cashbook_layout, columns={}, sheet="")
+        return read_statement(self.opening_items, layout, cashbook=True)
+
+    def prepare(self, months: Months) -> Month:
+        """Read the files, match them, and keep the month."""
         month = reconcile(
             self.read_statement(),
             self.read_cashbook(),
             months.previous(self.previous) if self.previous else None,
-            opening_items=read_statement(self.opening_items, layout, cashbook=True) if self.opening_items else None,
+            opening_items=self._read_opening_items(),
             accounts=self.accounts,
             statement_opening=self.statement_opening,
             statement_closing=self.statement_closing,

@@ -13,127 +13,159 @@ from typing import Any
 
 import msgspec
 
-from roundel.base.errors import UsageError
+from roundel import UsageError
 from roundel.reconcile import sections
 from roundel.reconcile.month import Month
 from roundel.reconcile.reporting import report
 from roundel.reconcile.reviewing import Review, review
-from roundel.reconcile.sections import Section, is_figure
+from roundel.reconcile.sections import Cell, Section, is_figure
 
 PAGE_ROWS = 2000
-SHEET_ROWS = 1_048_000
+
+# A sheet's rows, counted from 0.
+TITLE_ROW = 0
+STATUS_ROW = 1
+HEAD_ROW = 3
+FIRST_ROW = 4
+NOTES_ROW = 15  # under the reconciliation
+LAST_ROW = 1_048_000
+A4 = 9
+NO_GRIDLINES = 2
+WRAP_LENGTH = 45
+DEFAULT_WIDTH = 17
 WIDTHS = {"Description": 46, "Item": 42, "Check": 32, "Detail": 90, "Why": 56, "SHA-256": 68, "Decision": 48}
 WIDTHS |= dict.fromkeys(["Rule", "Kind", "Flag", "File", "Comment", "Debit", "Credit", "When", "Suspected"], 28)
 WIDTHS |= dict.fromkeys(["Line", "Days", "Match"], 8)
-# The reconciliation's own rows, so that an auditor can follow each figure to the outstanding items.
-_OPEN = "'Outstanding items'!"
-_SIDE = f'SUMIFS({_OPEN}E:E,{_OPEN}F:F,"{{}}"'
+_MONEY = "#,##0.00###_);(#,##0.00###)"
+STYLES: dict[str, dict[str, Any]] = {
+    "title": {"bold": True, "font_size": 14},
+    "note": {"font_color": "#555555"},
+    "head": {"bold": True, "align": "left", "indent": 1, "bg_color": "#1F3A5F", "font_color": "white"},
+    "figures": {"bold": True, "bg_color": "#1F3A5F", "font_color": "white", "align": "right", "indent": 1},
+    "date": {"num_format": "yyyy-mm-dd", "align": "left", "indent": 1},
+    "text": {"indent": 1, "align": "left"},
+    "prose": {"indent": 1, "align": "left", "text_wrap": True},
+    "count": {"align": "right", "indent": 1},
+    "money": {"num_format": _MONEY},
+    "sum": {"bold": True, "top": 1, "num_format": _MONEY},
+}
+# By the row of `sections.reconciliation`, so that an auditor can follow each figure to the outstanding items.
+_AMOUNTS = "'Outstanding items'!E:E"
+_SIDES = "'Outstanding items'!F:F"
 FORMULAS = {
-    1: f'={_SIDE.format("cashbook")},{_OPEN}E:E,">0")',
-    2: f'={_SIDE.format("cashbook")},{_OPEN}E:E,"<0")',
-    3: "=SUM(B5:B7)",
-    6: f"={_SIDE.format('bank')})-B10",
-    7: "=SUM(B9:B11)",
-    8: "=ROUND(B8-B12,5)",
+    1: f'=SUMIFS({_AMOUNTS},{_SIDES},"cashbook",{_AMOUNTS},">0")',  # deposits in transit
+    2: f'=SUMIFS({_AMOUNTS},{_SIDES},"cashbook",{_AMOUNTS},"<0")',  # unpresented payments
+    3: "=SUM(B5:B7)",  # the adjusted bank balance
+    6: f'=SUMIFS({_AMOUNTS},{_SIDES},"bank")-B10',  # bank items with no proposed journal
+    7: "=SUM(B9:B11)",  # the adjusted cashbook balance
+    8: "=ROUND(B8-B12,5)",  # the difference
 }
 
 
 def workbook(month: Month, found: Review) -> bytes:
+    """A sheet for each section."""
     import xlsxwriter
 
     out = io.BytesIO()
     with xlsxwriter.Workbook(out, {"constant_memory": True}) as book:
-        looks: dict[str, dict[str, Any]] = {
-            "title": {"bold": True, "font_size": 14},
-            "note": {"font_color": "#555555"},
-            "head": {"bold": True, "align": "left", "indent": 1, "bg_color": "#1F3A5F", "font_color": "white"},
-            "figures": {"bold": True, "bg_color": "#1F3A5F", "font_color": "white", "align": "right", "indent": 1},
-            "date": {"num_format": "yyyy-mm-dd", "align": "left", "indent": 1},
-            "text": {"indent": 1, "align": "left"},
-            "prose": {"indent": 1, "align": "left", "text_wrap": True},
-            "count": {"align": "right", "indent": 1},
-            "money": {"num_format": "#,##0.00###_);(#,##0.00###)"},
-            "sum": {"bold": True, "top": 1, "num_format": "#,##0.00###_);(#,##0.00###)"},
-        }
-        formats = {name: book.add_format({"valign": "top", **look}) for name, look in looks.items()}
+        formats = {name: book.add_format({"valign": "top", **style}) for name, style in STYLES.items()}
         for make in sections.ALL:
-            _sheet(book, month, make(month, found), formats)
+            section = make(month, found)
+            _write_sheet(book.add_worksheet(section.title), month, section, formats)
     return out.getvalue()
 
 
-def _sheet(book: Any, month: Month, section: Section, formats: dict[str, Any]) -> None:
-    """Text is written as text by name, so nothing from a bank can become a formula or a link."""
-    sheet = book.add_worksheet(section.title)
-    sheet.set_landscape()
-    sheet.set_paper(9)
-    sheet.fit_to_pages(1, 0)
-    sheet.repeat_rows(3)
-    sheet.freeze_panes(4, 0)
-    sheet.hide_gridlines(2)
-    sheet.set_footer("&L&A&RPage &P of &N")
-    sheet.write_string(0, 0, f"{sections.title(month)}: {section.title.lower()}", formats["title"])
-    sheet.write_string(1, 0, sections.status(month), formats["note"])
+def _write_sheet(sheet: Any, month: Month, section: Section, formats: dict[str, Any]) -> None:
+    _set_up_page(sheet)
+    sheet.write_string(TITLE_ROW, 0, f"{sections.title(month)}: {section.title.lower()}", formats["title"])
+    sheet.write_string(STATUS_ROW, 0, sections.status(month), formats["note"])
     for column, head in enumerate(section.head):
-        sheet.set_column(column, column, WIDTHS.get(head, 17))
-        sheet.write_string(3, column, head, formats["figures" if is_figure(head) else "head"])
-    row = 3
-    for row, cells in enumerate(section.rows, 4):
-        if row > SHEET_ROWS:
+        sheet.set_column(column, column, WIDTHS.get(head, DEFAULT_WIDTH))
+        sheet.write_string(HEAD_ROW, column, head, formats["figures" if is_figure(head) else "head"])
+    is_reconciliation = bool(section.totals)
+    row = HEAD_ROW
+    for row, cells in enumerate(section.rows, FIRST_ROW):
+        if row > LAST_ROW:
             raise UsageError("A sheet holds about a million rows, and this month has more. Use the JSON report.")
-        is_sum = row - 4 in section.totals
-        for column, cell in enumerate(cells):
-            if isinstance(cell, str):
-                sheet.write_string(
-                    row, column, cell, formats["sum" if is_sum else "prose" if len(cell) > 45 else "text"]
-                )
-            elif isinstance(cell, datetime.date):
-                sheet.write_datetime(row, column, cell, formats["date"])
-            elif isinstance(cell, Decimal) and section.totals and row - 4 in FORMULAS:
-                sheet.write_formula(row, column, FORMULAS[row - 4], formats["sum" if is_sum else "money"], cell)
-            elif cell is not None:
-                sheet.write_number(row, column, cell, formats["money" if isinstance(cell, Decimal) else "count"])
-    if row == 3:
-        sheet.write_string(4, 0, "None.", formats["note"])
-    elif not section.totals:
-        sheet.autofilter(3, 0, row, len(section.head) - 1)
-    for row, note in enumerate(month.notes if section.totals else (), 15):
-        sheet.write_string(row, 0, note, formats["note"])
+        formula = FORMULAS.get(row - FIRST_ROW, "") if is_reconciliation else ""
+        _write_row(sheet, row, cells, formats, formula, is_sum=row - FIRST_ROW in section.totals)
+    if row == HEAD_ROW:
+        sheet.write_string(FIRST_ROW, 0, "None.", formats["note"])
+    elif is_reconciliation:
+        for row, note in enumerate(month.notes, NOTES_ROW):
+            sheet.write_string(row, 0, note, formats["note"])
+    else:
+        sheet.autofilter(HEAD_ROW, 0, row, len(section.head) - 1)
+
+
+def _set_up_page(sheet: Any) -> None:
+    sheet.set_landscape()
+    sheet.set_paper(A4)
+    sheet.fit_to_pages(1, 0)
+    sheet.repeat_rows(HEAD_ROW)
+    sheet.freeze_panes(FIRST_ROW, 0)
+    sheet.hide_gridlines(NO_GRIDLINES)
+    sheet.set_footer("&L&A&RPage &P of &N")
+
+
+def _write_row(sheet: Any, row: int, cells: list[Cell], formats: dict[str, Any], formula: str, is_sum: bool) -> None:
+    """Text is written with `write_string`, so nothing from a bank can become a formula or a link."""
+    for column, cell in enumerate(cells):
+        if isinstance(cell, str):
+            style = "prose" if len(cell) > WRAP_LENGTH else "text"
+            sheet.write_string(row, column, cell, formats["sum" if is_sum else style])
+        elif isinstance(cell, datetime.date):
+            sheet.write_datetime(row, column, cell, formats["date"])
+        elif isinstance(cell, Decimal) and formula:
+            sheet.write_formula(row, column, formula, formats["sum" if is_sum else "money"], cell)
+        elif cell is not None:
+            sheet.write_number(row, column, cell, formats["money" if isinstance(cell, Decimal) else "count"])
 
 
 def page(month: Month, found: Review) -> bytes:
+    """One HTML page to print, with the first `PAGE_ROWS` of each section."""
     import jinja2
 
-    template = jinja2.Environment(autoescape=True).from_string(
-        files(__package__).joinpath("page.html").read_text("utf-8")
-    )
-    tables = [(each, list(islice(each.rows, PAGE_ROWS + 1))) for each in (make(month, found) for make in sections.ALL)]
-    words = {"title": sections.title(month), "status": sections.status(month)}
+    source = files(__package__).joinpath("page.html").read_text("utf-8")
+    template = jinja2.Environment(autoescape=True).from_string(source)
+    parts = [make(month, found) for make in sections.ALL]
     return template.render(
-        month=month, tables=tables, limit=PAGE_ROWS, shown=sections.cell_text, is_figure=is_figure, **words
+        month=month,
+        title=sections.title(month),
+        status=sections.status(month),
+        tables=[(part, list(islice(part.rows, PAGE_ROWS + 1))) for part in parts],
+        limit=PAGE_ROWS,
+        cell_text=sections.cell_text,
+        is_figure=is_figure,
     ).encode()
 
 
 def journals_csv(month: Month, found: Review) -> bytes:
     """Two rows for each journal, a debit and a credit."""
-
-    def text(value: str) -> str:
-        value = " ".join(value.split())
-        return "'" + value if value.startswith(("=", "+", "-", "@")) else value
-
     out = io.StringIO()
     writer = csv.writer(out)
     writer.writerow(["Journal", "Date", "Account", "Description", "Debit", "Credit", "Currency"])
+    currency = _csv_text(month.currency)
     for each in found.journals:
-        amount, number = sections.cell_text(each.amount).replace(",", ""), f"REC-{month.as_of:%Y%m}-{each.line}"
-        for account, amounts in ((each.debit, [amount, ""]), (each.credit, ["", amount])):
-            writer.writerow([number, each.date, text(account), text(each.description), *amounts, text(month.currency)])
+        number = f"REC-{month.as_of:%Y%m}-{each.line}"
+        description = _csv_text(each.description)
+        amount = sections.cell_text(each.amount).replace(",", "")
+        writer.writerow([number, each.date, _csv_text(each.debit), description, amount, "", currency])
+        writer.writerow([number, each.date, _csv_text(each.credit), description, "", amount, currency])
     return out.getvalue().encode("utf-8-sig")
+
+
+def _csv_text(text: str) -> str:
+    """On one line, and so that a spreadsheet does not take it for a formula."""
+    text = " ".join(text.split())
+    return "'" + text if text.startswith(("=", "+", "-", "@")) else text
 
 
 def report_json(month: Month, found: Review) -> bytes:
     return msgspec.json.format(msgspec.json.encode(report(month, found)))
 
 
+# What makes each file, by the ending of its name.
 OUTPUTS: dict[str, Callable[[Month, Review], bytes]] = {
     ".xlsx": workbook,
     ".html": page,
@@ -143,8 +175,12 @@ OUTPUTS: dict[str, Callable[[Month, Review], bytes]] = {
 
 
 def write_outputs(month: Month, folder: str | os.PathLike[str]) -> list[Path]:
+    """Write the workbook, the printable page, the JSON report and the journals to import. Gives their paths."""
     Path(folder).mkdir(parents=True, exist_ok=True)
-    found, paths = review(month), [Path(folder, month.name + ending) for ending in OUTPUTS]
-    for path, make in zip(paths, OUTPUTS.values(), strict=True):
+    found = review(month)
+    paths = []
+    for ending, make in OUTPUTS.items():
+        path = Path(folder, month.name + ending)
         path.write_bytes(make(month, found))
+        paths.append(path)
     return paths

@@ -11,11 +11,14 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from roundel.base.errors import UsageError
+from roundel import UsageError
 from roundel.reconcile.checks import Totals
-from roundel.reconcile.matching.parsing import ParsedItem
-from roundel.reconcile.month import FORMAT, Act, Item, Month
+from roundel.reconcile.matching.parsing import UNNUMBERED, ParsedItem
+from roundel.reconcile.month import BROUGHT_FORWARD, CASHBOOK, FORMAT, STATEMENT, Act, Item, Month
+from roundel.reconcile.notices import Notice, Option
 from roundel.reconcile.reviewing import Outstanding, Review, review
+
+_KEYS = {STATEMENT: "statement", CASHBOOK: "cashbook", BROUGHT_FORWARD: "forward"}
 
 
 class Previous(Struct, frozen=True):
@@ -37,17 +40,20 @@ class Previous(Struct, frozen=True):
 
 
 def _numbers(lines: Sequence[str]) -> dict[str, Any]:
-    if len(lines) == 2 and lines[0][0] == "B" and lines[1][0] == "C":  # nearly every match
+    """The lines' numbers in their files: B3 and C1 are 3 under `statement` and 1 under `cashbook`."""
+    if len(lines) == 2 and lines[0][0] == STATEMENT and lines[1][0] == CASHBOOK:  # nearly every match, and quicker
         return {"statement": [int(lines[0][1:])], "cashbook": [int(lines[1][1:])], "forward": []}
-    found: dict[str, list[int]] = {"B": [], "C": [], "F": []}
+    numbers: dict[str, list[int]] = {"statement": [], "cashbook": [], "forward": []}
     for line in lines:
-        if line[0] != "D":
-            found[line[0]].append(int(line[1:]))
-    return {"statement": sorted(found["B"]), "cashbook": sorted(found["C"]), "forward": sorted(found["F"])}
+        if key := _KEYS.get(line[0]):  # a difference is in no file
+            numbers[key].append(int(line[1:]))
+    for each in numbers.values():
+        each.sort()
+    return numbers
 
 
 def _outstanding(each: Outstanding) -> dict[str, Any]:
-    item = replace(each.item, cheque=each.item.cheque or each.cheque.strip("?"))
+    item = replace(each.item, cheque=each.item.cheque or each.cheque.strip(UNNUMBERED))
     facts = {"kind": each.kind, "days": each.days, "flag": each.flag, "decision": each.decision}
     return asdict(item) | _numbers([item.id]) | facts
 
@@ -68,33 +74,43 @@ def report(month: Month, found: Review | None = None) -> dict[str, Any]:
     whole: dict[str, Any] = msgspec.to_builtins(
         {
             "format": FORMAT,
-            **{key: getattr(month, key) for key in ("name", "account", "currency", "as_of", "inputs", "preparers")},
+            "name": month.name,
+            "account": month.account,
+            "currency": month.currency,
+            "as_of": month.as_of,
+            "inputs": month.inputs,
+            "preparers": month.preparers,
             "signed": month.signature,
-            "checks": found.checks,
+            "checks": [replace(check, detail=str(check.detail)) for check in found.checks],
             "balances": found.totals,
             "suggestions": [_numbers(s.lines) | {"kind": s.kind, "reason": s.reason} for s in month.suggestions],
             "outstanding": list(map(_outstanding, found.outstanding)),
             "journals": found.journals,
-            **{key: getattr(month, key) for key in ("acts", "notes")},
+            "acts": month.acts,
+            "notes": month.notes,
             "aliases": sorted({*month.aliases, *_accepted_names(month)}),
         }
     )
     whole["matches"] = [{**_numbers(match.lines), "rule": match.rule, "by": match.by} for match in month.matches]
-    return whole | {"seal": _seal(whole)} if month.signature else whole
+    if month.signature:
+        whole["seal"] = _seal(whole)
+    return whole
 
 
 def _seal(whole: dict[str, Any]) -> str:
-    """It shows an edit by hand. It is no defence against someone who can run this code."""
+    """A hash that shows an edit by hand. It is no defence against someone who can run this code."""
     content = {key: value for key, value in whole.items() if key != "seal"}
     return hashlib.sha256(msgspec.json.encode(content, order="sorted")).hexdigest()
 
 
 def check_format(version: object, where: object) -> None:
+    """Refuse a file that a later release wrote."""
     if isinstance(version, int) and version > FORMAT:
         raise UsageError(f"{where} is in format {version}, and this Roundel reads up to {FORMAT}. Upgrade Roundel.")
 
 
 def read_previous(path: str | os.PathLike[str]) -> Previous:
+    """Read a month's JSON report. One that was signed must still match its seal."""
     try:
         data = Path(path).read_bytes()
         whole = msgspec.json.decode(data.decode("utf-8-sig"), type=dict[str, Any])
@@ -104,10 +120,9 @@ def read_previous(path: str | os.PathLike[str]) -> Previous:
         raise UsageError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
         why = "it is not text" if isinstance(error, UnicodeError) else error
-        raise UsageError(
-            f"{path} is not a reconciliation ({why}). Give the JSON file that `roundel reconcile sign` wrote. "
-            "In a first month, give a list of outstanding items with --opening-items."
-        ) from None
+        problem = f"{path} is not a reconciliation ({why}). Give the JSON file that `roundel reconcile sign` wrote."
+        otherwise = Notice(" In a first month, give a list of outstanding items with ", Option.opening_items, ".")
+        raise UsageError(Notice(problem, otherwise)) from None
     if (previous.signed or previous.seal) and previous.seal != _seal(whole):
         raise UsageError(f"{path} was changed after it was signed. Use the file as sign-off wrote it.")
     return replace(previous, file=os.path.abspath(path), sha256=hashlib.sha256(data).hexdigest(), reopened=False)

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from roundel.reconcile.month import Item, Month, money
-from roundel.reconcile.reviewing import Outstanding, Review
+from roundel.reconcile.month import Act, Item, Month, money
+from roundel.reconcile.reviewing import Review
 
 Cell = str | int | Decimal | datetime.date | None
 AGES = {30: "0-30 days", 60: "31-60 days", 90: "61-90 days", 180: "91-180 days"}
+LINE_HEADINGS = ["Line", "Date", "Description", "Reference", "Amount"]
 
 
 class Section(Struct, frozen=True):
@@ -22,16 +23,25 @@ class Section(Struct, frozen=True):
 
 
 def cell_text(cell: Cell) -> str:
-    return money(cell) if isinstance(cell, Decimal) else "" if cell is None else str(cell)
+    if isinstance(cell, Decimal):
+        return money(cell)
+    return "" if cell is None else str(cell)
 
 
 def is_figure(head: str) -> bool:
+    """Whether the column with this heading holds numbers, which are aligned right."""
     return head.partition(" ")[0] in ("Amount", "Bank", "Cashbook", "Days", "Match")
 
 
+def line_cells(item: Item) -> list[Cell]:
+    """The cells under `LINE_HEADINGS`."""
+    return [item.id, item.date, item.text, item.reference or item.cheque, item.amount]
+
+
 def title(month: Month) -> str:
-    account = " ".join(filter(None, [month.account, f"({month.currency})" * bool(month.currency)]))
-    return f"Bank reconciliation{' of ' * bool(month.account) or ' ' * bool(account)}{account} at {month.as_of}"
+    account = f" of {month.account}" if month.account else ""
+    currency = f" ({month.currency})" if month.currency else ""
+    return f"Bank reconciliation{account}{currency} at {month.as_of}"
 
 
 def status(month: Month) -> str:
@@ -40,87 +50,85 @@ def status(month: Month) -> str:
     return f"Prepared by {', '.join(month.preparers)}. {end}"
 
 
+def decision_text(decision: Act) -> str:
+    """What was chosen, by whom, and any comment."""
+    text = f"{decision.choice}, by {decision.by}"
+    return f"{text}: {decision.comment}" if decision.comment else text
+
+
 def reconciliation(month: Month, found: Review) -> Section:
-    t = found.totals
+    totals = found.totals
     rows: dict[str, Decimal | None] = {
-        "Balance on the bank statement": t.bank,
-        "Deposits in transit": t.deposits_in_transit,
-        "Unpresented cheques and payments": t.unpresented_payments,
-        "Adjusted bank balance": t.adjusted_bank,
-        "Balance in the cashbook": t.cashbook,
-        "Bank items with a proposed journal": t.proposed_journals,
-        "Other bank items not in the cashbook": t.other_bank_items,
-        "Adjusted cashbook balance": t.adjusted_cashbook,
-        "Difference": t.difference,
+        "Balance on the bank statement": totals.bank,
+        "Deposits in transit": totals.deposits_in_transit,
+        "Unpresented cheques and payments": totals.unpresented_payments,
+        "Adjusted bank balance": totals.adjusted_bank,
+        "Balance in the cashbook": totals.cashbook,
+        "Bank items with a proposed journal": totals.proposed_journals,
+        "Other bank items not in the cashbook": totals.other_bank_items,
+        "Adjusted cashbook balance": totals.adjusted_cashbook,
+        "Difference": totals.difference,
     }
     cells: list[list[Cell]] = [[label, "not stated" if value is None else value] for label, value in rows.items()]
-    return Section("Reconciliation", ["Item", f"Amount {month.currency}".strip()], cells, (3, 7, 8))
+    sums = tuple(n for n, label in enumerate(rows) if label.startswith(("Adjusted", "Difference")))
+    return Section("Reconciliation", ["Item", f"Amount {month.currency}".strip()], cells, sums)
 
 
 def checks(_: Month, found: Review) -> Section:
-    return Section("Checks", ["Check", "Result", "Detail"], [[c.name, c.verdict, c.detail] for c in found.checks])
-
-
-def line_cells(item: Item) -> list[Cell]:
-    return [item.id, item.date, item.text, item.reference or item.cheque, item.amount]
-
-
-LINE_HEADINGS = ["Line", "Date", "Description", "Reference", "Amount"]
-
-
-def _decision(each: Outstanding) -> str:
-    done = each.decision
-    return f"{done.choice}, by {done.by}{': ' * bool(done.comment)}{done.comment}" if done else ""
+    rows: list[list[Cell]] = [[check.name, check.verdict, check.detail] for check in found.checks]
+    return Section("Checks", ["Check", "Result", "Detail"], rows)
 
 
 def outstanding(_: Month, found: Review) -> Section:
-    def age(days: int) -> str:
-        return next((label for limit, label in AGES.items() if days <= limit), "over 180 days")
-
     rows: list[list[Cell]] = [
-        [*line_cells(o.item), o.item.side, o.kind, o.days, age(o.days)] for o in found.outstanding
+        [*line_cells(each.item), each.item.side, each.kind, each.days, _age(each.days)] for each in found.outstanding
     ]
     return Section("Outstanding items", [*LINE_HEADINGS, "Side", "Kind", "Days", "Age"], rows)
 
 
+def _age(days: int) -> str:
+    return next((label for limit, label in AGES.items() if days <= limit), "over 180 days")
+
+
 def exceptions(month: Month, found: Review) -> Section:
+    """The flagged items."""
     owner = month.policy.reviewer or "the reviewer"
-    rows: list[list[Cell]] = [
-        [
-            *line_cells(o.item),
-            f"{o.flag}: {o.kind}",
-            o.days,
-            owner,
-            _decision(o) or f"to decide: {', '.join(o.choices)}",
-        ]
-        for o in found.outstanding
-        if o.choices
-    ]
+    rows: list[list[Cell]] = []
+    for each in found.outstanding:
+        if each.choices:
+            decision = decision_text(each.decision) if each.decision else f"to decide: {', '.join(each.choices)}"
+            rows.append([*line_cells(each.item), f"{each.flag}: {each.kind}", each.days, owner, decision])
     return Section("Exceptions", [*LINE_HEADINGS, "Flag", "Days", "Owner", "Decision"], rows)
 
 
 def suggestions(month: Month, _: Review) -> Section:
+    """A row for each line. The first of a suggestion has its kind and its reason."""
     items = month.by_id() if month.suggestions else {}
-    rows: list[list[Cell]] = [
-        ["" if n else each.kind, *line_cells(items[key]), "" if n else each.reason]
-        for each in month.suggestions
-        for n, key in enumerate(each.lines)
-    ]
+    rows: list[list[Cell]] = []
+    for each in month.suggestions:
+        first, *others = each.lines
+        rows.append([each.kind, *line_cells(items[first]), each.reason])
+        rows += [["", *line_cells(items[line]), ""] for line in others]
     return Section("Suggestions", ["Suspected", *LINE_HEADINGS, "Why"], rows)
 
 
 def journals(_: Month, found: Review) -> Section:
-    rows: list[list[Cell]] = [[j.line, j.date, j.description, j.debit, j.credit, j.amount] for j in found.journals]
+    rows: list[list[Cell]] = [
+        [each.line, each.date, each.description, each.debit, each.credit, each.amount] for each in found.journals
+    ]
     return Section("Proposed journals", ["Line", "Date", "Description", "Debit", "Credit", "Amount"], rows)
 
 
 def matches(month: Month, _: Review) -> Section:
+    """A row for each line, with its amount under its own side. Rows are made only as they are read."""
+
     def rows() -> Iterator[list[Cell]]:
         items = month.by_id()
         for n, match in enumerate(month.matches, 1):
-            for item in (items[key] for key in match.lines):
-                amounts = [item.amount, None] if item.side == "bank" else [None, item.amount]
-                yield [n, match.rule, *line_cells(item)[:-1], *amounts, match.by]
+            for item in (items[line] for line in match.lines):
+                *cells, amount = line_cells(item)
+                amounts = [amount, None] if item.side == "bank" else [None, amount]
+                yield [n, match.rule, *cells, *amounts, match.by]
 
     return Section("Matches", ["Match", "Rule", *LINE_HEADINGS[:-1], "Bank", "Cashbook", "By"], rows())
 
@@ -131,10 +139,10 @@ def inputs(month: Month, _: Review) -> Section:
 
 
 def history(month: Month, _: Review) -> Section:
-    rows: list[list[Cell]] = [
-        [f"{a.at:%Y-%m-%d %H:%M} UTC", a.by, a.what + " (lapsed)" * a.lapsed, " ".join(a.lines), a.choice, a.comment]
-        for a in month.acts
-    ]
+    rows: list[list[Cell]] = []
+    for act in month.acts:
+        what = f"{act.what} (lapsed)" if act.lapsed else act.what
+        rows.append([f"{act.at:%Y-%m-%d %H:%M} UTC", act.by, what, " ".join(act.lines), act.choice, act.comment])
     return Section("History", ["When", "Who", "Act", "Lines", "Detail", "Comment"], rows)
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from roundel.base.errors import UsageError
+from roundel import UsageError
 
 
 class CannotRead(UsageError):
@@ -14,6 +14,8 @@ class CannotRead(UsageError):
 
 
 class Line(Struct, frozen=True, gc=False):
+    """One transaction."""
+
     n: int  # counts the file's transactions from 1, in the file's order, across its accounts
     date: datetime.date
     amount: Decimal  # money in is positive
@@ -38,6 +40,8 @@ class Account(Struct, frozen=True):
 
 
 class Statement(Struct, frozen=True):
+    """What a bank's or a ledger's file holds, and how it was read."""
+
     file: str
     sha256: str
     format: str
