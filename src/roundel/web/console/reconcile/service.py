@@ -26,11 +26,14 @@ from roundel.web.console.reconcile.wording import for_console
 from roundel.web.http.access import Refused
 
 ENDINGS = {"workbook": ".xlsx", "page": ".html", "journals": "-journals.csv", "json": ".json"}
+_ACTS_ON_ONE_LINE = {"accept": acts.accept, "reject": acts.reject, "unmatch": acts.unmatch}
 _preparing = threading.Lock()  # a failure removes its files, which another request must not be reading
 
 
 def headings() -> list[Heading]:
-    months, found = Months(), []
+    """The months that are kept, the latest first."""
+    months = Months()
+    found = []
     for name in reversed(months.names()):
         try:
             found.append(heading_of(months.load(name)))
@@ -40,25 +43,34 @@ def headings() -> list[Heading]:
 
 
 def load(name: str) -> Month:
-    return _holding(name).load(name)
+    return _store_with(name).load(name)
 
 
-def _holding(name: str) -> Months:
-    """`Months` would also take the start of a name, or a path."""
-    if name not in (months := Months()).names():
+def _store_with(name: str) -> Months:
+    """The store, if it has a month of exactly this name. By itself it would also take the start of a name."""
+    months = Months()
+    if name not in months.names():
         raise Refused(404, f"There is no reconciliation {name!r}.")
     return months
 
 
 def prepare(new: NewMonth, by: str) -> Heading:
-    months, options = Months(), asdict(new.options or Options())
+    """Keep the files that were sent, and reconcile them. If that is refused, new files are removed again."""
+    months = Months()
+    options = asdict(new.options or Options())
     if previous := options["previous"]:
         if not load(previous).signature:
             raise UsageError(f"{previous} is not signed. Sign it first.")
         options["previous"] = str(months.signed_file(previous))
-    with _preparing, _explained(), contextlib.ExitStack() as undo:
-        for role in ("statement", "cashbook", "previous", "opening_items"):
-            if file := getattr(new, role):
+    files = {
+        "statement": new.statement,
+        "cashbook": new.cashbook,
+        "previous": new.previous,
+        "opening_items": new.opening_items,
+    }
+    with _preparing, _in_console_wording(), contextlib.ExitStack() as undo:
+        for role, file in files.items():
+            if file:
                 # Kept, since signing checks that they have not changed, and an auditor may ask for them.
                 folder = months.folder / "inputs" / hashlib.sha256(file.data).hexdigest()[:16]
                 if not folder.exists():
@@ -70,11 +82,8 @@ def prepare(new: NewMonth, by: str) -> Heading:
 
 
 def act(name: str, new: NewAct, by: str) -> None:
-    with _explained(), _holding(name).editing(name) as month:
-        # A signature is for the month as it was seen, and new files may give a line's id to another line.
-        since = [] if new.seen is None else month.acts[new.seen :]
-        if changes := [each for each in since if new.what == "sign" or each.what == "prepare"]:
-            raise Refused(409, f"{changes[-1].by} has changed this month since you looked. Look at it again first.")
+    with _in_console_wording(), _store_with(name).editing(name) as month:
+        _require_unchanged(month, new)
         match new.what:
             case "sign":
                 acts.sign(month, by=by, comment=new.comment)
@@ -88,7 +97,16 @@ def act(name: str, new: NewAct, by: str) -> None:
                 acts.decide(month, new.lines, new.choice, by=by, comment=new.comment)
             case _:
                 for line in new.lines:
-                    getattr(acts, new.what)(month, line, by=by, comment=new.comment)
+                    _ACTS_ON_ONE_LINE[new.what](month, line, by=by, comment=new.comment)
+
+
+def _require_unchanged(month: Month, new: NewAct) -> None:
+    """A signature is for the month as it was seen, and new files may give a line's id to another line."""
+    if new.seen is None:
+        return
+    changes = [each for each in month.acts[new.seen :] if new.what == "sign" or each.what == "prepare"]
+    if changes:
+        raise Refused(409, f"{changes[-1].by} has changed this month since you looked. Look at it again first.")
 
 
 def look(name: str, line: str) -> Table:
@@ -101,7 +119,7 @@ def output(name: str, kind: Output) -> Response:
 
 
 @contextlib.contextmanager
-def _explained() -> Iterator[None]:
+def _in_console_wording() -> Iterator[None]:
     """A refusal names a file as its sender did, and a field of the form in place of an option."""
     try:
         yield

@@ -1,85 +1,117 @@
 """A month as the console shows it: the bank's lines and the cashbook's, side by side."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
+
+from msgspec.structs import replace
 
 from roundel.base.errors import counted
-from roundel.reconcile import acts, sections
+from roundel.reconcile import sections
 from roundel.reconcile.month import Item, Month, difference, money, same_person
-from roundel.reconcile.reviewing import Outstanding, Review, review
+from roundel.reconcile.reviewing import Outstanding, Review, obstacles_to_signing, review
 from roundel.reconcile.store import Months
 from roundel.web.console.reconcile.routes import Group, Heading, Kind, Line, Sheet, Show, Table
 from roundel.web.console.reconcile.wording import for_console
 
 TABLE_ROWS = 1000  # the workbook has them all
-TABLES = (sections.reconciliation, sections.checks, sections.journals, sections.inputs, sections.history)
+TABLES = {
+    "reconciliation": sections.reconciliation,
+    "checks": sections.checks,
+    "journals": sections.journals,
+    "inputs": sections.inputs,
+    "history": sections.history,
+}
 
 
 def heading_of(month: Month) -> Heading:
-    signed = (month.signature.by, month.signature.at) if month.signature else ("", None)
+    signature = month.signature
     return Heading(
-        month.name, month.account, month.currency, month.as_of, month.preparers, month.policy.reviewer, *signed
+        name=month.name,
+        account=month.account,
+        currency=month.currency,
+        as_of=month.as_of,
+        preparers=month.preparers,
+        reviewer=month.policy.reviewer,
+        signed_by=signature.by if signature else "",
+        signed_at=signature.at if signature else None,
     )
 
 
 def table_of(section: sections.Section) -> Table:
     rows = [list(map(sections.cell_text, row)) for row in islice(section.rows, TABLE_ROWS)]
-    return Table(
-        section.head, rows, [n for n, head in enumerate(section.head) if sections.is_figure(head)], section.totals
-    )
+    figures = [n for n, head in enumerate(section.head) if sections.is_figure(head)]
+    return Table(section.head, rows, figures, section.totals)
 
 
 def sheet_of(month: Month, viewer: str, show: Show, search: str, limit: int) -> Sheet:
+    """A month for one viewer, with the first `limit` groups of the list `show` that fit the search."""
     found = review(month)
     counts = {
         "decide": len(month.suggestions) + len(found.undecided),
         "outstanding": len(found.outstanding),
         "matches": len(month.matches),
     }
-    groups = _groups(month, found, show)
+    groups: Iterable[Group] = _groups(month, found, show)
+    total = counts[show]
     if search.strip():
-        fitting = [group for group in groups if _fits(group, search)]
-        shown, total = fitting[:limit], len(fitting)
-    else:
-        shown, total = list(islice(groups, limit)), counts[show]
-    tables = {make.__name__: table_of(make(month, found)) for make in TABLES}
-    for row in tables["checks"].rows:
-        row[-1] = for_console(row[-1])
-    may_decide = not month.policy.reviewer or same_person(viewer, month.policy.reviewer)
-    barred = "" if may_decide else f"Only {month.policy.reviewer} can sign this month."
-    if any(same_person(viewer, preparer) for preparer in month.preparers):
-        barred = f"You prepared this month, so {month.policy.reviewer or 'someone else'} must sign it."
-    notes, obstacles = (
-        list(map(for_console, texts))
-        for texts in ([*month.notes, *Months().warnings(month)], acts.obstacles(month, found))
+        groups = [group for group in groups if _fits(group, search)]
+        total = len(groups)
+    return Sheet(
+        month=heading_of(month),
+        counts=counts,
+        groups=list(islice(groups, limit)),
+        found=total,
+        tables=_tables(month, found),
+        notes=[for_console(note) for note in [*month.notes, *Months().warnings(month)]],
+        obstacles=[for_console(obstacle) for obstacle in obstacles_to_signing(month, found)],
+        barred=_why_barred(month, viewer),
+        may_decide=_may_decide(month, viewer),
+        revision=len(month.acts),
     )
-    return Sheet(heading_of(month), counts, shown, total, tables, notes, obstacles, barred, may_decide, len(month.acts))
+
+
+def _tables(month: Month, found: Review) -> dict[str, Table]:
+    worded = replace(found, checks=[replace(check, detail=for_console(check.detail)) for check in found.checks])
+    return {name: table_of(make(month, worded)) for name, make in TABLES.items()}
+
+
+def _may_decide(month: Month, viewer: str) -> bool:
+    return not month.policy.reviewer or same_person(viewer, month.policy.reviewer)
+
+
+def _why_barred(month: Month, viewer: str) -> str:
+    """Why the viewer may not sign, whatever is decided; or nothing."""
+    if any(same_person(viewer, preparer) for preparer in month.preparers):
+        return f"You prepared this month, so {month.policy.reviewer or 'someone else'} must sign it."
+    return "" if _may_decide(month, viewer) else f"Only {month.policy.reviewer} can sign this month."
 
 
 def _groups(month: Month, found: Review, show: Show) -> Iterator[Group]:
+    """Made only as they are read, since a month can have very many."""
     items = month.by_id()
     if show == "matches":
-        return (
-            _group("match", map(items.__getitem__, each.lines), each.rule, f"By {each.by}" * bool(each.by))
-            for each in month.matches
-        )
-    if show == "outstanding":
-        return map(_item, found.outstanding)
-    suggested = (_group("suggestion", map(items.__getitem__, s.lines), s.kind, s.reason) for s in month.suggestions)
-    return chain(suggested, map(_item, found.undecided))
+        for match in month.matches:
+            note = f"By {match.by}" if match.by else ""
+            yield _group("match", [items[line] for line in match.lines], match.rule, note)
+    elif show == "outstanding":
+        yield from map(_outstanding_group, found.outstanding)
+    else:
+        for each in month.suggestions:
+            yield _group("suggestion", [items[line] for line in each.lines], each.kind, each.reason)
+        yield from map(_outstanding_group, found.undecided)
 
 
-def _item(each: Outstanding) -> Group:
-    age = f"Outstanding for {counted(each.days, 'day')}{', and stale' * each.stale}."
-    group = _group("item", [each.item], each.kind, age)
+def _outstanding_group(each: Outstanding) -> Group:
+    age = f"Outstanding for {counted(each.days, 'day')}"
+    group = _group("item", [each.item], each.kind, f"{age}, and stale." if each.stale else f"{age}.")
     group.choices = each.choices
-    if done := each.decision:
-        group.decision = f"{done.choice.capitalize()}, by {done.by}{': ' * bool(done.comment)}{done.comment}"
+    if each.decision:
+        text = sections.decision_text(each.decision)
+        group.decision = text[0].upper() + text[1:]
     return group
 
 
-def _group(kind: Kind, lines: Iterable[Item], label: str, note: str) -> Group:
-    items = list(lines)
+def _group(kind: Kind, items: list[Item], label: str, note: str) -> Group:
     bank, book = ([_line(item) for item in items if item.side == side] for side in ("bank", "cashbook"))
     gap = difference(items) if kind == "match" else None  # a suggestion's reason states its own
     return Group(kind, bank, book, label, note, money(gap) if gap else "")
@@ -90,6 +122,9 @@ def _line(item: Item) -> Line:
 
 
 def _fits(group: Group, search: str) -> bool:
-    lines = (f"{x.id} {x.date} {x.text} {x.reference} {x.amount}" for x in (*group.bank, *group.cashbook))
+    """Whether it has every word of the search. Commas are ignored, so 1850 finds 1,850.00."""
+    lines = (
+        f"{each.id} {each.date} {each.text} {each.reference} {each.amount}" for each in group.bank + group.cashbook
+    )
     text = " ".join([group.label, *lines]).casefold().replace(",", "")
     return all(word in text for word in search.casefold().replace(",", "").split())
