@@ -17,11 +17,13 @@ import tempfile
 from collections import Counter, defaultdict
 from decimal import Decimal
 from pathlib import Path
+from typing import NamedTuple
 
 from roundel.reconcile import reconcile
 from roundel.reconcile.statements import Account, Line, Statement
 
 FIRST = datetime.date(2026, 5, 1)
+SATURDAY = 5
 STEMS = "Ash Bel Cor Dun El Fen Gar Hal Ing Jar Kel Lan Mor Nor Oak Pen Quen Ros Stan Thor Ul Ver Wick Yar"
 ENDS = "ford ley wick ton bury field combe worth dale mere stead holt by ham gate wood"
 TRADES = "Foods Freight Tools Print Textiles Marine Dental Roofing Software Timber Motors Packaging Brewery Plastics"
@@ -30,20 +32,36 @@ KINDS = {"invoice": 30, "named": 26, "bare": 5, "repeat": 14, "cheque": 9, "seri
 KINDS |= {"reversal": 1, "decoy": 3, "outstanding": 3, "charge": 1, "error": 2}
 
 
+class Row(NamedTuple):
+    day: int  # after `FIRST`
+    pence: int
+    description: str
+    reference: str = ""
+
+
 class Generated:
-    """Lines are (day, pence, description, reference); `truth` holds each group's kind."""
+    """A month of `size` bank lines and its cashbook. `truth` holds each group of lines that belong together, by kind.
+
+    Each of `KINDS` is a method that adds one such case. `one_amount` is the share of amounts that are all the same.
+    """
 
     def __init__(self, seed, size, one_amount=0.0):
         self.rng = rng = random.Random(seed)
         parts = [STEMS.split(), ENDS.split(), TRADES.split(), ["", " North", " South", " Europe"][: 1 + size // 30_000]]
         names = [f"{a}{b} {c}{d}" for a, b, c, d in itertools.product(*parts)]
         self.names = rng.sample(names, min(len(names), 15 + size // 4))
-        self.bank, self.book, self.groups = [], [], []
-        self.numbers, self.cheques = itertools.count(rng.randrange(10_000, 50_000)), itertools.count(4000)
-        self.slowest, self.one_amount = rng.choice([1, 2, 3, 5]), one_amount
+        self.bank = []
+        self.book = []
+        self.truth = {}
+        self.numbers = itertools.count(rng.randrange(10_000, 50_000))
+        self.cheques = itertools.count(4000)
+        self.slowest = rng.choice([1, 2, 3, 5])
+        self.one_amount = one_amount
         while len(self.bank) < size:
             [kind] = rng.choices(list(KINDS), list(KINDS.values()))
-            day, name, pence = rng.randrange(26), self.payee(), self.amount() * rng.choice([1, -1])
+            day = rng.randrange(26)
+            name = self.payee()
+            pence = self.amount() * rng.choice([1, -1])
             getattr(self, kind)(kind, day, name, pence)
 
     def payee(self):
@@ -67,24 +85,27 @@ class Generated:
         return self.rng.choice(["{}", "{} Ltd", "Payment - {}", "{} - May supplies", "{} Limited"]).format(name)
 
     def add(self, kind, bank, book):
+        """With no `kind`, the lines do not belong together."""
         if kind:
-            self.groups.append((kind, range(len(self.bank), len(self.bank) + len(bank)), len(self.book), len(book)))
+            ids = [f"B{n}" for n, _ in enumerate(bank, len(self.bank) + 1)]
+            ids += [f"C{n}" for n, _ in enumerate(book, len(self.book) + 1)]
+            self.truth[frozenset(ids)] = kind
         self.bank += bank
         self.book += book
 
     def invoice(self, kind, day, name, pence):
         number = next(self.numbers)
         quoted = self.rng.choice(["INV-{}", "INV{}", "{}", "INV {}"]).format(number)
-        bank = self.late(day), pence, f"{self.banked(name)} {quoted}", ""
-        self.add(kind, [bank], [(day, pence, self.booked(name), f"INV-{number}")])
+        bank = Row(self.late(day), pence, f"{self.banked(name)} {quoted}")
+        self.add(kind, [bank], [Row(day, pence, self.booked(name), f"INV-{number}")])
 
     def named(self, kind, day, name, pence):
-        book = day, pence, self.booked(name), f"JV{next(self.numbers)}"
-        self.add(kind, [(self.late(day), pence, self.banked(name), "")], [book])
+        book = Row(day, pence, self.booked(name), f"JV{next(self.numbers)}")
+        self.add(kind, [Row(self.late(day), pence, self.banked(name))], [book])
 
     def bare(self, kind, day, name, pence):
         text = "COUNTER CREDIT" if pence > 0 else "ONLINE PAYMENT"
-        self.add(kind, [(self.late(day), pence, text, "")], [(day, pence, self.booked(name), "")])
+        self.add(kind, [Row(self.late(day), pence, text)], [Row(day, pence, self.booked(name))])
 
     def repeat(self, kind, day, name, pence):
         self.named(kind, day, name, self.rng.choice(ROUND) * (1 if pence > 0 else -1))
@@ -94,46 +115,46 @@ class Generated:
             self.named(kind, day % 5 + 7 * week, name, pence)
 
     def cheque(self, kind, day, name, pence):
-        number, pence = f"{next(self.cheques):06}", -self.rng.choice([abs(pence), *ROUND[:2]])
-        book, cleared = (day, pence, self.booked(name), number), day + self.rng.randint(2, 30)
-        bank = [(cleared, pence, self.rng.choice(["CHEQUE {}", "CHQ NO.{}"]).format(number), "")] * (cleared < 31)
-        self.add(kind if bank else "", bank, [book])
+        number = f"{next(self.cheques):06}"
+        pence = -self.rng.choice([abs(pence), *ROUND[:2]])
+        book = Row(day, pence, self.booked(name), number)
+        bank = Row(day + self.rng.randint(2, 30), pence, self.rng.choice(["CHEQUE {}", "CHQ NO.{}"]).format(number))
+        if bank.day < 31:
+            self.add(kind, [bank], [book])
+        else:
+            self.add("", [], [book])
 
     def batch(self, kind, day, name, pence):
-        sign, style = (1 if pence > 0 else -1), self.rng.choice(["quoted", "numbered", "day", "payee"])
+        sign = 1 if pence > 0 else -1
+        style = self.rng.choice(["quoted", "numbered", "day", "payee"])
         run = f"RUN{next(self.numbers)}" if style in ("quoted", "numbered") else ""
         payees = [name if style == "payee" else self.rng.choice(self.names) for _ in range(self.rng.randint(2, 6))]
-        book = [(day, self.amount() * sign, self.booked(payee), run or f"JV{next(self.numbers)}") for payee in payees]
-        text = self.banked(name) if style == "payee" else "DEPOSIT" if sign > 0 else "BACS BULK PAYMENT"
-        bank = self.late(day), sum(line[1] for line in book), f"{text} {run * (style == 'quoted')}", ""
-        self.add(f"{kind}, {style}", [bank], book)
+        book = [Row(day, self.amount() * sign, self.booked(each), run or f"JV{next(self.numbers)}") for each in payees]
+        nameless = "DEPOSIT" if sign > 0 else "BACS BULK PAYMENT"
+        text = self.banked(name) if style == "payee" else nameless
+        quoted = run if style == "quoted" else ""
+        self.add(f"{kind}, {style}", [Row(self.late(day), sum(row.pence for row in book), f"{text} {quoted}")], book)
 
     def split(self, kind, day, name, pence):
-        parts = [(self.late(day), self.amount(), self.banked(name), "") for _ in range(self.rng.randint(2, 3))]
-        self.add(kind, parts, [(day, sum(line[1] for line in parts), self.booked(name), "")])
+        parts = [Row(self.late(day), self.amount(), self.banked(name)) for _ in range(self.rng.randint(2, 3))]
+        self.add(kind, parts, [Row(day, sum(row.pence for row in parts), self.booked(name))])
 
     def reversal(self, kind, day, name, pence):
-        self.add(kind, [(day, pence, self.banked(name), ""), (day + 2, -pence, f"RETURNED {name.upper()}", "")], [])
+        self.add(kind, [Row(day, pence, self.banked(name)), Row(day + 2, -pence, f"RETURNED {name.upper()}")], [])
 
     def decoy(self, _, day, name, pence):
         other = self.rng.choice([each for each in self.rng.sample(self.names, 3) if each != name])
-        self.add("", [(self.late(day), pence, self.banked(other), "")], [(day, pence, self.booked(name), "")])
+        self.add("", [Row(self.late(day), pence, self.banked(other))], [Row(day, pence, self.booked(name))])
 
     def outstanding(self, _, day, name, pence):
-        self.add("", [], [(27 + day % 4, self.rng.choice([pence, *ROUND[:1]]), self.booked(name), "")])
+        self.add("", [], [Row(27 + day % 4, self.rng.choice([pence, ROUND[0]]), self.booked(name))])
 
     def charge(self, _, day, name, pence):
-        self.add("", [(day, -self.rng.choice([500, 2500, 5000]), "ACCOUNT CHARGES", "")], [])
+        self.add("", [Row(day, -self.rng.choice([500, 2500, 5000]), "ACCOUNT CHARGES")], [])
 
     def error(self, _, day, name, pence):
         wrong = self.rng.choice([-pence, pence - 1500, pence + 90])
-        self.add("", [(self.late(day), wrong, self.banked(name), "")], [(day, pence, self.booked(name), "")])
-
-    def truth(self):
-        return {
-            frozenset([*(f"B{n + 1}" for n in bank), *(f"C{n + 1}" for n in range(first, first + count))]): kind
-            for kind, bank, first, count in self.groups
-        }
+        self.add("", [Row(self.late(day), wrong, self.banked(name))], [Row(day, pence, self.booked(name))])
 
     def statements(self):
         def read(name, rows):
@@ -149,18 +170,22 @@ class Generated:
     def write(self, folder):
         for statement in self.statements():
             with open(Path(folder, f"{statement.file}.csv"), "w", newline="") as file:
-                writer, balance = csv.writer(file), 0
+                writer = csv.writer(file)
                 writer.writerow(["Date", "Description", "Reference", "Amount", "Balance"])
-                for x in sorted(statement.lines, key=lambda line: line.date):
-                    balance += x.amount
-                    writer.writerow([x.date, x.description, x.reference, f"{x.amount:.2f}", f"{balance:.2f}"])
+                balance = 0
+                for line in sorted(statement.lines, key=lambda line: line.date):
+                    balance += line.amount
+                    writer.writerow(
+                        [line.date, line.description, line.reference, f"{line.amount:.2f}", f"{balance:.2f}"]
+                    )
 
 
 class Busy(Generated):
     """A few payees have most of the lines, a third of amounts are round, and the bank is shut at weekends."""
 
     def __init__(self, seed, size):
-        self.paces, self.payees = {}, None
+        self.paces = {}
+        self.payees = None
         super().__init__(seed, size)
 
     def payee(self):
@@ -177,15 +202,16 @@ class Busy(Generated):
     def late(self, day):
         day += self.rng.choice(self.pace)
         weekday = (FIRST.weekday() + day) % 7
-        return day + (7 - weekday) * (weekday > 4)
+        return day + 7 - weekday if weekday >= SATURDAY else day
 
 
 def by_amount_alone(generated):
+    """The baseline: each bank line, in order of date, takes the earliest cashbook line of its amount."""
     waiting = defaultdict(list)
-    for n, line in sorted(enumerate(generated.book, 1), key=lambda pair: -pair[1][0]):
-        waiting[line[1]].append(n)
-    lines = sorted(enumerate(generated.bank, 1), key=lambda pair: pair[1][0])
-    return [frozenset([f"B{n}", f"C{waiting[line[1]].pop()}"]) for n, line in lines if waiting[line[1]]]
+    for n, row in sorted(enumerate(generated.book, 1), key=lambda pair: -pair[1].day):
+        waiting[row.pence].append(n)
+    rows = sorted(enumerate(generated.bank, 1), key=lambda pair: pair[1].day)
+    return [frozenset([f"B{n}", f"C{waiting[row.pence].pop()}"]) for n, row in rows if waiting[row.pence]]
 
 
 def by_roundel(generated):
@@ -194,9 +220,12 @@ def by_roundel(generated):
 
 def score(months, matcher):
     """The share of true matches found, the precision, and the share found of each kind."""
-    true, found, made = Counter(), Counter(), 0
+    true = Counter()
+    found = Counter()
+    made = 0
     for generated in months:
-        truth, matches = generated.truth(), matcher(generated)
+        truth = generated.truth
+        matches = matcher(generated)
         true.update(truth.values())
         found.update(truth[match] for match in matches if match in truth)
         made += len(matches)
@@ -207,7 +236,7 @@ def with_suggestions(generated):
     """Also the true matches whose lines are all in one suggestion, where a person will see them."""
     month = reconcile(*generated.statements())
     places = {line: n for n, suggestion in enumerate(month.suggestions) for line in suggestion.lines}
-    shown = [lines for lines in generated.truth() if len({places.get(line, line) for line in lines}) == 1]
+    shown = [lines for lines in generated.truth if len({places.get(line, line) for line in lines}) == 1]
     return [frozenset(match.lines) for match in month.matches] + shown
 
 
@@ -218,7 +247,8 @@ began = time.perf_counter()
 child = subprocess.Popen([sys.executable, "-m", "roundel", *sys.argv[1:]], stdout=subprocess.DEVNULL)
 _, status, usage = os.wait4(child.pid, 0)
 assert status == 0
-seconds, cpu = time.perf_counter() - began, usage.ru_utime + usage.ru_stime
+seconds = time.perf_counter() - began
+cpu = usage.ru_utime + usage.ru_stime
 print(f"{seconds:.1f} s ({cpu:.1f} s of CPU), {usage.ru_maxrss // 1024} MB", end="")
 """
 
@@ -231,29 +261,42 @@ def timed(generated, *options):
         return subprocess.check_output(command, cwd=folder, env=os.environ | {"ROUNDEL_HOME": folder}, text=True)
 
 
+def print_accuracy(seed, months, scale):
+    counts = {60: months, 400: months, 4000: months // 20, scale: 1}
+    for kind, label in {Generated: "months", Busy: "busy months"}.items():
+        for size, count in counts.items():
+            if size and count:
+                print(f"{count} {label} of {size:,} lines")
+                print_scores([kind(seed + n, size) for n in range(count)])
+
+
+def print_scores(months):
+    for matcher in (by_amount_alone, by_roundel):
+        recall, precision, kinds = score(months, matcher)
+        print(f"    {matcher.__name__}: found {recall:.2%}, precision {precision:.2%}")
+    recall, _, _ = score(months, with_suggestions)
+    print(f"    found or suggested: {recall:.2%}")
+    print("   ", ", ".join(f"{kind} {share:.0%}" for kind, share in kinds.items()))
+
+
+def print_times(seed, scale):
+    for size in (400, scale // 10, scale):
+        generated = Generated(seed, size)
+        print(f"{size:,} lines: {timed(generated, '--json')}")
+        print(f"    with the workbook and the page: {timed(generated, '--out=out')}")
+    print(f"    a fifth of amounts the same: {timed(Generated(seed, scale, 0.2), '--json')}")
+    print(f"    busy: {timed(Busy(seed, scale), '--json')}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     for name, default in {"months": 200, "seed": 0, "scale": 100_000}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
-    counts = {60: options.months, 400: options.months, 4000: options.months // 20, options.scale: 1}
-    for kind, (size, count) in itertools.product((Generated, Busy), counts.items()):
-        if not (size and count and options.months):
-            continue
-        months = [kind(options.seed + n, size) for n in range(count)]
-        print(f"{count} {'busy ' * (kind is Busy)}months of {size:,} lines")
-        for matcher in (by_amount_alone, by_roundel):
-            recall, precision, kinds = score(months, matcher)
-            print(f"    {matcher.__name__}: found {recall:.2%}, precision {precision:.2%}")
-        print(f"    found or suggested: {score(months, with_suggestions)[0]:.2%}")
-        print("   ", ", ".join(f"{kind} {share:.0%}" for kind, share in kinds.items()))
-    for size in (400, options.scale // 10, options.scale) if options.scale else ():
-        generated = Generated(options.seed, size)
-        print(f"{size:,} lines: {timed(generated, '--json')}")
-        print(f"    with the workbook and the page: {timed(generated, '--out=out')}")
+    if options.months:
+        print_accuracy(options.seed, options.months, options.scale)
     if options.scale:
-        print(f"    a fifth of amounts the same: {timed(Generated(options.seed, options.scale, 0.2), '--json')}")
-        print(f"    busy: {timed(Busy(options.seed, options.scale), '--json')}")
+        print_times(options.seed, options.scale)
 
 
 if __name__ == "__main__":

@@ -12,12 +12,12 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
+from typing import NamedTuple
 
 import openpyxl
 
 from roundel.reconcile import CannotRead, read_statement
 
-Row = tuple[date, str, str, Decimal, Decimal]  # with a description, a reference, an amount and the balance
 HEADER = ["Date", "Description", "Reference", "Debit", "Credit", "Balance"]
 # In a process of its own, so that imports count and the peak is the reader's.
 CHILD = """
@@ -32,18 +32,29 @@ print(f"{seconds:6.2f} s of CPU  {int(peak) / 1024:5.0f} MB")
 """
 
 
+class Row(NamedTuple):
+    day: date
+    description: str
+    reference: str
+    amount: Decimal
+    balance: Decimal
+
+
 def generated(count: int) -> Iterator[Row]:
-    pick, balance = random.Random(0), Decimal(0)
+    pick = random.Random(0)
+    balance = Decimal(0)
     for n in range(count):
         amount = Decimal(pick.randint(1, 500_000) * pick.choice((1, -1))).scaleb(-2)
         balance += amount
-        yield date(2026, 5, 1) + timedelta(n * 31 // count), f"Supplier {n % 977} Ltd", f"INV-{n}", amount, balance
+        day = date(2026, 5, 1) + timedelta(n * 31 // count)
+        yield Row(day, f"Supplier {n % 977} Ltd", f"INV-{n}", amount, balance)
 
 
 def csv(rows: list[Row]) -> Iterator[str]:
     yield ",".join(HEADER)
     for day, text, reference, amount, balance in rows:
-        yield f'{day:%d/%m/%Y},{text},{reference},{f"{-amount}," if amount < 0 else f",{amount}"},"{balance:,}"'
+        debit_and_credit = f"{-amount}," if amount < 0 else f",{amount}"
+        yield f'{day:%d/%m/%Y},{text},{reference},{debit_and_credit},"{balance:,}"'
 
 
 def camt(rows: list[Row]) -> Iterator[str]:
@@ -51,7 +62,7 @@ def camt(rows: list[Row]) -> Iterator[str]:
         return f'<Amt Ccy="EUR">{abs(amount)}</Amt><CdtDbtInd>{"DBIT" if amount < 0 else "CRDT"}</CdtDbtInd>'
 
     yield '<Document xmlns="urn:iso:std:iso:20022:tech:xsd:camt.053.001.02"><BkToCstmrStmt><Stmt>'
-    for code, amount in (("OPBD", Decimal(0)), ("CLBD", rows[-1][4])):
+    for code, amount in (("OPBD", Decimal(0)), ("CLBD", rows[-1].balance)):
         yield f"<Bal><Tp><CdOrPrtry><Cd>{code}</Cd></CdOrPrtry></Tp>{money(amount)}</Bal>"
     for day, text, reference, amount, _ in rows:
         yield (
@@ -63,11 +74,14 @@ def camt(rows: list[Row]) -> Iterator[str]:
 
 
 def mt940(rows: list[Row]) -> Iterator[str]:
+    def side(amount: Decimal) -> str:
+        return "D" if amount < 0 else "C"
+
     yield ":20:1\n:25:1\n:60F:C260430EUR0,"
     for day, text, reference, amount, _ in rows:
-        yield f":61:{day:%y%m%d%m%d}{'CD'[amount < 0]}{abs(amount)}NTRFNONREF".replace(".", ",")
+        yield f":61:{day:%y%m%d%m%d}{side(amount)}{abs(amount)}NTRFNONREF".replace(".", ",")
         yield f":86:166?00TRANSFER?20EREF+{reference}?21SVWZ+Invoice?32{text}"
-    yield f":62F:{'CD'[rows[-1][4] < 0]}260531EUR{abs(rows[-1][4])}".replace(".", ",")
+    yield f":62F:{side(rows[-1].balance)}260531EUR{abs(rows[-1].balance)}".replace(".", ",")
 
 
 def ofx(rows: list[Row]) -> Iterator[str]:
@@ -78,7 +92,7 @@ def ofx(rows: list[Row]) -> Iterator[str]:
 
 
 def bai2(rows: list[Row]) -> Iterator[str]:
-    yield f"01,A,B,260531,0100,1,,,2/\n02,B,A,1,260531,,USD,2/\n03,1,,010,0,,,015,{rows[-1][4] * 100:.0f},,/"
+    yield f"01,A,B,260531,0100,1,,,2/\n02,B,A,1,260531,,USD,2/\n03,1,,010,0,,,015,{rows[-1].balance * 100:.0f},,/"
     for _, text, reference, amount, _ in rows:
         yield f"16,{495 if amount < 0 else 195},{abs(amount) * 100:.0f},Z,,{reference},{text}/"
     yield "49,,2/"

@@ -65,10 +65,8 @@ def test_each_check_can_fail_or_not_be_made(bank, tmp_path):
     month = may(bank)
     month.matches.append(month.matches[0])
     assert verdicts(month)[3] is False
-    ours, theirs = (
-        plain(tmp_path, "a.csv", "2026-05-20,ACME,,10.00"),
-        plain(tmp_path, "b.csv", "2026-05-19,Acme,,10.00"),
-    )
+    ours = plain(tmp_path, "a.csv", "2026-05-20,ACME,,10.00")
+    theirs = plain(tmp_path, "b.csv", "2026-05-19,Acme,,10.00")
     assert verdicts(reconcile(ours, theirs)) == [None, None, None, True, None]
     given = {"statement_opening": "5.00", "cashbook_opening": 5, "ledger_balance": "15.00"}
     assert verdicts(reconcile(ours, theirs, statement_closing="15.00", **given)) == [True] * 5
@@ -134,14 +132,16 @@ def test_sign_off_locks_and_reopening_withdraws(bank):
 def test_reopening_warns_of_a_signed_successor(tmp_path):
     def close(number, opening, previous=None, *more):
         rows = [f"2026-{number}-28,Acme,,10.00"]
-        ours, theirs = plain(tmp_path, f"a{number}.csv", *rows, ""), plain(tmp_path, f"b{number}.csv", *rows, *more)
+        ours = plain(tmp_path, f"a{number}.csv", *rows, "")
+        theirs = plain(tmp_path, f"b{number}.csv", *rows, *more)
         ends = {"statement_opening": opening, "statement_closing": opening + 10, "cashbook_opening": opening}
         month = months.keep(reconcile(ours, theirs, previous and months.previous(previous), preparer="Ana", **ends))
         with months.editing(month.name) as month:
             acts.sign(month, by="Dana", comment="No ledger balance.")
         return months.warnings(month)
 
-    months, reopen = Months(), ["reconcile", "reopen", "2026-05", "--by", "Dana", "--reason", "Late."]
+    months = Months()
+    reopen = ["reconcile", "reopen", "2026-05", "--by", "Dana", "--reason", "Late."]
     assert close("05", 0) == close("06", 10, "2026-05") == []
     assert "2026-06 was signed by Dana on the figures of 2026-05" in roundel(*reopen).stderr
     assert "now reopened" in roundel("reconcile", "show", "2026-06").stderr
@@ -189,7 +189,8 @@ def test_the_messy_month_from_the_command_line(bank, tmp_path):
     with (tmp_path / "out" / "2026-06-ac0928-journals.csv").open(encoding="utf-8-sig") as file:
         posted = [row for row in csv.DictReader(file) if row["Account"] == "Bank"]
     rows = [f'2026-07-02,"{row["Description"]}",,{row["Debit"] or "-" + row["Credit"]}' for row in posted]
-    ours, theirs = plain(tmp_path, "a.csv", "2026-07-30,ZED,,1.00"), plain(tmp_path, "b.csv", *rows)
+    ours = plain(tmp_path, "a.csv", "2026-07-30,ZED,,1.00")
+    theirs = plain(tmp_path, "b.csv", *rows)
     july = reconcile(ours, theirs, Months().previous("2026-06"))
     assert len(posted) == 5 == sum(match.rule.startswith("brought forward") for match in july.matches)
 
@@ -209,7 +210,8 @@ def test_acts_follow_their_lines_into_a_new_export_or_lapse(tmp_path):
 
 
 def test_a_run_with_the_wrong_cashbook_loses_no_act(tmp_path):
-    ours, months = plain(tmp_path, "a.csv", "2026-05-20,ACME,,982.00"), Months()
+    ours = plain(tmp_path, "a.csv", "2026-05-20,ACME,,982.00")
+    months = Months()
     with months.editing(
         months.keep(reconcile(ours, plain(tmp_path, "b.csv", "2026-05-19,Acme,,1000.00"))).name
     ) as month:

@@ -39,7 +39,8 @@ def found(month):
     return matches | {" ".join(sorted(each.lines)): f"{each.kind}?" for each in month.suggestions}
 
 
-NAME, DATE = "amount, date and name", "amount and date"
+NAME = "amount, date and name"
+DATE = "amount and date"
 CASES = {
     "cheques of one amount": (
         ["9 -50 CHEQUE 004183", "28 -50 CHQ NO. 4182"],
@@ -246,7 +247,8 @@ def test_every_penny_is_accounted_for_whatever_the_order(bank, book, rng):
     month = month_of(bank, book)
     assert contents(month) == contents(month_of(rng.sample(bank, len(bank)), rng.sample(book, len(book))))
     while True:
-        result, items = review(month), month.by_id()
+        result = review(month)
+        items = month.by_id()
         matched = [items[line] for match in month.matches for line in match.lines]
         listed = [each.item for each in result.outstanding]
         assert sorted(item.id for item in matched + listed if item.id[0] != "D") == sorted(items)

@@ -427,7 +427,10 @@ def workbook(path, **sheets):
 
 @pytest.mark.parametrize("count", [3, 4000])
 def test_a_workbooks_floats_are_exact(tmp_path, count):
-    pick, balance, rows, pence = random.Random(1), 0.0, [["Date", "Details", "Amount", "Balance"]], []
+    pick = random.Random(1)
+    balance = 0.0
+    rows = [["Date", "Details", "Amount", "Balance"]]
+    pence = []
     for _ in range(count):
         pence.append(pick.randint(-99999, 99999))
         balance += pence[-1] / 100
@@ -480,15 +483,19 @@ def test_any_spelling_gives_the_same_lines(tmp_path_factory, pence, marks, negat
         text = f"{abs(units) // 100:,}.{abs(units) % 100:02}".translate(str.maketrans(",.", marks))
         return negative.format(text) if units < 0 else text
 
-    rows, truth = [], []
+    rows = []
+    truth = []
     for at, each in enumerate(pence):
         day = datetime.date(2026, 5, 13 + at // 2)
-        sides = [money(-each) * (each < 0), money(each) * (each > 0)] if two_columns else [money(each)]
+        debit = money(-each) if each < 0 else ""
+        credit = money(each) if each > 0 else ""
+        sides = [debit, credit] if two_columns else [money(each)]
         shown = not daily or at % 2 or at == len(pence) - 1
-        rows.append([day.strftime(form), "A, b; c", *sides, money(500 + sum(pence[: at + 1])) * shown])
+        rows.append([day.strftime(form), "A, b; c", *sides, money(500 + sum(pence[: at + 1])) if shown else ""])
         truth.append((day, Decimal(each) / 100))
     header = ["Date", "Details", *(["Debit", "Credit"] if two_columns else ["Amount"]), "Balance"]
-    step, text = -1 if newest_first else 1, io.StringIO()
+    step = -1 if newest_first else 1
+    text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows([header, *rows[::step]])
     path = tmp_path_factory.getbasetemp() / "spelling.csv"
     path.write_bytes(text.getvalue().encode())
@@ -573,7 +580,8 @@ def test_a_bad_cell_is_named_in_plain_words(read):
 
 @pytest.mark.filterwarnings("error")
 def test_a_large_workbook_is_read_without_a_warning(tmp_path):
-    book, chance = openpyxl.Workbook(), random.Random(1)
+    book = openpyxl.Workbook()
+    chance = random.Random(1)
     book.active.append(["Date", "Description", "Amount"])
     for _ in range(2000):
         book.active.append([datetime.date(2026, 5, 4), "Ref " + chance.randbytes(100).hex(), -1.5])
