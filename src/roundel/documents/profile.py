@@ -9,8 +9,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from roundel.documents.pages import Document, Page
-from roundel.documents.periods import Period, period_in
-from roundel.documents.wording import NAMES, Statement
+from roundel.grammar.currencies import MAIN_SIGNS
+from roundel.grammar.dates import YEAR
+from roundel.grammar.periods import Period, period_in
+from roundel.grammar.synonyms import STATEMENT_NAMES, Statement
 
 _LEGAL = r"(?:inc|incorporated|corp|corporation|company|co|plc|ltd|limited|llc|llp|gmbh|ag|sa|nv|group|holdings?)"
 _NAME_WORD = r"[A-Z0-9][\w&.'\u2019-]*"
@@ -22,11 +24,15 @@ _REGISTRANT = re.compile(r"([^\n]{2,80})\s+\(?\s*exact name of (?:the )?(?:regis
 _TICKER = re.compile(
     r"\((?:NYSE|NASDAQ|Nasdaq|LSE)\w*: ?([A-Z]{2,5})\b|\b([A-Z]{2,5}) (?:The )?(?i:new york stock exch|nasdaq)"
 )
-_ENDED = re.compile(r"(?:year|period|quarter|month) (?:ended|ending|to):?\s+([^\n]{0,24}?(?:19|20)\d\d)", re.IGNORECASE)
-_NUMBER = re.compile(r"\(?[-$£€]?\d[\d,.]*\)?%?")
+_ENDED = re.compile(rf"(?:year|period|quarter|month) (?:ended|ending|to):?\s+([^\n]{{0,24}}?{YEAR})", re.IGNORECASE)
+_NUMBER = re.compile(rf"\(?[-{MAIN_SIGNS}]?\d[\d,.]*\)?%?")
+# PDF text has stray spaces and line breaks, so titles and lines are looked for with all of those left out.
 _TITLES = {
-    kind: re.compile(pattern.replace(" ?", "").replace(" ", "").replace(r"\b", "")) for kind, pattern in NAMES.items()
+    kind: re.compile(pattern.replace(" ?", "").replace(" ", "").replace(r"\b", ""))
+    for kind, pattern in STATEMENT_NAMES.items()
 }
+# Notes repeat the statements' titles for a parent company, a guarantor or a restatement.
+_SECONDARY = re.compile(r"consolidating|parent|notesto|discussion|proforma|guarantor")
 # Lines that the statement itself has, and a page that only speaks of it mostly lacks.
 _LINES: dict[Statement, list[str]] = {
     "income": ["revenue|sales|turnover", "cost|expenses", "before.{0,20}tax|operating(income|profit)",
@@ -36,11 +42,15 @@ _LINES: dict[Statement, list[str]] = {
     "cash": ["operati", "investing", "financing", "depreciation", "beginning|endof"],
     "equity": ["balance", "dividends", "retained|reinvested", "comprehensive", "net(income|earnings|loss)|profitfor"],
 }  # fmt: skip
+_FIGURES_IN_A_STATEMENT = 0.2  # their share of its words
+MAX_HEADINGS = 20
 GIST_WORDS = 150
 NEW_WORDS = 0.2  # the share of a sheet's page that must be new for it to be embedded
 
 
 class About(Struct, frozen=True):
+    """What the index keeps about a document, to tell whether a question is about it."""
+
     names: list[str] = []  # of the company, as its pages give them
     tickers: list[str] = []
     stem: str = ""  # the words of the file's name, up to its date
@@ -58,35 +68,64 @@ class Outline(Struct, frozen=True):
 
 
 def about(document: Document, name: str) -> About:
+    """Whose a document is and for when, by its first pages and by `name`, which is its path in the collection."""
+    path = PurePath(name)
     cover = "\n".join(page.text[:6000] for page in document.pages[:3])
+    ticker = _TICKER.search(cover)
+    return About(
+        names=_company_names(document, cover),
+        tickers=[ticker[1] or ticker[2]] if ticker else [],
+        stem=_before_date(path.stem),
+        period=_period(path, _stated_period(document.title, cover)),
+        folders=[folder for folder in path.parent.parts if period_in(f"in {folder}") == Period()],
+    )
+
+
+def _company_names(document: Document, cover: str) -> list[str]:
+    """The registrant on a filing's cover, and the company that heads the most pages."""
     tops = "\n".join(page.text[:300] for page in document.pages[:400])
     names = [" ".join(found.split()) for found in _REGISTRANT.findall(cover)[:1]]
     names += [found for found, _ in Counter(_COMPANY.findall(tops.replace("# ", ""))).most_common(1)]
-    words = re.findall(r"[^\W_]+", PurePath(name).stem)
+    return [name for name in dict.fromkeys(map(_without_legal_form, names)) if not _NOT_A_NAME.search(name)]
+
+
+def _before_date(stem: str) -> str:
+    """`Best Buy` for `Best_Buy_2023_10K`. The first word is kept whatever it is, as `3M` must be."""
+    words = re.findall(r"[^\W_]+", stem)
     dated = next((n for n, word in enumerate(words) if n and re.search(r"\d\d|^[qQ]\d", word)), len(words))
-    period, ended = period_in(str(PurePath(name).with_suffix(""))), _ENDED.search(cover)
-    stated = period_in(ended[1] if ended else f"{document.title} {cover[:200]}")
-    stated = Period(stated.year) if ended and "year" in ended[0].lower() else stated
-    if not period.year:
-        period = Period(stated.year, period.quarter, period.month) if period.month else stated
-    elif period == Period(stated.year) and not period_in(PurePath(name).stem).year:  # only its folder has the year
-        period = stated
-    tickers = [a or b for a, b in _TICKER.findall(cover)[:1]]
-    names = [name for name in dict.fromkeys(map(_without_legal_form, names)) if not _NOT_A_NAME.search(name)]
-    folders = [folder for folder in PurePath(name).parent.parts if period_in(f"in {folder}") == Period()]
-    return About(names, tickers, " ".join(words[:dated]), period, folders)
+    return " ".join(words[:dated])
+
+
+def _stated_period(title: str, cover: str) -> Period:
+    """The period that a cover says has ended, or else the one that the title and the first words name."""
+    ended = _ENDED.search(cover)
+    if not ended:
+        return period_in(f"{title} {cover[:200]}")
+    period = period_in(ended[1])
+    return Period(period.year) if "year" in ended[0].lower() else period
+
+
+def _period(path: PurePath, stated: Period) -> Period:
+    """The period in a file's path, with what that lacks taken from the one that the document states."""
+    named = period_in(str(path.with_suffix("")))
+    if not named.year:
+        return replace(named, year=stated.year) if named.month else stated
+    only_in_folder = not period_in(path.stem).year
+    return stated if only_in_folder and named == Period(stated.year) else named
 
 
 def _without_legal_form(name: str) -> str:
+    """`Boeing` for `The Boeing Company`."""
     return re.sub(rf"(?i)^[\W_]*(the )?|(?:\.com)?(?:,? (?:& )?{_LEGAL} ?\.?)*$", "", name)
 
 
 def outlines(pages: list[Page]) -> Iterator[Outline]:
-    """A long sheet's later pages mostly repeat its words. Those that do have no gist, and are found by keyword."""
+    """Each page's outline. A long sheet's pages that mostly repeat its words have no gist, and are found by keyword."""
     seen: defaultdict[tuple[str, ...], set[str]] = defaultdict(set)
     for page in pages:
         found = outline(page)
-        if len(page.tables) == 1 and (table := page.tables[0]).letters:
+        if len(page.tables) == 1 and page.tables[0].letters:
+            [table] = page.tables
             earlier = seen[table.title, *table.header]
             words = set(re.findall(r"\b[^\W\d_]+\b", found.gist.lower()))
             if len(words - earlier) <= len(words) * NEW_WORDS:
@@ -97,9 +136,12 @@ def outlines(pages: list[Page]) -> Iterator[Outline]:
 
 
 def outline(page: Page) -> Outline:
+    """A page's headings, the statement that it is, and its gist."""
     lines = [line for line in (raw.strip(" #*|") for raw in page.text.splitlines()) if line]
-    headings = list(dict.fromkeys([*page.headings, *(t.title for t in page.tables if t.title), *_headings(lines)]))[:20]
-    return Outline(headings, *_statement(page, lines), _gist(headings, lines))
+    titles = [table.title for table in page.tables if table.title]
+    headings = list(dict.fromkeys([*page.headings, *titles, *_headings(lines)]))[:MAX_HEADINGS]
+    statement, certainty = _statement(page, lines)
+    return Outline(headings, statement, certainty, _gist(headings, lines))
 
 
 def _headings(lines: list[str]) -> list[str]:
@@ -117,27 +159,29 @@ def _headings(lines: list[str]) -> list[str]:
 
 
 def _statement(page: Page, lines: list[str]) -> tuple[Statement, float]:
-    # PDF text has stray spaces and line breaks, so all of them are left out of the comparison.
+    """The statement whose title comes first on a page, and from 0 to 1 how likely the page is to be that itself."""
     top = re.sub(r"\s", "", page.label + "".join(line for line in lines[:14] if len(line) < 110)[:400]).lower()
     titles = [(found.start(), kind, found[0]) for kind, title in _TITLES.items() if (found := title.search(top))]
     if not titles:
         return "", 0
     _, kind, title = min(titles)
     body = re.sub(r"\s", "", page.text).lower()
-    has = sum(bool(re.search(pattern, body)) for pattern in _LINES[kind]) / len(_LINES[kind])
-    dense = min(len(_NUMBER.findall(page.text)) / max(len(page.text.split()), 1) / 0.2, 1)
-    # Notes repeat the statements' titles for a parent company, a guarantor or a restatement.
-    secondary = bool(
-        re.search(r"consolidating|parent|notesto|discussion|proforma|guarantor", top[: top.index(title) + 40])
-    )
-    return kind, has * has * dense * (0.5 if secondary else 1) * (0.7 if "comprehensive" in title else 1)
+    its_lines = sum(bool(re.search(pattern, body)) for pattern in _LINES[kind]) / len(_LINES[kind])
+    figures = len(_NUMBER.findall(page.text)) / max(len(page.text.split()), 1)
+    certainty = its_lines * its_lines * min(figures / _FIGURES_IN_A_STATEMENT, 1)
+    if _SECONDARY.search(top[: top.index(title) + 40]):
+        certainty *= 0.5
+    if "comprehensive" in title:  # it mostly follows the income statement proper
+        certainty *= 0.7
+    return kind, certainty
 
 
 def _gist(headings: list[str], lines: list[str]) -> str:
     """Embedding every word would be slow. A page's topics show in its headings, row labels and opening sentences."""
-    parts, opens = headings[:8], True
+    parts = headings[:8]
+    opens_paragraph = True
     for line in lines:
-        if (opens or _NUMBER.fullmatch(line.rsplit(None, 1)[-1])) and line not in headings:
+        if (opens_paragraph or _NUMBER.fullmatch(line.rsplit(None, 1)[-1])) and line not in headings:
             parts.append(" ".join(word for word in line.split() if word[0].isalpha()))
-        opens = len(line) < 90 or line.endswith((".", ":"))
+        opens_paragraph = len(line) < 90 or line.endswith((".", ":"))
     return " ".join("; ".join(dict.fromkeys(filter(None, parts))).split()[:GIST_WORDS])

@@ -2,29 +2,43 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from msgspec.structs import replace
 
 from roundel.documents.pages import Table
+from roundel.grammar.currencies import CURRENCY
+from roundel.grammar.dates import YEAR
+from roundel.grammar.numbers import PRINTED, is_number
+from roundel.grammar.scales import SCALE_WORD, SHORT_SCALE
+from roundel.grammar.units import SCALED_CURRENCY
 
-CODES = "USD|GBP|EUR|JPY|CNY|RMB|INR|CHF|AUD|CAD|NZD|HKD|SGD|TWD|SEK|NOK|DKK|ZAR|BRL|MXN|KRW|PLN|AED|ILS|MYR|RUB"
-CURRENCY = rf"(?:(?:US|AU|CA|NZ|HK|[ACSR])?[$£€¥₹]|{CODES})"
-_SCALE = r"(?:thousands?|millions?|billions?|lakhs?|crores?)"
-_MONEY = rf"(?:{CURRENCY} ?(?:['\u2019]?000(?:['\u2019]?s)?|k|mm|mn?|bn?|{_SCALE})|[kTM](?:EUR|USD|GBP|CHF|€))"
-_STATED = re.compile(
-    rf"\bin\s+(?:{_SCALE}|['\u2019]?000s?)\b|(?:^|\()\s*(?:{_SCALE}|['\u2019]000s?|000['\u2019]?s)\s*(?:$|[,;)]|of\b|except)"
-    rf"|(?<![\w.,]){_MONEY}(?!\w)|\bin\s+{CURRENCY}(?![\w.,])|(?:^|\(){CURRENCY}(?:$|\))",
+__all__ = ["CURRENCY", "caption", "is_amount", "is_blank", "is_figure", "markdown", "parts", "split_unit"]
+
+_SCALE = rf"{SCALE_WORD}s?"
+_STATED_UNIT = re.compile(
+    rf"""\bin\s+(?:{_SCALE}|['\u2019]?000s?)\b  # in millions
+    | (?:^|\()\s*(?:{_SCALE}|['\u2019]000s?|000['\u2019]?s)\s*(?:$|[,;)]|of\b|except)  # (Millions of dollars
+    | (?<![\w.,]){CURRENCY}\ ?(?:['\u2019]?000(?:['\u2019]?s)?|{SHORT_SCALE}|{_SCALE})(?!\w)  # £000
+    | (?<![\w.,]){SCALED_CURRENCY}(?!\w)  # kEUR
+    | \bin\s+{CURRENCY}(?![\w.,]) | (?:^|\(){CURRENCY}(?:$|\))  # in EUR; (£)
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+# The words on each side of a stated unit that belong to it: "All amounts are" in millions ", except per share".
+_UNIT_LEAD = re.compile(
+    rf"(?:\b(?:all|amounts|figures|values|dollars|shares|and|are|stated|expressed|shown|in|units?:?)\s+|{CURRENCY}\s*)*$",
     re.IGNORECASE,
 )
+_UNIT_TAIL = re.compile(r"[ ,]*\b(?:except|unless|of)\b", re.IGNORECASE)
 _BRACKETS = re.compile(r"\(((?:[^()]|\([^()]*\))*)\)")
-_FIGURE = re.compile(
-    rf"[-+\u2212\u2013(]? ?{CURRENCY}? ?[-+\u2212\u2013(]? ?{CURRENCY}? ?(?:\d+(?:[,.'\u2019 \xa0\u202f]\d+)*|\.\d+)"
-    rf" ?\)? ?(?:%|x|k|m|bn|p|pts?|bps?|¢|CR|DR|{CURRENCY})? ?[-)]?\**(?: ?\(\w\))?"
-)
 _BLANK = re.compile(
     rf"{CURRENCY}? ?(?:[-\u2012-\u2015\u2212*]+|n[./]?[amp]\.?|nil|null|nan|\.\.+|#[A-Z/0]+[!?]?) ?%?", re.IGNORECASE
 )
-_YEAR = re.compile(r"(?:19[5-9]|20\d)\d\**(?: ?\(\w\))?|(?:\d\d?\.){1,2}(?:19|20)\d\d")
+_YEAR_OR_DATE = re.compile(rf"(?:19[5-9]|20\d)\d\**(?: ?\(\w\))?|(?:\d\d?\.){{1,2}}{YEAR}")
+_RANGE_DASHES = ("\u2013", "\u2212")  # after a number, these go on to another: only a hyphen there is a minus
+_LONGEST_FIGURE = 39  # characters
+_LONGEST_CAPTION = 299
 
 
 def markdown(table: Table) -> str:
@@ -34,12 +48,14 @@ def markdown(table: Table) -> str:
     if table.letters:
         header = ["#", *(f"{letter}: {name}" for letter, name in zip(table.letters, header, strict=True))]
         rows = ([str(number), *row] for number, row in zip(table.numbers, table.rows, strict=True))
-    above = [" ".join(line.split()) for line in (table.title, table.unit and f"({table.unit})") if line]
+    unit = f"({table.unit})" if table.unit else ""
+    above = [" ".join(line.split()) for line in (table.title, unit) if line]
     return "\n".join([*above, _line(header), "|" + " --- |" * len(header), *map(_line, rows)])
 
 
 def _line(cells: list[str]) -> str:
-    if (whole := "".join(cells)).isprintable() and "|" not in whole:  # as nearly every row is
+    whole = "".join(cells)
+    if whole.isprintable() and "|" not in whole:  # as nearly every row is
         return f"| {' | '.join(map(str.strip, cells))} |"
     return "| " + " | ".join("<br>".join(cell.strip().splitlines()).replace("|", r"\|") for cell in cells) + " |"
 
@@ -48,12 +64,14 @@ def parts(table: Table, size: int) -> Iterator[Table]:
     """Runs of rows of about `size` characters, each with the same title, unit and header."""
     # A very wide header must not leave room for only one row a part.
     room = max(size - len(markdown(replace(table, rows=[], numbers=[]))), size // 2)
+    margin = 8 if table.numbers else 2  # for the bars at a row's ends, and its number
     start = used = 0
     for at, row in enumerate(table.rows):
-        length = sum(map(len, row)) + 3 * len(row) + (8 if table.numbers else 2)
+        length = sum(map(len, row)) + len(" | ") * len(row) + margin
         if used and used + length > room:
             yield _part(table, slice(start, at))
-            start, used = at, 0
+            start = at
+            used = 0
         used += length
     yield _part(table, slice(start, None))
 
@@ -63,13 +81,20 @@ def _part(table: Table, span: slice) -> Table:
 
 
 def is_figure(text: str) -> bool:
-    """Whether a cell is a number, however it is dressed."""
-    return len(text) < 40 and _FIGURE.fullmatch(text) is not None
+    """Whether a cell is a number, with any sign, currency, unit or footnote."""
+    return len(text) <= _LONGEST_FIGURE and _is_printed_number(text)
+
+
+@lru_cache(4096)  # finding a table asks about each cell several times
+def _is_printed_number(text: str) -> bool:
+    return is_number(text, PRINTED) and not text.endswith(_RANGE_DASHES)
 
 
 def is_amount(text: str) -> bool:
     """A figure that could not be a column's heading, as `2026` and `£000` could."""
-    return is_figure(text) and not _YEAR.fullmatch(text) and not ("000" in text and _STATED.fullmatch(text))
+    return (
+        is_figure(text) and not _YEAR_OR_DATE.fullmatch(text) and not ("000" in text and _STATED_UNIT.fullmatch(text))
+    )
 
 
 def is_blank(text: str) -> bool:
@@ -80,24 +105,21 @@ def is_blank(text: str) -> bool:
 def split_unit(line: str) -> tuple[str, str]:
     """A caption without its unit, and the unit: `Sales (£000)` gives `Sales` and `£000`."""
     line = line.strip()
-    found = _STATED.search(line) if len(line) < 300 else None
+    found = _STATED_UNIT.search(line) if len(line) <= _LONGEST_CAPTION else None
     if not found:
         return line, ""
     for brackets in _BRACKETS.finditer(line):
-        if _STATED.search(brackets[1].strip()):
+        if _STATED_UNIT.search(brackets[1].strip()):
             return _rest(line, *brackets.span()), brackets[1].strip()
-    lead = re.search(
-        rf"(?:\b(?:all|amounts|figures|values|dollars|shares|and|are|stated|expressed|shown|in|units?:?)\s+|{CURRENCY}\s*)*$",
-        line[: found.start()],
-        re.IGNORECASE,
-    )
+    lead = _UNIT_LEAD.search(line[: found.start()])
     start = lead.start() if lead else found.start()
-    tail = re.match(r"[ ,]*(?:\b(?:except|unless|of)\b.*)|(?<=of).*|(?<=except).*", line[found.end() :], re.IGNORECASE)
-    end = len(line) if tail or found[0].lower().endswith(("of", "except", ",")) else found.end()
+    goes_on = _UNIT_TAIL.match(line[found.end() :]) or found[0].lower().endswith(("of", "except", ","))
+    end = len(line) if goes_on else found.end()
     return _rest(line, start, end), line[start:end].strip(" .,:;()")
 
 
 def _rest(line: str, start: int, end: int) -> str:
+    """A line without a part of it, or the punctuation that this leaves at its ends."""
     return " ".join(f"{line[:start]} {line[end:]}".split()).strip(" ,.:;-|·\u2013\u2014")
 
 

@@ -2,10 +2,10 @@
 
 import re
 
+from roundel.grammar.currencies import same_currency
 from roundel.grounded.figures.claims import Claim
 from roundel.grounded.figures.facts import Fact, may_be_percent
 from roundel.grounded.figures.sources import Source
-from roundel.grounded.figures.units import same_currency
 
 # Each test gives True if it is proved, None if the source does not say, and False if the source says otherwise.
 Outcome = bool | None

@@ -5,10 +5,11 @@ from collections.abc import Container, Iterator
 
 from msgspec import Struct
 
+from roundel.grammar.numerals import uses_decimal_comma
+from roundel.grammar.prose import Number, find_numbers
+from roundel.grammar.units import Unit, read_unit
 from roundel.grounded.figures.claims import REACH, Claim, read_sentence, sentences, within
-from roundel.grounded.figures.numbers import Number, read_numbers, uses_decimal_comma
 from roundel.grounded.figures.periods import read_period
-from roundel.grounded.figures.units import Unit, read_unit
 
 _CITATION = re.compile(r"( ?)\[ ?(S\d+(?: ?(?:[,;]|and) ?S\d+)*) ?\]")
 _ITEM = re.compile(r"\s*(?:[-*+\u2022]|\d+[.)])\s")
@@ -47,7 +48,7 @@ def _stamps(text: str) -> list[str]:
 def read_answer(text: str) -> Iterator[tuple[Claim, list[str]]]:
     """Each claim with the stamps that it cites."""
     plain = re.sub(r"[*`]|(?<!\w)_|_(?!\w)", " ", _CITATION.sub(lambda match: " " * len(match[0]), text))
-    pieces = list(_pieces(text, read_numbers(plain, uses_decimal_comma(plain))))
+    pieces = list(_pieces(text, find_numbers(plain, uses_decimal_comma(plain))))
     for piece in pieces:
         piece.stamps = _stamps(text[piece.start : piece.end])
     _share_stamps(text, pieces)

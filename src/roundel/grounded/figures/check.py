@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
+from roundel.grammar.prose import find_numbers
+from roundel.grammar.scales import scale_name
 from roundel.grounded.figures import amounts, budgets, echoes, labels, strangers
 from roundel.grounded.figures.amounts import Outcome
 from roundel.grounded.figures.answers import read_answer, strip_unissued
 from roundel.grounded.figures.claims import REACH, Claim, read_sentence, sentences, within
 from roundel.grounded.figures.facts import Fact, place
-from roundel.grounded.figures.numbers import read_numbers
 from roundel.grounded.figures.sources import Source, read_source
-from roundel.grounded.figures.units import scale_name
 
 ASPECTS = ("value", "sign", "scale", "currency", "row", "period")
 MAX_CANDIDATES = 40  # of one figure in one source, likeliest first
@@ -84,7 +84,7 @@ def check_figures(answer: str, sources: Mapping[str, str], question: str = "", *
     claims = [(claim, stamps) for claim, stamps in read_answer(text) if not echoes.counts_the_search(claim)]
     figures = [_check(claim, stamps or list(assume), read, text) for claim, stamps in claims]
     traced = {claim.sentence for (claim, _), figure in zip(claims, figures, strict=True) if figure.ok}
-    asked = read_numbers(question) if not all(figure.ok for figure in figures) else []
+    asked = find_numbers(question) if not all(figure.ok for figure in figures) else []
     for n, ((claim, _), figure) in enumerate(zip(claims, figures, strict=True)):
         if not figure.ok and echoes.repeats(claim, asked, claim.sentence in traced):
             figures[n] = Figure(figure.text, figure.start, figure.end, True, unproved=list(ASPECTS))

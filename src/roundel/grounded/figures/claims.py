@@ -6,9 +6,11 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from roundel.grounded.figures.numbers import Number
-from roundel.grounded.figures.periods import MONTH, Mark, Period, period_of, read_marks
-from roundel.grounded.figures.units import Unit
+from roundel.grammar.months import MONTH_IN_PROSE
+from roundel.grammar.periods import Mark, read_marks
+from roundel.grammar.prose import Number
+from roundel.grammar.units import Unit
+from roundel.grounded.figures.periods import Period, period_of
 
 REACH = 400  # characters either side of a figure that can bear on it
 MAX_FIGURES = 24  # a longer sentence is read in parts
@@ -23,14 +25,14 @@ _BREAK = re.compile(
     r"|because|due to|driven by|reflecting|offset)\b"
 )
 _WEAK_BREAK = re.compile(r"\b(?:and|to|from|or|before|after)\b|/")
-_DATE_COMMA = re.compile(rf"({MONTH}\.? \d\d?),", re.IGNORECASE)
+_DATE_COMMA = re.compile(rf"({MONTH_IN_PROSE}\.? \d\d?),", re.IGNORECASE)
 _COMPARISON = re.compile(
     rf"\b(?:(?:{_COMPARED})(?: [\w$]+){{0,3}}|from(?: (?:an? \w+ of|about|around|approximately|just|only|the))?)\W*\Z",
     re.IGNORECASE,
 )
 _OTHER_PERIOD = re.compile(
     rf"\b(?:{_COMPARED}|from|over|under|above|below|ahead of|behind|since|after|beat\w*|exceed\w*|miss\w*|short of)"
-    rf"(?: (?:the|in|a|fiscal|year|its|that|for|{MONTH}|\d\d?,?))* \Z",
+    rf"(?: (?:the|in|a|fiscal|year|its|that|for|{MONTH_IN_PROSE}|\d\d?,?))* \Z",
     re.IGNORECASE,
 )
 _NO_COMPARISON = re.compile(r"(?i)\A[ *-]*(?:over|under) |\b(?:data|figures?|results?|value|accounts|report) from ")

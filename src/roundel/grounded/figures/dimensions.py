@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from msgspec import Struct, structs
 
 from roundel.base.errors import ToolError
+from roundel.grammar.currencies import same_currency
+from roundel.grammar.scales import scale_name
 from roundel.grounded.figures.inputs import Origin
-from roundel.grounded.figures.units import same_currency, scale_name
 
 _CONVERSIONS = {100: 2, 1000: 3, 10_000: 4, 10**6: 6, 10**9: 9}
 

@@ -2,8 +2,8 @@
 
 import re
 
+from roundel.grammar.prose import Number
 from roundel.grounded.figures.claims import Claim
-from roundel.grounded.figures.numbers import Number
 
 _NOT_FOUND = re.compile(
     r"(?i)(?:\bnot|n['\u2019]t|cannot|unable to) (?:\w+ ){0,2}(?:find|found|trace|locate|confirm|verify|explain"

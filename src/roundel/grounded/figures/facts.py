@@ -5,10 +5,11 @@ from collections import Counter
 
 from msgspec import Struct
 
+from roundel.grammar.currencies import MAIN_SIGNS
+from roundel.grammar.prose import Number
+from roundel.grammar.units import Unit, read_unit
 from roundel.grounded.figures.claims import Claim
-from roundel.grounded.figures.numbers import Number
 from roundel.grounded.figures.periods import Period, read_period
-from roundel.grounded.figures.units import Unit, read_unit
 from roundel.grounded.figures.words import label_terms, terms
 
 MAX_ROWS = 200  # with one term; a term that is in more tells no row from another
@@ -87,6 +88,7 @@ _PER_UNIT = re.compile(
 _COUNT = re.compile(r"(?i)\b(?:number|no\.|headcount|employees$|ftes?|days|in years|life|rate$|price|units|count)\b")
 _PERCENT = re.compile(r"%|percent|\bpct\b|_pct|\bbps\b|basis points", re.IGNORECASE)
 _RATE = re.compile(r"margin|rate|yield|growth|ratio|return|volatility|share|change", re.IGNORECASE)
+_CURRENCY_NOTE = re.compile(rf"\((?:[{MAIN_SIGNS}]|[A-Z]{{3}})\)")
 _VAGUE = frozenset({"amount", "data", "information", "otherwise", "noted", "stated", "per", "value"})
 
 
@@ -119,7 +121,7 @@ def _unit(number: Number, row: Line, column: Line) -> tuple[Unit, bool]:
             return Unit(-4 if found[0].lower().startswith("b") else -2, percent=True), above.scale is None
         if row.unit.percent:
             return Unit(-2, percent=True), False
-    if re.search(r"\((?:[$£€]|[A-Z]{3})\)", f"{row.label} {column.label}") and (own.currency or above.currency):
+    if _CURRENCY_NOTE.search(f"{row.label} {column.label}") and (own.currency or above.currency):
         return Unit(0, currency), not row.unit.scale  # "Price (£)"
     scale, firm = _scale(number, row, column, next((unit for unit in units if unit.scale is not None), Unit()))
     return Unit(scale, currency), firm

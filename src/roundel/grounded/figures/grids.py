@@ -5,13 +5,19 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from roundel.grounded.figures.periods import MONTH, read_marks
+from roundel.grammar.currencies import MAIN_SIGNS
+from roundel.grammar.dates import YEAR
+from roundel.grammar.months import MONTH_IN_PROSE
+from roundel.grammar.periods import read_marks
 
-_VALUE = r"(?:[$£€] *)?(?:\(?[-\u2212]?[$£€]?\d[\d,.]*(?<![,.]) ?%?\)?(?: ?%)?|[\u2014\u2013-]+(?: ?%)?|N/?[AM])"
+_VALUE = (
+    rf"(?:[{MAIN_SIGNS}] *)?"
+    rf"(?:\(?[-\u2212]?[{MAIN_SIGNS}]?\d[\d,.]*(?<![,.]) ?%?\)?(?: ?%)?|[\u2014\u2013-]+(?: ?%)?|N/?[AM])"
+)
 _LAST_VALUE = re.compile(rf"(?:^|(?<=\s)){_VALUE}\s*\Z")
-_YEAR = re.compile(r"(?:19|20)\d\d")
+_YEAR = re.compile(YEAR)
 _DATES = re.compile(
-    rf"(?:{MONTH}\.? \d\d?,? ?|(?:\d\d? )?{MONTH} |Q[1-4] )?(?:FY ?\d\d(?:\d\d)?|(?:19|20)\d\d)\b", re.I
+    rf"(?:{MONTH_IN_PROSE}\.? \d\d?,? ?|(?:\d\d? )?{MONTH_IN_PROSE} |Q[1-4] )?(?:FY ?\d\d(?:\d\d)?|{YEAR})\b", re.I
 )
 _SPAN = re.compile(r"(?:three|six|nine|twelve) months", re.IGNORECASE)
 
@@ -56,7 +62,7 @@ def _split(line: str) -> list[str]:
     while len(values) < 40 and (match := _LAST_VALUE.search(line, max(0, len(line) - 40))):
         values.insert(0, match[0].strip())
         line = line[: match.start()].rstrip()
-    if values and re.search(rf"\b{MONTH}(?: \d\d?,)?$", line[-20:], re.IGNORECASE):
+    if values and re.search(rf"\b{MONTH_IN_PROSE}(?: \d\d?,)?$", line[-20:], re.IGNORECASE):
         line += " " + values.pop(0)
     return [line.strip(" .$"), *values]
 

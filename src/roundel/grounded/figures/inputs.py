@@ -6,9 +6,9 @@ from decimal import Decimal, InvalidOperation
 
 from msgspec import Struct
 
+from roundel.grammar.units import Unit
 from roundel.grounded.figures.facts import Fact, may_be_percent, place
 from roundel.grounded.figures.sources import Source, read_source
-from roundel.grounded.figures.units import Unit
 
 QUESTION = "the question"
 _CONSTANTS = {*range(13), 0.5, 24, 30, 52, 60, 90, 100, 360, 365, 366, 1000, 10_000, 10**6, 10**9}

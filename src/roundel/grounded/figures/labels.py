@@ -3,6 +3,8 @@
 import re
 from itertools import combinations, pairwise
 
+from roundel.grammar.dates import YEAR
+from roundel.grammar.months import MONTH
 from roundel.grounded.figures import strangers
 from roundel.grounded.figures.amounts import Outcome
 from roundel.grounded.figures.claims import Claim
@@ -11,7 +13,7 @@ from roundel.grounded.figures.periods import Period, read_period
 from roundel.grounded.figures.sources import Source
 from roundel.grounded.figures.words import SOFT, label_terms, subject, terms
 
-_PERIOD_TERM = re.compile(r"(?:19|20)\d\d|\d\d?|jan\w*|feb\w*|march|april|may|june|july|aug\w*|\w+ember|october|q")
+_PERIOD_TERM = re.compile(rf"{YEAR}|\d\d?|{MONTH}|q")
 
 
 _TO_DATE = r"(?i)months|cumulative|so far|through|\b(?:to|by) (?:the end|[a-z]{3,9} 20|date)"

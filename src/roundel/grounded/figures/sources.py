@@ -6,17 +6,21 @@ from functools import cached_property, lru_cache
 
 import msgspec
 
+from roundel.grammar.currencies import MAIN_SIGNS
+from roundel.grammar.numerals import uses_decimal_comma
+from roundel.grammar.prose import find_numbers
+from roundel.grammar.scales import SCALE_WORD
+from roundel.grammar.units import Unit, read_unit
 from roundel.grounded.figures.facts import Fact, Table, settle
 from roundel.grounded.figures.grids import Grid, read_blocks
-from roundel.grounded.figures.numbers import read_numbers, uses_decimal_comma
 from roundel.grounded.figures.tables import read_table
-from roundel.grounded.figures.units import Unit, read_unit
 
 MAX_EQUAL = 2000  # facts that are looked at for one figure
 CALCULATION = "Calculation: "
 _RESULT = re.compile(r"^Result( from the question alone)?( as a ratio)?: (.*)$", re.MULTILINE)
 _INPUT = re.compile(r"^- (\S+) is .*? in (S\d+)\b", re.MULTILINE)
 _DIRECTION = re.compile(r"^Direction: (a rise|a fall|over budget|under budget)$", re.MULTILINE)
+_MAY_STATE_SCALE = re.compile(rf"{SCALE_WORD}|000|[{MAIN_SIGNS}A-Za-z] ?(?i:m|k|bn)\b")
 _GIVEN = re.compile(r"^- \S+ is (.*) in the question$", re.MULTILINE)
 
 
@@ -53,7 +57,7 @@ class Source:
         if not result:
             return []
         facts = []
-        for number in read_numbers(result[3], years=True)[:1]:
+        for number in find_numbers(result[3], years=True)[:1]:
             scale = number.scale if number.scale is not None or "scale not stated" in result[3] else 0
             fact = Fact(
                 number, Unit(scale, number.currency, number.percent), number.minus, "or in ones" not in result[3]
@@ -102,16 +106,12 @@ def _document(text: str, comma: bool) -> list[Fact]:
 
 def _notes(prose: str) -> list[Unit]:
     lines = (line.strip() for line in prose.splitlines())
-    units = (
-        read_unit(line)
-        for line in lines
-        if re.search(r"(?i)illion|thousand|000|lakh|crore|[$£€A-Z] ?(?:m|k|bn)\b", line)
-    )
+    units = (read_unit(line) for line in lines if _MAY_STATE_SCALE.search(line))
     return [unit for unit in units if unit.scale is not None]
 
 
 def _prose(text: str, note: Unit, comma: bool) -> list[Fact]:
-    numbers = read_numbers(text, comma)
+    numbers = find_numbers(text, comma)
     facts = []
     for number in numbers:
         if number.scale is None and note.scale:  # "amounts in thousands" may cover the prose too
@@ -158,4 +158,4 @@ def _worded(name: str, value: object) -> str:
 def _describes(name: str, value: object) -> bool:
     if name.lower() in ("year", "fiscal_year", "period", "date"):
         return isinstance(value, int | str)
-    return isinstance(value, str) and len(value) < 60 and not read_numbers(value, years=True)
+    return isinstance(value, str) and len(value) < 60 and not find_numbers(value, years=True)

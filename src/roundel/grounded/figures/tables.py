@@ -4,18 +4,21 @@ import re
 
 from msgspec import structs
 
+from roundel.grammar.currencies import MAIN_SIGNS
+from roundel.grammar.prose import Number, find_in_cell, find_numbers
+from roundel.grammar.scales import WORDS
+from roundel.grammar.units import Unit, read_unit
 from roundel.grounded.figures.facts import Fact, Line, Table
 from roundel.grounded.figures.grids import Grid
-from roundel.grounded.figures.numbers import Number, read_cell, read_numbers
 from roundel.grounded.figures.periods import read_period
-from roundel.grounded.figures.units import Unit, read_unit
 from roundel.grounded.figures.words import terms
 
 _UNKNOWN = Unit()
 _WORDY = re.compile(r"[^\W\d]{3}|\d{4}-\d\d|[A-Z]\d")
 _DIGIT = re.compile(r"\d")
 _BAND = re.compile(r"\d+ ?[\u2013-] ?\d+(?: [A-Za-z]+)?|[<>] ?\d+")  # days past due: 1-90, >360
-_DASH = re.compile(r"[$£€]? *[\u2014\u2013-]+ ?%?|(?i:nil)")
+_DASH = re.compile(rf"[{MAIN_SIGNS}]? *[\u2014\u2013-]+ ?%?|(?i:nil)")
+_WITH_UNIT = re.compile(rf"(?:\W|[A-Z]{{3}})*\d[\d,. ]*\)? ?(?:{'|'.join(WORDS)}|years|days|bps|cents|pts|[A-Z]{{3}})")
 _HEADING = re.compile(r"[A-Za-z]{3}|(?<![\d,.$])(?:19|20)\d\d(?![\d,.]\d)|000|FY|\d/\d|2 0 \d")
 
 
@@ -24,9 +27,7 @@ def _is_value(cell: str) -> bool:
         return False
     if not _HEADING.search(cell) or re.search(r"\d,000|\d000", cell):
         return bool(re.fullmatch(r"[^A-Za-z]*|.*\d ?[a-zA-Z]{0,2}\)?", cell)) and not re.fullmatch(r"[QHF]\d+", cell)
-    return bool(
-        re.fullmatch(r"(?:\W|[A-Z]{3})*\d[\d,. ]*\)? ?(?:[mb]illion|thousand|years|days|bps|cents|pts|[A-Z]{3})", cell)
-    )
+    return bool(_WITH_UNIT.fullmatch(cell))
 
 
 def _is_heading(cells: list[str]) -> bool:
@@ -116,7 +117,7 @@ class _Reader:
     def _may_head(self, cells: list[str]) -> bool:
         """Rows of words also occur among the values, as in a table of policies."""
         filled = [cell for cell in cells[1:] if cell]
-        if any(len(cell) > 12 and re.search(r"[$£€] ?[1-9]|\d ?%", cell) for cell in filled):
+        if any(len(cell) > 12 and re.search(rf"[{MAIN_SIGNS}] ?[1-9]|\d ?%", cell) for cell in filled):
             return False
         dated = len(filled) > 1 and all(read_period(cell) or read_unit(cell).scale for cell in filled)
         return not self.columns or not cells[0] or dated
@@ -132,7 +133,7 @@ class _Reader:
 
     def _add_prose(self, text: str) -> None:
         if _DIGIT.search(text):
-            numbers = read_numbers(text, self.comma)
+            numbers = find_numbers(text, self.comma)
             for number in numbers:
                 unit = Unit(number.scale or 0, number.currency, number.percent)
                 scaled = number.scale is None and self.unit.scale and not number.percent
@@ -181,7 +182,7 @@ class _Reader:
             self.section = ""
 
     def _add_cell(self, cell: str, row: Line, column: Line) -> None:
-        numbers = [Number(cell, 0, len(cell), 0)] if _DASH.fullmatch(cell) else read_cell(cell, self.comma)
+        numbers = [Number(cell, 0, len(cell), 0)] if _DASH.fullmatch(cell) else find_in_cell(cell, self.comma)
         for number in numbers:
             if number is not numbers[0] and re.fullmatch(r"\(\d\)", number.text):
                 continue  # a footnote

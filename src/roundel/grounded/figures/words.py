@@ -4,44 +4,15 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from roundel.documents.periods import MONTHS
+from roundel.grammar.months import MONTHS, SHORT_MONTHS
+from roundel.grammar.synonyms import Term, glossary, renamer
 
-_SAME = {
-    "cogs": r"costs? of (?:goods sold|goods|sales|revenues?)|cos",
-    "capex": r"capital (?:expenditures?|spending)"
-    r"|(?:purchases?|additions?) (?:of|to) (?:property,? (?:plant,? )?and equipment|pp ?and ?e)",
-    "property plant equipment": r"pp ?and ?e|ppe",
-    "research development": r"r ?and ?d",
-    "selling general administrative": r"sg ?and ?a",
-    "general administrative": r"g ?and ?a",
-    "depreciation amortization": r"d ?and ?a",
-    "selling marketing": r"sales and marketing|s ?and ?m",
-    "operating expense": r"opex",
-    "profit per share": r"eps",
-    "net profit": r"profit (?:after tax(?:ation)?|for the (?:year|period))|bottom line",
-    "profit before tax": r"pbt|pre-?tax (?:profit|income|earnings)",
-    "free cash flow": r"fcf",
-    "revenue": r"turnover|top line|sales",
-    "tax": r"income tax(?:es|ation)?|taxation|taxes",
-    "profit": r"income|earnings",
-    "expense": r"costs?|expenditures?|spend(?:ing)?",
-    "receivable": r"debtors|accounts receivables?",
-    "payable": r"creditors|accounts payables?",
-    "usa": r"united states|u\.s\.a?",
-    "uk": r"united kingdom|u\.k\.",
-    "employee": r"headcount|staff",
-    "wage salary": r"payroll|wages and salaries|salaries and wages",
-    "beginning": r"opening|start",
-    "end": r"closing|ending(?= balance)",
-    "noncurrent": r"non[- ]current",
-    "nongaap": r"non[- ]gaap",
-    "nonoperating": r"non[- ]operating",
-    "percent": r"percentage",
-    "": r"a total of|in total|(?:fiscal |financial )?(?:years?|months?|quarters?|periods?)[ -]end(?:ed|ing)"
-    r"|(?:at |by )?the end of(?= (?:fiscal |fy ?)?\d)|according to|as (?:shown|reported|stated) in",
-}
-_REPLACEMENTS = list(_SAME)
-_PHRASES = re.compile(r"\b(?:" + "|".join(f"({pattern})" for pattern in _SAME.values()) + r")(?![a-z])")
+_EMPTY_PHRASES = Term(
+    name="",
+    labels=r"a total of|in total|(fiscal |financial )?(years?|months?|quarters?|periods?)[ -]end(ed|ing)"
+    r"|(at |by )?the end of(?= (fiscal |fy ?)?\d)|according to|as (shown|reported|stated) in",
+)
+_rename = renamer([*glossary(), _EMPTY_PHRASES])
 _IGNORED = re.compile(
     "a|an|the|of|in|on|at|to|for|from|by|and|or|as|is|are|was|were|be|been|with|its|it|our|their|s|that|this|which|had"
     "|has|have|we|less|add|plus|during|fiscal|fy|year|million|thousand|billion|totall?ed|totall?ing|respectively"
@@ -67,7 +38,7 @@ def terms_in_order(text: str) -> tuple[str, ...]:
     )
     text = " ".join(_FOOTNOTE.sub(" ", unicodedata.normalize("NFKC", text)).split())
     text = re.sub(r"\bcosts? of ((?!goods)[a-z]+) (?:revenues?|sales)\b", r"cogs \1", text)
-    text = _PHRASES.sub(lambda match: _REPLACEMENTS[(match.lastindex or 1) - 1], text)
+    text = _rename(text)
     return tuple(filter(None, map(_stem, re.findall(r"[^\W\d]+|\d+(?:\.\d+)?", text))))
 
 
@@ -89,7 +60,7 @@ _FILLER = terms(
     compared versus vs against while whereas but than prior previous last earlier later before ago next following same
     period quarter month first second third fourth half q h ytd date actual budget budgeted forecast table source
     negative percent here end had been now """
-    + " ".join(f"{month} {month[:3]}" for month in MONTHS).lower()
+    + " ".join([*MONTHS, *SHORT_MONTHS])
 )
 
 

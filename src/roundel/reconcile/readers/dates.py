@@ -1,34 +1,34 @@
-"""Dates as banks and ledgers write them, and the evidence for which field is the day."""
+"""A statement's dates, and the evidence for which field is the day."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
-from functools import cache, lru_cache
+from functools import cache
 from itertools import groupby, pairwise
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from roundel.documents.pages import Unreadable
-from roundel.documents.readers.sheets.values import SAME
+from roundel.grammar import months
+from roundel.grammar.characters import plain
+from roundel.grammar.dates import BANK, BANK_COLUMN, MONTH_NAME, find_dates, full_year, nearest, read_date
+from roundel.grammar.dates import Readings as Fields
 from roundel.reconcile.readers.headings import folded
 from roundel.reconcile.readers.reading import Reading
 
+__all__ = ["Fields", "Surroundings", "dates_in", "full_year", "month_of", "nearest", "readings", "resolve"]
+
 _LANGUAGES = "en de fr es it pt nl sv da nb fi pl cs tr hu ro ru"
-_NAME = r"[^\W\d_]{3,12}"
-_DAY = r"\d\d?(?:st|nd|rd|th|er)?"
-_GAP = r"(?:[-/.,年月 ]|\. |, | de | '| - )"
-_DATE = re.compile(
-    rf"(?<![\w/.])(?:(\d{{4}}|{_DAY}){_GAP}?({_NAME})\.?(?:{_GAP}?(\d{{4}}|\d\d?)(?![\d:]))?"
-    rf"|({_NAME})\.?[-/ ]?({_DAY})(?:{_GAP}(\d{{4}}|\d\d)(?![\d:]))?(?!\d)"
-    rf"|(\d{{4}}|\d\d?)[-/.年] ?(\d\d?)(?:[-/.月'] ?(\d{{4}}|\d\d?))?(?!\d)|(\d{{4}}|\d\d) (\d\d) (\d{{4}}|\d\d))",
-    re.IGNORECASE,
-)
-_WEEKDAY = re.compile(r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|mo|di|mi|do|fr|sa|so)[.,]* +")
-_REST = re.compile(r"[.日]?(?: ?\*|(?:[T ,:_-]+|\s+at )\d\d?[:.h]\d\d.{0,30}|Z|[-+]\d\d:\d\d)?")
-_PACKED = re.compile(r"(\d{8})(?:[T ]?\d\d:?\d\d(?::?\d\d)?(?:\.\d+)?Z?(?:\[.*\])?)?")
 _WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
-Fields = dict[str, tuple[int, int, int]]  # by order: year (0 if there is none), month and day
+_MONTH_AND_YEAR = re.compile(rf"(?:({MONTH_NAME}) )?\b(20\d\d)\b(?![.,]\d)")
+_LONGEST_JOINER = 15  # characters between the two dates of a period, such as " through "
+_BEFORE_THE_END = timedelta(170)  # a period that has no first year is taken to begin within half a year of this
+_BEFORE_ITS_DATE = timedelta(120)  # a statement is dated after its lines
+_GRACE = timedelta(5)  # by which a line may fall outside the period that its file states
+Span = tuple[date, date]  # the first day and the last
+Days = dict[str, date]  # for each text of a column
 
 
 class Surroundings(Struct):
@@ -39,95 +39,42 @@ class Surroundings(Struct):
     custom: tuple[str, str] | None  # the order that its language or currency suggests, and why
 
 
-def full_year(text: str) -> int:
-    return int(text) + (0 if len(text) == 4 else 2000 if int(text) < 69 else 1900)
-
-
-def nearest(month: int, day: int, near: date) -> date:
-    found = []
-    for year in range(near.year - 1, near.year + 2):
-        with suppress(ValueError):
-            found.append(date(year, month, day))
-    return min(found, key=lambda each: abs(each - near))
-
-
 @cache
-def _months(languages: str) -> dict[str, int]:
+def _foreign_months() -> dict[str, int]:
     from babel.dates import get_month_names
 
     names = {"sept": 9, "mrz": 3}
-    for language in languages.split():
+    for language in _LANGUAGES.split():
         for width in ("wide", "abbreviated"):
             for context in ("format", "stand-alone"):
                 for month, name in get_month_names(width, context, language).items():
                     names.setdefault(folded(name), month)
-    if "fr" in languages:  # exports often cut names to three letters; June and July then clash in French
-        names = {name[:3]: month for name, month in reversed(names.items()) if name[:3] != "jui"} | names
-    return names
+    # Exports often cut names to three letters; June and July then clash in French.
+    return {name[:3]: month for name, month in reversed(names.items()) if name[:3] != "jui"} | names
 
 
 def month_of(name: str) -> int:
-    return _months("en").get(folded(name)) or _months(_LANGUAGES).get(folded(name), 0)
+    """From 1 to 12 for a month's name in English or a main European language, and 0 for any other word."""
+    name = folded(name)
+    return months.month_of(name) or _foreign_months().get(name, 0)
 
 
-def _valid(orders: dict[str, tuple[str, str | int, str]]) -> Fields:
-    found = {}
-    for order, (year, month, day) in orders.items():
-        with suppress(ValueError):
-            fields = full_year(year) if year else 0, int(month), int(day.rstrip("stndrheSTNDRHE"))
-            if len(year) != 1 and 1950 < date(fields[0] or 2000, *fields[1:]).year < 2100:
-                found[order] = fields
-    return found
-
-
-@lru_cache(20_000)
-def _fields(groups: tuple[str, ...]) -> Fields:
-    """Under "" if the text itself shows the order."""
-    first, second, third = [*filter(None, groups), ""][:3]
-    if first[0].isalpha():
-        return _valid({"": (third, month_of(first), second)})
-    if second[0].isalpha():
-        year_first = len(first) == 4 and first.isdigit()
-        return _valid({"": (first, month_of(second), third) if year_first else (third, month_of(second), first)})
-    if len(first) == 4:
-        return _valid({"": (first, second, third)})
-    orders: dict[str, tuple[str, str | int, str]] = {"dmy": (third, second, first), "mdy": (third, first, second)}
-    return _valid(orders | ({"ymd": (first, second, third)} if len(first) == len(third) == 2 else {}))
+_ANY_CELL = replace(BANK, month_of=month_of)
+_DATE_COLUMN = replace(BANK_COLUMN, month_of=month_of)
 
 
 def readings(text: str, named: bool = False) -> Fields:
     """Each way to read a cell as a date. In a column that is `named` as one, bare numbers count too."""
-    if not 3 < len(text) < 50:
-        return {}
-    if not text.isascii():
-        text = text.translate(SAME)
-    text = _WEEKDAY.sub("", text) if text[0].isalpha() else text.lstrip("'")
-    if packed := _PACKED.fullmatch(text):
-        day = packed[1]
-        return _fields((day[:4], day[4:6], day[6:])) or (_fields((day[:2], day[2:4], day[4:])) if named else {})
-    if named and re.fullmatch(r"[345]\d{4}(?:\.\d+)?", text):  # a spreadsheet's count of days
-        counted = date(1899, 12, 30) + timedelta(int(text[:5]))
-        return {"": (counted.year, counted.month, counted.day)}
-    if named and len(text) == 6 and text.isdigit():
-        return _fields((text[:2], text[2:4], text[4:]))
-    found = _DATE.match(text)
-    if not found or not _REST.fullmatch(text, found.end()):
-        return {}
-    return {} if not named and re.fullmatch(r"\d+\.\d+", text) else _fields(found.groups())
+    return read_date(text, _DATE_COLUMN if named else _ANY_CELL)
 
 
 def dates_in(text: str) -> list[str]:
     """The dates within a title or a label."""
-    text = text.translate(SAME)
-    found, at = [], 0
-    while each := _DATE.search(text, at):
-        good = readings(each[0]) and not re.match(r"[.,]\d", text[each.end() :])
-        found += [each[0]] if good else []
-        at = each.end() if good else each.start() + 1
-    return found
+    return find_dates(text, _ANY_CELL)
 
 
 def _as_date(fields: Fields, order: str, near: date | None) -> date | None:
+    """A cell's date in this order, if it has one. A missing year is the one that puts it nearest to `near`."""
     year, month, day = fields.get("") or fields.get(order) or (0, 0, 0)
     if year:
         return date(year, month, day)
@@ -142,12 +89,13 @@ def _stated(text: str, order: str, near: date | None = None) -> date | None:
     return _as_date(fields, order if order in fields else next(iter(fields)), near)
 
 
-def period(titles: Iterable[str], order: str) -> tuple[date, date] | None:
+def period(titles: Iterable[str], order: str) -> Span | None:
+    """The first two dates in a title that stand close together and in order, as in `1 May to 31 May 2026`."""
     for title in titles:
         for first, second in pairwise(dates_in(title)):
-            between = title.translate(SAME).partition(first)[2].partition(second)[0]
-            if len(between) < 16 and (end := _stated(second, order)):
-                start = _stated(first, order, end - timedelta(170))
+            between = plain(title).partition(first)[2].partition(second)[0]
+            if len(between) <= _LONGEST_JOINER and (end := _stated(second, order)):
+                start = _stated(first, order, end - _BEFORE_THE_END)
                 if start and start < end:
                     return start, end
     return None
@@ -156,99 +104,148 @@ def period(titles: Iterable[str], order: str) -> tuple[date, date] | None:
 def _middle(titles: list[str], order: str) -> date | None:
     """A day within half a year of the lines, for dates that have no year."""
     if stated := period(titles, order):
-        return stated[0] + (stated[1] - stated[0]) / 2
+        start, end = stated
+        return start + (end - start) / 2
     for title in titles:
         for text in dates_in(title):
             if day := _stated(text, order):
-                return day - timedelta(120)  # a statement is dated after its lines
-    for name, year in re.findall(rf"(?:({_NAME}) )?\b(20\d\d)\b(?![.,]\d)", " | ".join(titles)):
-        return date(int(year), (name and month_of(name)) or 7, 2)
-    return None
+                return day - _BEFORE_ITS_DATE
+    found = _MONTH_AND_YEAR.search(" | ".join(titles))
+    if not found:
+        return None
+    month = month_of(found[1]) if found[1] else 0
+    return date(int(found[2]), month or 7, 2)  # 2 July is the middle of a year
 
 
 def resolve(
     cells: Sequence[str], known: dict[str, Fields], around: Surroundings, reading: Reading
-) -> tuple[dict[str, date], tuple[date, date] | None]:
-    """The date for each of the cells of a table's lines, and the period that the file states."""
-    texts = list(dict.fromkeys(cells))
-    yearless = next((text for text in texts if not next(iter(known[text].values()))[0]), None)
-    loose = [text for text in texts if "" not in known[text]]
-    options: dict[str, dict[str, date]] = {}
+) -> tuple[Days, Span | None]:
+    """The date for each of the cells of a table's lines, and the period that the file states.
+
+    Raises:
+        Unreadable: No order fits all the cells, or several do and nothing says which is meant.
+    """
+    column = {text: known[text] for text in cells}
+    yearless = next((text for text, fields in column.items() if not next(iter(fields.values())).year), None)
+    unordered = [text for text, fields in column.items() if "" not in fields]
+    if reading.layout.dates:
+        orders: list[str] = [reading.layout.dates]
+    else:
+        orders = list(_WORDS) if unordered else ["dmy"]  # where each shows its own order, any will do
+    options = _fitting_orders(column, orders, yearless, around, reading)
+    order = next(iter(options))
+    if len(orders) > 1:
+        order, why = _order(options, cells, around)
+        if not order:
+            raise _in_two_ways(unordered, options, reading)
+        reading.notes.append(f"Dates are read {_WORDS[order]}, since {why}.")
+    if yearless:
+        reading.notes.append("Dates with no year take it from the dates around the table.")
+    days = options[order]
+    stated = period(around.titles, order)
+    return days, stated if stated and _all_inside(days, stated, _GRACE) else None
+
+
+def _fitting_orders(
+    column: dict[str, Fields], orders: list[str], yearless: str | None, around: Surroundings, reading: Reading
+) -> dict[str, Days]:
+    """The dates under each order that fits every cell. Of orders that give the same dates, the first is kept."""
+    options: dict[str, Days] = {}
     misfits = []
-    for order in [reading.layout.dates] if reading.layout.dates else list(_WORDS)[: 3 if loose else 1]:
+    for order in orders:
         near = _middle(around.titles, order) if yearless else None
         if yearless and not near:
             raise Unreadable(f"dates such as {yearless!r} have no year. Put the period in a row above the table.")
-        days = {text: day for text in texts if (day := _as_date(known[text], order, near))}
-        if len(days) < len(texts):
-            misfits.append(f"{next(text for text in texts if text not in days)!r} is not {_WORDS[order]}")
+        days = {text: day for text, fields in column.items() if (day := _as_date(fields, order, near))}
+        if len(days) < len(column):
+            misfits.append(f"{next(text for text in column if text not in days)!r} is not {_WORDS[order]}")
         elif days not in options.values():
             options[order] = days
     if not options:
         raise Unreadable(
             f"its dates fit no one order: {', and '.join(misfits[:2])}. Correct them, or {reading.option('dates')}."
         )
-    order = next(iter(options))
-    if loose and not reading.layout.dates:
-        order, why = _order(options, [text for text, _ in groupby(cells)], len(cells), around)
-        if not order:
-            example = next(text for text in loose if len({days[text] for days in options.values()}) > 1)
-            raise Unreadable(
-                f"dates such as {example!r} can be read in two ways, and nothing in it says which. "
-                f"Give {' or '.join(reading.option('dates') + ' ' + each for each in list(options)[:2])}."
-            )
-        reading.notes.append(f"Dates are read {_WORDS[order]}, since {why}.")
-    if yearless:
-        reading.notes.append("Dates with no year take it from the dates around the table.")
-    stated, days = period(around.titles, order), options[order]
-    return days, stated if stated and all(_inside(day, stated) for day in days.values()) else None
+    return options
 
 
-def _inside(day: date, stated: tuple[date, date]) -> bool:
-    return stated[0] - timedelta(5) <= day <= stated[1] + timedelta(5)
+def _in_two_ways(texts: list[str], options: dict[str, Days], reading: Reading) -> Unreadable:
+    example = next(text for text in texts if len({days[text] for days in options.values()}) > 1)
+    cures = " or ".join(f"{reading.option('dates')} {order}" for order in list(options)[:2])
+    return Unreadable(f"dates such as {example!r} can be read in two ways, and nothing in it says which. Give {cures}.")
 
 
-def _order(options: dict[str, dict[str, date]], runs: list[str], lines: int, around: Surroundings) -> tuple[str, str]:
-    """The order, by the strongest evidence that leaves only one, and that evidence."""
-    spans = {order: (max(days.values()) - min(days.values())).days for order, days in options.items()}
-    # Almost any date with a two-digit year can be read year first, so that reading must earn its place.
+def _all_inside(days: Days, stated: Span, grace: timedelta = timedelta(0)) -> bool:
+    start, end = stated
+    return all(start - grace <= day <= end + grace for day in days.values())
+
+
+def _spread(days: Days) -> int:
+    """How many days there are from the first to the last."""
+    return (max(days.values()) - min(days.values())).days
+
+
+def _order(options: dict[str, Days], cells: Sequence[str], around: Surroundings) -> tuple[str, str]:
+    """The order, by the strongest evidence that leaves only one, and that evidence. Both are empty if none does.
+
+    An unlikely reading with the year first is taken out of `options`.
+    """
     if len(options) > 1 and "ymd" in options:
-        if spans["ymd"] < 100 and all(span > 360 for order, span in spans.items() if order != "ymd"):
+        if _is_year_first(options):
             return "ymd", "any other order spreads them over years"
         del options["ymd"]
     if len(options) == 1:
         return next(iter(options)), "no other order fits"
+    for why, test in _evidence(options, cells, around).items():
+        passed = list(filter(test, options))
+        if len(passed) == 1:
+            return passed[0], why
+    if around.custom and around.custom[0] in options:
+        return around.custom
+    return "", ""
+
+
+def _is_year_first(options: dict[str, Days]) -> bool:
+    """Almost any date with a two-digit year can be read so. It is meant if it alone keeps them within a quarter."""
+    others = [days for order, days in options.items() if order != "ymd"]
+    return _spread(options["ymd"]) < 100 and all(_spread(days) > 360 for days in others)
+
+
+def _evidence(options: dict[str, Days], cells: Sequence[str], around: Surroundings) -> dict[str, Callable[[str], bool]]:
+    """Tests of an order, strongest first, each under the words that give it as a reason."""
+    runs = [text for text, _ in groupby(cells)]
     others = [fields for text in set(around.others) if (fields := readings(text))]
-    titled = [readings(text) for title in around.titles for text in dates_in(title) if len(text) > 7]
-    # One line on the first of each month looks just like one on each of January's first days.
-    monthly = len(runs) > lines / 2 and any(len({day.day for day in days.values()}) == 1 for days in options.values())
-    telling = len(set(runs)) > 2 and not (monthly and _evenly(options))
+    titled = [readings(text) for title in around.titles for text in dates_in(title) if len(text) >= len("04/05/26")]
+    spread_tells = len(set(runs)) > 2 and not _may_be_monthly(options, len(runs), len(cells))
 
     def in_period(order: str) -> bool:
         stated = period(around.titles, order)
-        return stated is not None and all(stated[0] <= day <= stated[1] for day in options[order].values())
+        return stated is not None and _all_inside(options[order], stated)
 
-    def compact(order: str) -> bool:
-        steps = {options[order][a] < options[order][b] for a, b in pairwise(runs)}
-        return telling and (spans[order] <= 31 or (spans[order] <= 62 and len(steps) == 1))
-
-    tests: dict[str, Callable[[str], bool]] = {
-        "its other dates fit no other order": lambda order: all("" in each or order in each for each in others),
+    return {
+        "its other dates fit no other order": lambda order: _all_fit(others, order),
         "only that puts them in the period that it states": in_period,
         "they are written with points": lambda order: order == "dmy" and "." in runs[0][:3],
-        "only that keeps them close together": compact,
-        "the dates in its titles fit no other order": lambda order: all("" in each or order in each for each in titled),
+        "only that keeps them close together": lambda order: spread_tells and _are_close(options[order], runs),
+        "the dates in its titles fit no other order": lambda order: _all_fit(titled, order),
     }
-    for why, test in tests.items():
-        if len(passed := [order for order in options if test(order)]) == 1:
-            return passed[0], why
-    return around.custom if around.custom and around.custom[0] in options else ("", "")
 
 
-def _evenly(options: dict[str, dict[str, date]]) -> bool:
-    """Whether some order gives one day in each of a run of months."""
-    for days in options.values():
-        months = sorted({day.year * 12 + day.month for day in days.values()})
-        if len(months) > 1 and months[-1] - months[0] == len(months) - 1:
-            return True
-    return False
+def _all_fit(dates: list[Fields], order: str) -> bool:
+    return all("" in fields or order in fields for fields in dates)
+
+
+def _are_close(days: Days, runs: list[str]) -> bool:
+    """Whether dates are within a month, or within two and all run one way."""
+    directions = {days[one] < days[following] for one, following in pairwise(runs)}
+    return _spread(days) <= 31 or (_spread(days) <= 62 and len(directions) == 1)
+
+
+def _may_be_monthly(options: dict[str, Days], runs: int, lines: int) -> bool:
+    """One line on the first of each month looks just like one on each of January's first days."""
+    on_one_day = any(len({day.day for day in days.values()}) == 1 for days in options.values())
+    return runs > lines / 2 and on_one_day and any(map(_fill_a_run_of_months, options.values()))
+
+
+def _fill_a_run_of_months(days: Days) -> bool:
+    counted = {day.year * 12 + day.month for day in days.values()}
+    return len(counted) > 1 and max(counted) - min(counted) == len(counted) - 1

@@ -3,31 +3,17 @@
 import re
 from collections import defaultdict
 from datetime import date
-from decimal import Decimal
 
-from roundel.documents.periods import MONTHS
 from roundel.documents.readers.sheets.cells import Cell, Sheet, letter
-from roundel.documents.tables import CURRENCY
+from roundel.grammar import dates, numbers
+from roundel.grammar.characters import plain
+from roundel.grammar.numerals import MARKS
 
-_NUMBER = re.compile(
-    rf"([-+(]?) ?{CURRENCY}? ?([-+(]?) ?([\d.,][\d.,' ]*?)([eE][-+]\d\d?)?"
-    rf" ?(%?) ?{CURRENCY}? ?([-)]?) ?(%?){CURRENCY}?",
-    re.ASCII,
-)
-_PLAIN = re.compile(r"-?(?:0|[1-9]\d*)(?:(\.)\d\d?)?", re.ASCII)  # most numbers, which need no working out
-SAME = str.maketrans("\u2212\u2013\xa0\u202f\u2009\u2019", "--   '") | {
-    0xFF00 + n: 32 + n for n in range(32)
-}  # full width
-_GROUPED = r"(?:0|[1-9]\d*|[1-9]\d{0,2}(?:[G' ]\d{3})+|[1-9]\d?(?:G\d\d)+G\d{3})(?:D\d+)?|D\d+"
-# By decimal mark. Neither allows a leading zero, which makes an identifier.
-_FORMS = {
-    mark: re.compile(_GROUPED.replace("G", group).replace("D", f"[{mark}]")) for mark, group in (".,", (",", r"\."))
-}
-_TIME = r"(?:[T ,]+(\d\d?):(\d\d)(?::(\d\d))?(?:\.\d+)? ?([ap]m)?(?:Z|[-+]\d\d:?\d\d)?)?"
-_DATE = re.compile(
-    rf"(\d{{4}}|\d\d?|[a-z]{{3,9}})([-/. ]) ?(\d\d?|[a-z]{{3,9}})(?:\2|[,.] ) ?(\d{{4}}|\d\d?){_TIME}", re.I
-)
-_MONTH = {name[:size].lower(): number for number, name in enumerate(MONTHS, 1) for size in (3, 4, 9)}
+_LONGEST = 40  # characters
+_MOST_REMEMBERED = 50_000
+_ALREADY_EXACT = re.compile(r"-?(?:0|[1-9]\d*)(?:(\.)\d\d?)?", re.ASCII)  # as most numbers are
+# A cell's value under each convention that fits it: a decimal mark, or an order of dates. If all agree, it is under "".
+Readings = dict[str, str]
 
 
 def fill_values(sheet: Sheet, commas_likely: bool = False) -> None:
@@ -36,87 +22,66 @@ def fill_values(sheet: Sheet, commas_likely: bool = False) -> None:
     Args:
         commas_likely: With no evidence, do not assume a decimal point.
     """
-    seen: dict[int, set[str]] = defaultdict(set)
-    unsure: list[tuple[int, Cell, dict[str, str]]] = []
-    known: dict[str, dict[str, str]] = {}
-    for row in sheet.rows.values():
-        for column, cell in row.items():
-            if cell.value is not None or len(cell.text) > 40:
-                continue
-            if (readings := known.get(cell.text)) is None:
-                readings = _readings(cell.text.translate(SAME))
-                if len(known) < 50_000:
-                    known[cell.text] = readings
-            if len(readings) == 1:
-                [(convention, cell.value)] = readings.items()
-                seen[column].add(convention)
-            elif readings:
-                unsure.append((column, cell, readings))
-    anywhere = set().union(*seen.values())
-    if not commas_likely and "," not in anywhere:
-        anywhere.add(".")
+    in_column, unsure = _fill_sure_values(sheet)
+    in_sheet = set().union(*in_column.values())
+    if not commas_likely and "," not in in_sheet:
+        in_sheet.add(".")
     unread: dict[int, str] = {}
     for column, cell, readings in unsure:
-        fitting = readings.keys() & seen[column] or readings.keys() & anywhere
+        fitting = readings.keys() & in_column[column] or readings.keys() & in_sheet
         if len(fitting) == 1:
             cell.value = readings[fitting.pop()]
         else:
             unread.setdefault(column, cell.text)
+    of_sheet = f" of sheet {sheet.name}" if sheet.name else ""
     sheet.warnings += [
-        f"Column {letter(column)}{sheet.name and ' of sheet ' + sheet.name} has cells such as {text} that can be read "
-        "in two ways, so they are kept as text. Write dates as 2026-05-31, and numbers with no thousands mark."
+        f"Column {letter(column)}{of_sheet} has cells such as {text} that can be read in two ways, so they are kept "
+        "as text. Write dates as 2026-05-31, and numbers with no thousands mark."
         for column, text in unread.items()
     ]
 
 
-def _readings(text: str) -> dict[str, str]:
-    """The value under each convention that fits, or under "" if all agree."""
-    if plain := _PLAIN.fullmatch(text):
-        return {plain[1] or "": text}
-    readings = _numbers(text) or _dates(text)
+def _fill_sure_values(sheet: Sheet) -> tuple[dict[int, set[str]], list[tuple[int, Cell, Readings]]]:
+    """Fills the cells that have one reading. Returns the conventions that they show in each column, and the rest."""
+    in_column: dict[int, set[str]] = defaultdict(set)
+    unsure = []
+    known: dict[str, Readings] = {}
+    for row in sheet.rows.values():
+        for column, cell in row.items():
+            if cell.value is not None or len(cell.text) > _LONGEST:
+                continue
+            readings = known.get(cell.text)
+            if readings is None:
+                readings = _readings(plain(cell.text))
+                if len(known) < _MOST_REMEMBERED:
+                    known[cell.text] = readings
+            if len(readings) == 1:
+                [(convention, cell.value)] = readings.items()
+                in_column[column].add(convention)
+            elif readings:
+                unsure.append((column, cell, readings))
+    return in_column, unsure
+
+
+def _readings(text: str) -> Readings:
+    if exact := _ALREADY_EXACT.fullmatch(text):
+        return {exact[1] or "": text}
+    readings = _as_number(text) or _as_date(text)
     values = set(readings.values())
     return {"": values.pop()} if len(readings) > 1 and len(values) == 1 else readings
 
 
-def _numbers(text: str) -> dict[str, str]:
-    found = _NUMBER.fullmatch(text)
-    if not found:
+def _as_number(text: str) -> Readings:
+    written = numbers.read_number(text, numbers.CELL)
+    if not written:
         return {}
-    signs = found[1] + found[2] + found[6]
-    if signs not in ("", "+", "-", "()"):
-        return {}
-    readings = {}
-    for mark, form in _FORMS.items():
-        if form.fullmatch(found[3]):
-            digits = re.sub(f"[^0-9{mark}]", "", found[3]).replace(",", ".")
-            value = Decimal(f"{'-' if signs in ('-', '()') else ''}{digits}{found[4] or ''}")
-            readings[mark] = f"{value.scaleb(-2) if found[5] or found[7] else value:f}"
-    return readings
+    return {mark: f"{value:f}" for mark in MARKS if (value := written.value(mark)) is not None}
 
 
-def _dates(text: str) -> dict[str, str]:
-    found = _DATE.fullmatch(text)
-    if not found:
+def _as_date(text: str) -> Readings:
+    days = dates.read_date(text, dates.CELL)
+    if not days:
         return {}
-    first, _, second, third, hour, minute, seconds, half = found.groups()
-    if first.isdigit() and len(first) == 4:
-        orders = {"": (first, second, third)}
-    elif len(third) < 2:
-        return {}
-    elif first.isdigit() and second.isdigit():
-        orders = {"day": (third, second, first), "month": (third, first, second)}
-    else:
-        orders = {"": (third, second, first) if first.isdigit() else (third, first, second)}
-    time = ""
-    if hour:
-        hours = int(hour) % 12 + 12 * (half.lower() == "pm") if half else int(hour)
-        time = f"T{hours:02}:{minute}:{seconds or '00'}".removesuffix("T00:00:00")
-    return {order: day + time for order, fields in orders.items() if (day := _iso(*fields))}
-
-
-def _iso(year: str, month: str, day: str) -> str:
-    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
-    try:
-        return date(century + int(year), _MONTH.get(month.lower()) or int(month), int(day)).isoformat()
-    except ValueError:
-        return ""
+    time = dates.time_in(text) if ":" in text else ""
+    ending = "" if time in ("", "00:00:00") else f"T{time}"
+    return {order: date(*day).isoformat() + ending for order, day in days.items()}
