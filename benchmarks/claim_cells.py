@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 POWERS = {"thousand": 3, "million": 6, "billion": 9}
-AMOUNT = re.compile(r"([$£€])?\s*(\()?([$£€])?(-)?(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)?\s*(%)?\)?\s*(%)?")
+AMOUNT = re.compile(
+    r"[$£€]?\s*(?P<bracket>\()?[$£€]?(?P<minus>-)?(?P<digits>(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)\s*%?\)?\s*%?"
+)
 NOT_MONEY = re.compile(
     r"(?i)share|per |%|percent|number|rate|margin|ratio|days|years|employees|price|eps|basic|diluted"
 )
@@ -22,14 +24,23 @@ class Cell:
     percent: bool
 
 
+@dataclass(frozen=True)
+class Amount:
+    value: Decimal
+    percent: bool
+
+
 def amount(text):
-    if match := AMOUNT.fullmatch(text.strip()):
-        value = Decimal(match[5].replace(",", "") + (match[6] or ""))
-        return -value if match[2] or match[4] else value, bool(match[7] or match[8])
-    return None
+    """The amount that a cell holds, or None."""
+    match = AMOUNT.fullmatch(text.strip())
+    if not match:
+        return None
+    size = Decimal(match["digits"].replace(",", ""))
+    return Amount(-size if match["bracket"] or match["minus"] else size, "%" in text)
 
 
 def stated_power(text):
+    """The scale that a text states, if it states just one."""
     words = re.findall(r"(?i)(?:in|\$|£|€|\()\s?(thousand|million|billion)", text)
     words += ["thousand"] * len(re.findall(r"[$£€]\W?000", text)) + ["million"] * len(re.findall(r"[$£€][mM]\b", text))
     powers = {POWERS[word.lower()] for word in words}
@@ -45,9 +56,13 @@ def cells_of(years, rows, power, currency):
         if counts[label.lower()] > 1 or not re.search("[A-Za-z]{3}", label) or re.search(r"\d", label):
             continue
         for column, year in years.items():
-            if column < len(row) and (read := amount(row[column])) and read[0]:
-                money = not read[1] and not NOT_MONEY.search(label)
-                cells.append(Cell(label, year, read[0], currency * money, power if money else None, read[1]))
+            read = amount(row[column]) if column < len(row) else None
+            if not read or not read.value:
+                continue
+            if read.percent or NOT_MONEY.search(label):
+                cells.append(Cell(label, year, read.value, "", None, read.percent))
+            else:
+                cells.append(Cell(label, year, read.value, currency, power, percent=False))
     return cells
 
 
@@ -65,23 +80,30 @@ def tatqa_source(context):
     return f"{prose}\n\n{table}" if len(prose) % 2 else f"{table}\n\n{prose}"
 
 
+def years_of(row):
+    """The year of each column whose cell in this row names just one."""
+    found = {column: re.findall(r"(?<![\d,.])20[012]\d(?!\d)", cell) for column, cell in enumerate(row) if column}
+    return {column: int(years[0]) for column, years in found.items() if len(years) == 1}
+
+
+def has_subheadings(years, below):
+    """Whether each year spans several columns, which the rows below it name."""
+    if not any(amount(row[column]) for row in below[:3] for column in years):
+        return True
+    return sum(bool(re.search("[A-Za-z]{3}", cell)) and not stated_power(cell) for cell in below[0][1:]) > 1
+
+
 def tatqa_cells(context):
+    """The cells of a table that has one row of years, with one column for each."""
     rows = context["table"]["table"]
-    flat = " ".join(cell for row in rows for cell in row)
-    dated = []
-    for at, row in enumerate(rows):
-        found = {column: re.findall(r"(?<![\d,.])20[012]\d(?!\d)", cell) for column, cell in enumerate(row) if column}
-        years = {column: int(some[0]) for column, some in found.items() if len(some) == 1}
-        dated += [(at, years)] if len(years) > 1 else []
-    if len(dated) != 1 or len(set(dated[0][1].values())) < len(dated[0][1]):
+    dated = [(at, years) for at, years in enumerate(map(years_of, rows)) if len(years) > 1]
+    if len(dated) != 1:
         return []
-    at, years = dated[0]
+    [(at, years)] = dated
     below = rows[at + 1 :]
-    if not any(amount(row[column]) for row in below[:3] for column in years) or any(
-        sum(bool(re.search("[A-Za-z]{3}", cell)) and not stated_power(cell) for cell in row[1:]) > 1
-        for row in below[:1]
-    ):
-        return []  # each year spans several columns
+    if len(set(years.values())) < len(years) or has_subheadings(years, below):
+        return []
+    flat = " ".join(cell for row in rows for cell in row)
     power = stated_power(flat) or stated_power(" ".join(paragraph["text"] for paragraph in context["paragraphs"]))
     return cells_of(years, below, power, only_currency(flat))
 
@@ -89,14 +111,18 @@ def tatqa_cells(context):
 def statement_cells(text):
     """From the bare text of a PDF page that has one line of years, whatever the reader makes of that page."""
     lines = [line.strip() for line in text.splitlines()]
-    dated = [(at, found) for at, line in enumerate(lines) if len(found := re.findall(r"\b20[012]\d\b", line)) > 1]
-    if len(dated) != 1 or len(set(dated[0][1])) < len(dated[0][1]) or not stated_power(text):
+    named = [re.findall(r"\b20[012]\d\b", line) for line in lines]
+    dated = [(at, years) for at, years in enumerate(named) if len(years) > 1]
+    if len(dated) != 1:
         return []
-    at, years = dated[0]
+    [(at, years)] = dated
+    if len(set(years)) < len(years) or not stated_power(text):
+        return []
     rows = []
     for line in lines[at + 1 :]:
         parts = re.sub(r"\$|\s+(?=\))", "", line).split()
-        label, values = " ".join(parts[: -len(years)]), parts[-len(years) :]
+        label = " ".join(parts[: -len(years)])
+        values = parts[-len(years) :]
         if label[:1].isupper() and all(amount(value) or value == "\u2014" for value in values):
             rows.append([label, *values])
     return cells_of(dict(enumerate(map(int, years), 1)), rows, stated_power(text), "$")

@@ -59,62 +59,93 @@ PROFIT = re.compile(r"(?i)^(?:net|operating|gross) (?:income|profit|earnings|\(?
 
 
 def name(cell, random):
+    """The cell's label, perhaps in lower case or by a synonym."""
     label = cell.label if cell.label[:2].isupper() or random.random() < 0.4 else cell.label.lower()
-    for pattern, other in SYNONYMS if random.random() < 0.5 else []:
-        label = re.sub(pattern, other, label, flags=re.IGNORECASE)
+    if random.random() < 0.5:
+        for pattern, other in SYNONYMS:
+            label = re.sub(pattern, other, label, flags=re.IGNORECASE)
     return label
+
+
+def rescaled(cell, random):
+    """The cell's size and its power of ten: as they stand, in the next scale up and perhaps rounded, or in ones."""
+    size = abs(cell.value)
+    style = random.random()
+    if not cell.power:
+        return size, 0
+    if style < 0.4 and size >= 1000 and cell.power < 9:
+        size /= 1000
+        if style < 0.3:
+            size = size.quantize(Decimal(random.choice(["0.1", "0.01"])), ROUND_HALF_UP)
+        return size, cell.power + 3
+    if style > 0.9:
+        return (size * 10**cell.power).quantize(1), 0
+    return size, cell.power
+
+
+def with_wrong_digit(digits, among, random):
+    """The digits with one of the first `among` characters changed."""
+    at = random.choice([at for at in range(among) if digits[at].isdigit()])
+    return digits[:at] + random.choice([digit for digit in "123456789" if digit != digits[at]]) + digits[at + 1 :]
+
+
+def unit_of(cell, power, random):
+    if cell.percent:
+        return random.choice(["%", " percent", " per cent"])
+    unit = random.choice(SUFFIXES[power])
+    return SUFFIXES[power][0] if not cell.currency and len(unit) == 1 else unit  # 3M, with no currency, may be a name
 
 
 def written(cell, random, fault=""):
     """The cell's value in one of the ways that people write it."""
-    value, power = abs(cell.value), cell.power or 0
-    style = random.random()
-    if cell.power and style < 0.4 and value >= 1000 and power < 9:
-        value, power = value / 1000, power + 3
-        if style < 0.3:
-            value = value.quantize(Decimal(random.choice(["0.1", "0.01"])), ROUND_HALF_UP)
-    elif cell.power and style > 0.9:
-        value, power = (value * 10**power).quantize(1), 0
-    digits = f"{value:,f}" if random.random() < 0.9 else f"{value:f}"
+    size, power = rescaled(cell, random)
+    digits = f"{size:,f}" if random.random() < 0.9 else f"{size:f}"
     if fault == "digit":
-        last = len(digits.rstrip("0,")) if not power and cell.power else len(digits)
-        at = random.choice([at for at in range(last) if digits[at].isdigit()])
-        digits = digits[:at] + random.choice([d for d in "123456789" if d != digits[at]]) + digits[at + 1 :]
+        significant = digits.rstrip("0,") if cell.power and not power else digits
+        digits = with_wrong_digit(digits, len(significant), random)
     if fault == "scale":
         power = random.choice([other for other in (3, 6, 9) if other != power])
-    unit = random.choice(["%", " percent", " per cent"]) if cell.percent else random.choice(SUFFIXES[power])
-    if not cell.currency and len(unit) == 1 and not cell.percent:
-        unit = SUFFIXES[power][0]  # 3M, with no currency, may be a name
+    unit = unit_of(cell, power, random)
     if cell.value > 0 or (COST.search(cell.label) and random.random() < 0.5 and not fault):
         return cell.currency + digits + unit
-    forms = ["-{c}{d}{u}", "\u2212{c}{d}{u}", "negative {c}{d}{u}", *(["{c}({d}){u}"] if cell.currency or unit else [])]
+    forms = ["-{c}{d}{u}", "\u2212{c}{d}{u}", "negative {c}{d}{u}"]
+    if cell.currency or unit:
+        forms.append("{c}({d}){u}")
     return random.choice(forms).format(c=cell.currency, d=digits, u=unit)
+
+
+def mistaken_for(cell, others, random):
+    """One of the others that is of the cell's kind and differs from it by more than any rounding, or None."""
+    alike = [one for one in others if (one.percent, one.power) == (cell.percent, cell.power)]
+    different = [one for one in alike if abs(abs(one.value) - abs(cell.value)) > abs(cell.value) / 15]
+    return random.choice(different) if different else None
+
+
+def to_show(cell, fault, years, rows, random):
+    """The cell whose value a claim with this fault shows, or None if it cannot have the fault."""
+    if fault in ("period", "row"):
+        return mistaken_for(cell, years if fault == "period" else rows, random)
+    if fault == "sign":
+        may_be_positive = cell.value < 0 and not PROFIT.search(cell.label)  # as a cost may be stated
+        return None if may_be_positive else replace(cell, value=-cell.value)
+    return None if fault == "scale" and not cell.power else cell
 
 
 def claim(cell, cells, wordings, random, fault=""):
     """A claim about the cell, or None if this kind cannot be made of it."""
     years = [one for one in cells if one.label == cell.label and one.year != cell.year]
     rows = [one for one in cells if one.label != cell.label and one.year == cell.year]
-    shown = cell
-    if fault in ("period", "row"):
-        # The wrong figure must differ from the right one by more than any rounding.
-        pool = years if fault == "period" else rows
-        alike = [one for one in pool if (one.percent, one.power) == (cell.percent, cell.power)]
-        others = [one for one in alike if abs(abs(one.value) - abs(cell.value)) > abs(cell.value) / 15]
-        if not others:
-            return None
-        shown = random.choice(others)
-    elif fault == "sign":
-        if cell.value < 0 and not PROFIT.search(cell.label):
-            return None  # a cost may be stated as a positive amount
-        if cell.value < 0:
-            cell = replace(cell, label=cell.label.split()[0] + " profit")
-        shown = replace(cell, value=-cell.value)
-    elif fault == "scale" and not cell.power:
+    shown = to_show(cell, fault, years, rows, random)
+    if not shown:
         return None
+    if fault == "sign" and cell.value < 0:
+        cell = replace(cell, label=cell.label.split()[0] + " profit")
     usable = [one for one in wordings if (years or "{b}" not in one) and (rows or "{c}" not in one)]
-    other_year, other_row = random.choice(years or [cell]), random.choice(rows or [cell])
-    label, other, style = name(cell, random), name(other_row, random), random.choice(YEARS)
+    other_year = random.choice(years or [cell])
+    other_row = random.choice(rows or [cell])
+    label = name(cell, random)
+    other = name(other_row, random)
+    style = random.choice(YEARS)
     return random.choice(usable).format(
         a=written(shown, random, fault),
         b=written(other_year, random),

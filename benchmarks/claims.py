@@ -33,6 +33,8 @@ STATEMENT = re.compile(r"(?i)consolidated (?:statements? of (?:income|operations
 
 
 def baseline(answer, source):
+    """Whether each of the answer's numbers, but for years and list numbers, is somewhere in the source."""
+
     def numbers(text):
         return {float(one.replace(",", "")) for one in re.findall(r"(?<![A-Za-z\d])\d[\d,]*(?:\.\d+)?", text)}
 
@@ -40,8 +42,12 @@ def baseline(answer, source):
 
 
 class Tally:
+    """Whether the check and the baseline were right about each claim. `show` is a pattern for misses to print."""
+
     def __init__(self, show):
-        self.show, self.rows, self.seconds = show, defaultdict(list), []
+        self.show = show
+        self.rows = defaultdict(list)
+        self.seconds = []
 
     def add(self, group, kind, answer, sources):
         start = time.perf_counter()
@@ -78,10 +84,11 @@ def statement(question, figure):
 
 def about_questions(tally, context, source):
     for question in context["questions"]:
-        answer, scale = question["answer"], question["scale"]
+        answer = question["answer"]
+        scale = question["scale"]
         unit = {"percent": "%", "": ""}.get(scale, f" {scale}")
         if question["answer_type"] == "span" and amount(answer[0]) and not re.fullmatch(r"(19|20)\d\d", answer[0]):
-            figure = answer[0] + unit * ("%" not in answer[0])
+            figure = answer[0] if "%" in answer[0] else answer[0] + unit
             tally.add(
                 "TAT-QA", "true, from its questions", statement(question["question"], figure) + " [S1].", {"S1": source}
             )
@@ -112,17 +119,21 @@ def about_prose(tally, context, source):
 
 
 def statement_pages(paths):
+    """Up to three statements from each filing: the bare text, the text as Roundel reads it, and the cells."""
     import pypdfium2
 
     from roundel.documents.readers import read_page
 
     for path in paths:
-        pdf, found = pypdfium2.PdfDocument(path), 0
+        pdf = pypdfium2.PdfDocument(path)
+        found = 0
         for at in range(len(pdf) // 5, min(len(pdf), 140)):
             text = pdf[at].get_textpage().get_text_range()
-            if STATEMENT.search(text[:300]) and len(cells := statement_cells(text)) > 15:
+            cells = statement_cells(text) if STATEMENT.search(text[:300]) else []
+            if len(cells) > 15:
                 yield text, read_page(path, at + 1).text, cells
-                if (found := found + 1) == 3:
+                found += 1
+                if found == 3:
                     break
 
 
@@ -131,7 +142,7 @@ def speed(sources):
     seconds = []
     for at in range(0, len(sources) - 2, 3):
         fresh = {f"S{n + 1}": f"{sources[(at + n) % len(sources)][0]}\n{' ' * at}" for n in range(48)}
-        claims = (claim(sources[at + n][1][0], sources[at + n][1], TUNING, Random(at)) for n in range(3))
+        claims = (claim(cells[0], cells, TUNING, Random(at)) for _, cells in sources[at : at + 3])
         answer = "\n\n".join(text.replace("S1", f"S{n + 1}") for n, text in enumerate(claims))
         start = time.perf_counter()
         check_figures(answer, fresh)
@@ -150,21 +161,26 @@ def main():
     parser.add_argument("--show", help="print the misses of the kinds that match this pattern")
     parser.add_argument("--no-pdf", action="store_true")
     options = parser.parse_args()
-    tally, random, pages = Tally(options.show), Random(1), []
+    tally = Tally(options.show)
+    random = Random(1)
+    pages = []
     wordings = {"true": TUNING} | ({} if options.tuning else {"true, held-out wordings": HELD_OUT})
-    contexts = json.loads((DATA / "tatqa" / "tatqa_dataset_dev.json").read_text())[not options.tuning :: 2]
+    contexts = json.loads((DATA / "tatqa" / "tatqa_dataset_dev.json").read_text())
+    contexts = contexts[::2] if options.tuning else contexts[1::2]
     for context in contexts:
-        source, cells = tatqa_source(context), tatqa_cells(context)
+        source = tatqa_source(context)
+        cells = tatqa_cells(context)
         about_cells(tally, "TAT-QA", source, cells, wordings, random, 14)
         about_questions(tally, context, source)
         about_prose(tally, context, source)
-        pages += [(source, cells)] if cells else []
+        if cells:
+            pages.append((source, cells))
     print(f"{len(pages)} of {len(contexts)} contexts have cells to make claims about.")
     if not options.no_pdf:
-        paths, pages = sorted((DATA / "financebench" / "pdfs").glob("*10K.pdf")), []
-        for bare, read, cells in statement_pages(
-            paths[: len(paths) // 2] if options.tuning else paths[len(paths) // 2 :]
-        ):
+        paths = sorted((DATA / "financebench" / "pdfs").glob("*10K.pdf"))
+        half = len(paths) // 2
+        pages = []
+        for bare, read, cells in statement_pages(paths[:half] if options.tuning else paths[half:]):
             about_cells(tally, "PDF reader", read, cells, wordings, random, 14)
             about_cells(tally, "PDF bare text", bare, cells, wordings, random, 7)
             pages.append((read, cells))

@@ -5,6 +5,7 @@ The data is looked for in ROUNDEL_TEST_DATA/financebench. Its questions and gold
 
 import argparse
 import json
+import math
 import os
 import re
 import resource
@@ -12,6 +13,7 @@ import shutil
 import sqlite3
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -26,19 +28,28 @@ def timed(action):
     return action(), time.perf_counter() - began
 
 
+def gold_rank(question, search):
+    """The place, from 1, of the first page found that holds the answer."""
+    gold = {(question["file"], page) for page in question["pages"]}
+    return next((n for n, found in enumerate(search(question["question"]), 1) if found in gold), math.inf)
+
+
 def score(label, search):
-    ranks = []
-    for q in QUESTIONS:
-        found = search(q["question"])
-        ranks.append(
-            next((n for n, (file, page) in enumerate(found, 1) if file == q["file"] and page in q["pages"]), 99)
-        )
-    print(
-        f"| {label} |",
-        " | ".join(f"{sum(rank <= k for rank in ranks) / len(ranks):.0%}" for k in (1, 5, 10)),
-        "|",
-        flush=True,
-    )
+    ranks = [gold_rank(question, search) for question in QUESTIONS]
+    recalls = (f"{sum(rank <= top for rank in ranks) / len(ranks):.0%}" for top in (1, 5, 10))
+    print(f"| {label} | {' | '.join(recalls)} |", flush=True)
+
+
+def without_company_or_year(question):
+    """A question for which a search must look at every document."""
+    return re.sub(r"\S*[A-Z\d]\S*", "", question) + " total"
+
+
+def search_times(collection, questions):
+    """The seconds that each search takes the second time, when the caches are warm."""
+    for question in questions:
+        collection.search(question)
+    return [timed(partial(collection.search, question))[1] for question in questions]
 
 
 def bm25(collection):
@@ -63,7 +74,8 @@ def main():
     parser.add_argument("--store", help="the URL of an empty PostgreSQL database, in place of SQLite")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        files, collection = Path(name) / "files", Collection(folder=Path(name) / "index", store=options.store)
+        files = Path(name) / "files"
+        collection = Collection(folder=Path(name) / "index", store=options.store)
         shutil.copytree(DATA / "pdfs", files, copy_function=shutil.copyfile)
         files.chmod(0o700)
         added, reading = timed(lambda: collection.add(files, embed=False))
@@ -77,24 +89,20 @@ def main():
         score("Roundel, by keyword alone", ours)
         _, embedding = timed(lambda: collection.add(files))
         score("Roundel", ours)
-        peak = [resource.getrusage(who).ru_maxrss / 1024 for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+        peak, in_reader = (
+            resource.getrusage(who).ru_maxrss / 1024 for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+        )
         print(
             f"\n{pages:,} pages: {pages / reading:.0f} a second to keywords, {pages / (reading + embedding):.0f} in all"
         )
-        print(f"Peak memory: {peak[0]:.0f} MB, and {peak[1]:.0f} MB in a reader")
+        print(f"Peak memory: {peak:.0f} MB, and {in_reader:.0f} MB in a reader")
         print(f"Adding them again: {timed(lambda: collection.add(files))[1]:.3f} s")
         for copy in range(1, options.copies):
             for path in (DATA / "pdfs").iterdir():
                 (files / f"{path.stem} copy {copy}.pdf").write_bytes(path.read_bytes() + b"\n%" + b"x" * copy)
         collection.add(files)
-        # Without a company or a year, a search must look at every document.
-        for label, change in {
-            "as asked": str,
-            "with no company or year": lambda q: re.sub(r"\S*[A-Z\d]\S*", "", q) + " total",
-        }.items():
-            times = [
-                timed(lambda q=q, change=change: collection.search(change(q["question"])))[1] for q in QUESTIONS * 2
-            ][len(QUESTIONS) :]
+        for label, change in {"as asked": str, "with no company or year": without_company_or_year}.items():
+            times = search_times(collection, [change(question["question"]) for question in QUESTIONS])
             took = f"{median(times) * 1000:.0f} ms, at most {max(times) * 1000:.0f}"
             print(f"A search of {pages * options.copies:,} pages, {label}: {took}")
 
