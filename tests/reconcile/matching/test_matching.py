@@ -171,6 +171,44 @@ CASES = {
         ["2 120 Acme | INV-1001", "29 120 Acme | INV-1001"],
         {"B1 C1": NAME, "C2": "duplicate?"},
     ),
+    "initials": (["3 -9 ABC"], ["2 -9 Able Baker Cole"], {"B1 C1": NAME}),
+    "a slip in a long word": (["3 -9 NORTHWEY FREIGHT"], ["2 -9 Northway Freight"], {"B1 C1": NAME}),
+    "a year is no reference": (["9 80 ACME 2026"], ["9 80 Birch 2026"], {"B1 C1": "conflicting payees?"}),
+    "a short number needs the texts to fit": (
+        ["3 9 ACME 123", "3 8 ZED 456"],
+        ["2 9 Acme 123", "2 8 Birch 456"],
+        {"B1 C1": "reference", "B2 C2": "conflicting payees?"},
+    ),
+    "like names, each spelt one way": (
+        ["3 -9 SMITH", "3 -9 SMITH JONES"],
+        ["2 -9 Smith", "2 -9 Smith Jones"],
+        {"B1 C1": NAME, "B2 C2": NAME},
+    ),
+    "one pair settled leaves another": (
+        ["3 -9 ACME", "18 -9 ACME"],
+        ["2 -9 Acme", "8 -9 Acme"],
+        {"B1 C1": NAME, "B2 C2": NAME},
+    ),
+    "too many to pair by date": (
+        ["3 -9 ACME"] * 61,
+        ["2 -9 Acme"] * 61,
+        {" ".join(sorted(f"{side}{n}" for side in "BC" for n in range(1, 62))): "tie?"},
+    ),
+    "a return that names nobody": (["3 -70 ACME", "4 70 UNPAID"], [], {"B1 B2": "reversal"}),
+    "a return of one of two": (["3 -70 ACME", "3 -70 BIRCH", "4 70 UNPAID"], [], {}),
+    "opposites that say nothing": (["3 -70 ACME", "4 70 ACME"], [], {"B1 B2": "reversal?"}),
+    "one number, other amounts": (["3 700 ACME INV-1001"], ["2 400 Acme | INV-1001"], {"B1 C1": "different amounts?"}),
+    "one payee, other amounts": (["3 700 ACME"], ["2 400 Acme"], {}),
+    "two totals for one batch": (
+        ["9 30 DEPOSIT", "10 30 DEPOSIT"],
+        ["8 10 Acme", "8 20 Birch"],
+        {"B1 C1 C2": "batch?"},
+    ),
+    "some of a busy payee's day": (
+        ["9 357.85 ACME"],
+        ["8 112.40 Acme", "8 245.45 Acme", "8 98.13 Acme", *(f"20 {n}.{n} Acme" for n in range(20, 50))],
+        {"B1 C1 C2": "batch"},
+    ),
 }
 
 
@@ -190,6 +228,16 @@ def test_a_busy_payee_is_held_to_its_own_pace():
     assert others(["14 500 ZED"], ["13 500 Zed", "12 500 Zed"]) == {"B1 C1 C2": "tie?"}
     assert others(["14 500 ACME"], ["22 500 Acme", "28 500 Birch"]) == {"B1 C1": "dates apart?"}
     assert others(["14 500 ZED"], ["22 500 Zed"]) == {"B1 C1": NAME}
+
+
+def test_a_transfer_is_not_taken_for_a_cheque_of_a_common_amount():
+    sure_bank = ["9 -50 CHEQUE 004183", *(f"3 {n}.17 ACME" for n in range(1, 41))]
+    sure_book = ["2 -50 Acme | 004183", *(f"2 {n}.17 Acme" for n in range(1, 41))]
+    bank = ["9 -80 BACS BIRCH", *sure_bank]
+    book = ["8 -80 Birch | 004184", *sure_book]
+    assert found(month_of(bank, book))["B1 C1"] == NAME
+    common = [f"28 -80 Supplier {n}" for n in range(1, 10)]
+    assert found(month_of(bank, book + common))["B1 C1"] == "cheque or transfer?"
 
 
 def test_a_quoted_return_is_not_taken_for_a_payment_of_a_common_amount():
