@@ -53,9 +53,11 @@ def open_gateway(
 @log_option
 def serve(port: int | None, host: str | None, log: str, **given: Any) -> None:
     """Run the gateway: channels, schedules, the HTTP API and the console."""
-    gateway = _with_logs(log, given)
-    config = gateway.config
-    config.port, config.host = config.port if port is None else port, host or config.host
+    gateway = _open_with_logs(log, given)
+    if port is not None:
+        gateway.config.port = port
+    if host:
+        gateway.config.host = host
 
     def ready(address: str) -> None:
         if sys.stderr.isatty():  # elsewhere this is a log, which must have no token in it
@@ -74,7 +76,7 @@ def serve(port: int | None, host: str | None, log: str, **given: Any) -> None:
 @log_option
 def worker(log: str, **given: Any) -> None:
     """Add capacity to a gateway on PostgreSQL: all that `serve` does, but for HTTP."""
-    gateway = _with_logs(log, given)
+    gateway = _open_with_logs(log, given)
     if not gateway.db.is_shared:
         raise UsageError("Workers share a PostgreSQL store. Set ROUNDEL_STORE to its URL, or just run: roundel serve")
     with needs_extra("gateway"):
@@ -83,7 +85,7 @@ def worker(log: str, **given: Any) -> None:
     server.serve(gateway, lambda _: _log("The worker is ready."), http=False)
 
 
-def _with_logs(level: str, given: dict[str, Any]) -> "Gateway":
+def _open_with_logs(level: str, given: dict[str, Any]) -> "Gateway":
     with needs_extra("gateway"):
         from roundel.gateway.admin.logs import start_logging
 
@@ -125,8 +127,9 @@ def doctor(as_json: bool, **given: Any) -> int:
     findings = examine(lambda: open_gateway(**given))
     if as_json:
         print_json(findings)
-    for each in () if as_json else findings:
-        say(f"{'ok  ' if each.ok else 'FAIL'} {each.what}: {each.detail}", fg=None if each.ok else "red")
+    else:
+        for each in findings:
+            say(f"{'ok  ' if each.ok else 'FAIL'} {each.what}: {each.detail}", fg=None if each.ok else "red")
     return 0 if all(each.ok for each in findings) else EXIT_ERROR
 
 
@@ -148,7 +151,8 @@ def route(account: str, sender: str, group: str, thread: str, guild: str, as_jso
     if account in gateway.channels:
         sender = gateway.channels.sender(f"{account}:{sender}", "That").partition(":")[2]
     inbound = Inbound("", sender, "", Address(account, group or sender, thread), group=bool(group), guild=guild)
-    found, channel = gateway.route(inbound), gateway.channels.get(account)
+    found = gateway.route(inbound)
+    channel = gateway.channels.get(account)
     person = gateway.people.admit(channel, inbound) if channel else gateway.people.named(sender)
     facts = {
         "agent": found.agent,

@@ -11,6 +11,7 @@ from roundel.cli.agents import options
 from roundel.cli.gateway import gateway_options, open_gateway
 from roundel.cli.output import json_option, one_line, print_json, print_table, say, warn
 
+CELL_CHARACTERS = 70
 listing_options = options(gateway_options, json_option)
 
 
@@ -18,7 +19,7 @@ def _show(head: Sequence[str], rows: Sequence[Sequence[object]], as_json: bool, 
     if as_json:
         print_json([dict(zip(head, row, strict=True)) for row in rows])
     elif rows:
-        print_table(head, [[one_line(str(cell), 70) for cell in row] for row in rows])
+        print_table(head, [[one_line(str(cell), CELL_CHARACTERS) for cell in row] for row in rows])
     else:
         say(empty)
 
@@ -45,7 +46,10 @@ def add_job(name: str, config: str | None, store: str | None, as_json: bool, **e
     from roundel.gateway.config import JobEntry
 
     job = gateway.schedule.create(name, JobEntry(**entry))
-    print_json({"name": job.name, "due": job.due}) if as_json else say(f"{job.name} is next due on {job.next}.")
+    if as_json:
+        print_json({"name": job.name, "due": job.due})
+    else:
+        say(f"{job.name} is next due on {job.next}.")
 
 
 @cron.command("list")
@@ -63,25 +67,46 @@ def list_jobs(as_json: bool, **given: Any) -> None:
 def show_firings(name: str, as_json: bool, **given: Any) -> None:
     """A job's latest runs and skips."""
     gateway = open_gateway(**given)
-    from roundel.gateway.times import shown
+    from roundel.gateway.times import format_time
 
-    rows = [(shown(due, gateway.zone), outcome) for due, outcome in gateway.schedule.firings(name)]
+    rows = [(format_time(due, gateway.zone), outcome) for due, outcome in gateway.schedule.firings(name)]
     _show(["due", "outcome"], rows, as_json, "It has not run yet.")
 
 
-def _job_command(name: str, meaning: str, method: str, *arguments: bool) -> None:
-    @cron.command(name, help=meaning)
-    @click.argument("job")
-    @gateway_options
-    def change(job: str, **given: Any) -> None:
-        getattr(open_gateway(**given).schedule, method)(job, *arguments)
-        say("Done.")
+@cron.command("run")
+@click.argument("job")
+@gateway_options
+def run_job(job: str, **given: Any) -> None:
+    """Run a job now, or when the gateway next starts."""
+    open_gateway(**given).schedule.run_now(job)
+    say("Done.")
 
 
-_job_command("run", "Run a job now, or when the gateway next starts.", "run_now")
-_job_command("pause", "Switch a job off.", "switch", False)
-_job_command("resume", "Switch on a job that was paused, or that failed too often.", "switch", True)
-_job_command("remove", "Delete a job.", "remove")
+@cron.command("pause")
+@click.argument("job")
+@gateway_options
+def pause_job(job: str, **given: Any) -> None:
+    """Switch a job off."""
+    open_gateway(**given).schedule.switch(job, on=False)
+    say("Done.")
+
+
+@cron.command("resume")
+@click.argument("job")
+@gateway_options
+def resume_job(job: str, **given: Any) -> None:
+    """Switch on a job that was paused, or that failed too often."""
+    open_gateway(**given).schedule.switch(job, on=True)
+    say("Done.")
+
+
+@cron.command("remove")
+@click.argument("job")
+@gateway_options
+def remove_job(job: str, **given: Any) -> None:
+    """Delete a job."""
+    open_gateway(**given).schedule.remove(job)
+    say("Done.")
 
 
 @click.group()
@@ -142,8 +167,12 @@ def add_person(name: str, role: Any, collections: tuple[str, ...], as_json: bool
     """Print a new token for NAME, in the place of any that they had. It cannot be shown again."""
     known = open_gateway(**given).people
     before = known.named(known.spelt(name))
-    token = known.issue(name, role := role or before.role, collections or before.collections)
-    print_json({"name": name, "role": role, "token": token}) if as_json else say(token)
+    role = role or before.role
+    token = known.issue(name, role, collections or before.collections)
+    if as_json:
+        print_json({"name": name, "role": role, "token": token})
+    else:
+        say(token)
 
 
 @people.command("list")
@@ -176,7 +205,10 @@ def erase(who: str, as_json: bool, **given: Any) -> None:
 
     gateway = open_gateway(**given)
     counts = retention.erase(gateway, who)
-    print_json(counts) if as_json else say(f"Erased: {', '.join(f'{kind} {n:,}' for kind, n in counts.items())}.")
+    if as_json:
+        print_json(counts)
+    else:
+        say(f"Erased: {', '.join(f'{kind} {n:,}' for kind, n in counts.items())}.")
     try:
         gateway.people.require_unlisted(who if ":" in who else gateway.people.spelt(who))
     except UsageError as error:
@@ -188,37 +220,43 @@ def db() -> None:
     """Upgrade, copy and back up the store."""
 
 
-def _moving(config: str | None, store: str | None) -> tuple[Any, str]:
+def _find_store(config: str | None, store: str | None) -> str:
+    """Where the store is. No gateway is opened, since the store may be in a format that it would refuse."""
     require_extra("gateway", "cronsim")
-    from roundel.gateway.admin import backup as moving
     from roundel.gateway.config import find_config, place_of, read_config
 
     path = find_config(config)
-    return moving, place_of(read_config(path), path, store)
+    return place_of(read_config(path), path, store)
 
 
-@db.command()
+@db.command("upgrade")
 @listing_options
-def upgrade(as_json: bool, **given: Any) -> None:
+def upgrade_store(as_json: bool, **given: Any) -> None:
     """Bring the store's tables to this release's formats. Stop the older workers first."""
-    moving, place = _moving(**given)
-    _show(["part", "format"], moving.upgrade(place), as_json, "")
+    place = _find_store(**given)
+    from roundel.gateway.admin.backup import upgrade
+
+    _show(["part", "format"], upgrade(place), as_json, "")
 
 
-@db.command()
+@db.command("copy")
 @click.argument("url")
 @listing_options
-def copy(url: str, as_json: bool, **given: Any) -> None:
+def copy_store(url: str, as_json: bool, **given: Any) -> None:
     """Copy the SQLite store, and the home's documents, to an empty PostgreSQL database. All of it, or nothing."""
-    moving, place = _moving(**given)
-    _show(["table", "rows"], list(moving.copy(place, url).items()), as_json, "")
+    place = _find_store(**given)
+    from roundel.gateway.admin.backup import copy
+
+    _show(["table", "rows"], list(copy(place, url).items()), as_json, "")
 
 
-@db.command()
+@db.command("backup")
 @click.argument("file")
 @gateway_options
-def backup(file: str, **given: Any) -> None:
+def back_up_store(file: str, **given: Any) -> None:
     """Write a consistent copy of the SQLite store, even while it is in use."""
-    moving, place = _moving(**given)
-    moving.backup(place, file)
+    place = _find_store(**given)
+    from roundel.gateway.admin.backup import backup
+
+    backup(place, file)
     say(f"Wrote {file}.")

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from roundel.base.extras import lazy_exports
+from roundel.extend import lazy_exports
 
 if TYPE_CHECKING:
     from roundel.gateway.channel import Address, Channel, Inbound, Port, Rejected, Settings, TryLater

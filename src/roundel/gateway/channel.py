@@ -6,7 +6,7 @@ from typing import ClassVar, Protocol
 
 from msgspec import Struct
 
-from roundel.base.errors import RoundelError
+from roundel import RoundelError
 
 
 class Address(Struct, frozen=True, omit_defaults=True):
@@ -89,7 +89,8 @@ class Channel(ABC):
     retries: ClassVar[bool] = False  # whether its sender can be told to send a message again later
 
     def __init__(self, name: str, settings: Settings) -> None:
-        self.name, self.settings = name, settings
+        self.name = name
+        self.settings = settings
         self.answers = True  # if it cannot send, replies go to the owner
 
     @abstractmethod

@@ -7,15 +7,16 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from roundel.base.errors import UsageError, nearest
-from roundel.base.home import home
+from roundel import UsageError
 from roundel.base.text import hide_if_key
 from roundel.config.agents import AgentFile
 from roundel.config.reading import convert, expand, read_text
+from roundel.extend import home, nearest
 from roundel.gateway.times import hours_of, seconds_of, zone_of
 from roundel.models.http import is_loopback
 
 FILE = "roundel.toml"
+MIN_PUBLIC_TOKEN = 16  # characters, for a gateway that other machines can reach
 Count = Annotated[int, Meta(ge=1)]
 Scope = Literal["main", "per-peer", "per-channel-peer", "per-account-channel-peer"]
 Busy = Literal["follow", "steer", "collect", "interrupt"]
@@ -58,6 +59,8 @@ class Widths(Struct):
 
 
 class Caps(Struct):
+    """Limits on what is taken in."""
+
     queue: Count = 100  # messages that may wait in one session
     total_queue: Count = 20_000
     # These three are for each sender but the owner.
@@ -118,41 +121,58 @@ class Config(Struct):
 
 def find_config(path: str | os.PathLike[str] | None = None) -> Path | None:
     """The one that is named, or else the one in the home. A file in the working folder could be anyone's."""
-    named = path or os.environ.get("ROUNDEL_CONFIG")
-    return Path(named).expanduser().absolute() if named else home() / FILE if (home() / FILE).exists() else None
+    if named := path or os.environ.get("ROUNDEL_CONFIG"):
+        return Path(named).expanduser().absolute()
+    in_home = home() / FILE
+    return in_home if in_home.exists() else None
 
 
 def read_config(path: Path | None, given: dict[str, Any] | None = None) -> Config:
+    """The settings that are `given`, or else those in the file, or else the defaults."""
     where = path or Path("The config")
-    try:
-        data = given if given is not None else tomllib.loads(read_text(path)) if path else {}
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid TOML: {error}.") from None
-    for job in data["jobs"].values() if isinstance(data.get("jobs"), dict) else ():
-        if isinstance(job, dict) and "at" in job:  # TOML has dates of its own
-            job["at"] = str(job["at"])
+    data = _read_toml(path) if given is None else given
+    if isinstance(data.get("jobs"), dict):
+        for job in data["jobs"].values():
+            if isinstance(job, dict) and "at" in job:  # TOML has dates of its own
+                job["at"] = str(job["at"])
     config = convert(data, Config, where)
-    config.token = os.environ.get("ROUNDEL_TOKEN", "").strip() or secret("token", config.token, where)
+    config.token = os.environ.get("ROUNDEL_TOKEN", "").strip() or expand_secret("token", config.token, where)
     config.store = expand(config.store, where)
     try:
-        zone_of(config.timezone), hours_of(config.heartbeat.hours), seconds_of(config.delivery.expire)
-        config.heartbeat.every == "off" or seconds_of(config.heartbeat.every)
+        _check_times(config)
     except UsageError as error:
         raise UsageError(f"{where}: {error}") from None
     return config
 
 
-def secret(name: str, value: Any, path: Path) -> Any:
+def _read_toml(path: Path | None) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path)) if path else {}
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid TOML: {error}.") from None
+
+
+def _check_times(config: Config) -> None:
+    """Each of these raises if it cannot read its setting."""
+    zone_of(config.timezone)
+    hours_of(config.heartbeat.hours)
+    seconds_of(config.delivery.expire)
+    if config.heartbeat.every != "off":
+        seconds_of(config.heartbeat.every)
+
+
+def expand_secret(name: str, value: Any, path: Path) -> Any:
     """A value with its `${VARIABLES}` filled in. If it is a key, no prompt, journal or log will show it."""
     if isinstance(value, list):
-        return [secret(name, each, path) for each in value]
+        return [expand_secret(name, each, path) for each in value]
     if isinstance(value, str):
-        hide_if_key(name, value := expand(value, path))
+        value = expand(value, path)
+        hide_if_key(name, value)
     return value
 
 
 def require_known(name: str, known: list[str], what: str, place: str) -> str:
-    """Gives the name as it is spelt there."""
+    """The name as `known` spells it. Raises an error that begins with `place` if it is not there."""
     if name in known:
         return name
     if same := [each for each in known if each.casefold() == name.strip().casefold()]:
@@ -162,18 +182,22 @@ def require_known(name: str, known: list[str], what: str, place: str) -> str:
 
 
 def check_bind(config: Config) -> None:
-    if not is_loopback(f"//[{config.host}]" if ":" in config.host else f"//{config.host}") and len(config.token) < 16:
+    """Refuse to listen beyond this machine without a token that the owner chose."""
+    host = f"[{config.host}]" if ":" in config.host else config.host
+    if not is_loopback(f"//{host}") and len(config.token) < MIN_PUBLIC_TOKEN:
         raise UsageError(
             f"Listening on {config.host or 'every address'} lets other machines in, so it needs a token of your own, "
-            "of 16 characters or more. Set ROUNDEL_TOKEN, to the output of: openssl rand -hex 32"
+            f"of {MIN_PUBLIC_TOKEN} characters or more. Set ROUNDEL_TOKEN, to the output of: openssl rand -hex 32"
         )
 
 
 def place_of(config: Config, path: Path | None, given: str | os.PathLike[str] | None) -> str:
     """The store: the one that is given, or else `ROUNDEL_STORE`, the config's, or the home's."""
     place = os.fspath(given or os.environ.get("ROUNDEL_STORE", ""))
-    if not place and (named := config.store):
-        place = named if ":" in named else str((path.parent if path else home()) / os.path.expanduser(named))
+    if not place and config.store:
+        folder = path.parent if path else home()
+        is_url = ":" in config.store
+        place = config.store if is_url else str(folder / os.path.expanduser(config.store))
     if place.startswith("jsonl:"):
         raise UsageError("The gateway needs a database. Give it a SQLite file or a postgresql:// URL as its store.")
     return place or str(home() / "sessions.db")

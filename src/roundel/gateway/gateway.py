@@ -28,7 +28,7 @@ from roundel.gateway.db import tables
 from roundel.gateway.db.store import GatewayStore
 from roundel.gateway.lanes.lanes import Lanes
 from roundel.gateway.message import HTTP, NOTICES, Message
-from roundel.gateway.routing import Route, route
+from roundel.gateway.routing import Route, Router
 from roundel.gateway.schedule.reminders import Reminders
 from roundel.gateway.schedule.schedule import Schedule
 from roundel.gateway.state import outbox, retention
@@ -86,6 +86,9 @@ class Gateway:
         self.sessions, self.facts = Sessions(self.store), tables.Facts(self.db)
         self.channels = Channels(self, {channel.name: channel for channel in channels or ()})
         self.agents = Agents(self, {"main": agents} if isinstance(agents, Agent) else agents or {}, model)
+        self.router = Router(
+            self.config.bindings, self.agents.default, self.config.routing.dm_scope, self.channels.kind
+        )
         self.people, self.spending, self.memory = People(self), Spending(self), Memory(self)
         self.inbox, self.outbox, self.intake, self.turns = Inbox(self), outbox.Outbox(self), Intake(self), Turns(self)
         self.schedule = Schedule(self)
@@ -143,8 +146,7 @@ class Gateway:
         return collection_names(self.place)
 
     def route(self, message: Inbound) -> Route:
-        routing, kind = self.config.routing, self.channels.kind(message.address.account)
-        return route(message, kind, self.config.bindings, self.agents.default, routing.dm_scope)
+        return self.router.route(message)
 
     def address_of(self, person: str) -> Address | None:
         keys = [key.split(":", 1) for key in self.people.senders_of(person)]

@@ -1,20 +1,35 @@
 """What waits in the inbox, whether it came from a channel, the API or a schedule."""
 
 import re
+from enum import StrEnum
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
-from roundel.base.messages import Reply, ToolResult, User
+from roundel import Reply, ToolResult, User
+from roundel.extend import entries
 from roundel.gateway.channel import Address
-from roundel.journal.entries import Decided
 
 HTTP = "http"  # the account of whatever comes by the API; its chats are sessions
-OWN = "agent:"  # how the ids of the sessions that the gateway names begin
+SESSION_PREFIX = "agent:"  # how the ids of the sessions that the gateway names begin
 NOTICES = "agent:notices"  # where the owner is told things while no channel knows them
+HEARTBEAT_PREFIX = "heartbeat:"  # how the name of an agent's heartbeat job begins
+# An outcome's stops, besides those of a run.
+COMMAND_STOP = "command"
+ERROR_STOP = "error"
+MAX_COMMAND_CHARACTERS = 2000  # a longer text is an ordinary message, whatever it begins with
 _WITH_WORDS = r"(start|approve|deny|answer|pair)(?:\s+(\S+)\s*(.*?))?"
 COMMAND = re.compile(rf"\s*/(?:(new|stop|status|help)|{_WITH_WORDS})\s*", re.I | re.S)
+
+
+class Lane(StrEnum):
+    """A kind of work. Each has its own width in the config, so that none takes another's place."""
+
+    main = "main"
+    cron = "cron"
+    heartbeat = "heartbeat"
+    delivery = "delivery"
 
 
 class Sent(Struct, frozen=True):
@@ -42,28 +57,32 @@ class Message(Struct, frozen=True, omit_defaults=True):
     files: tuple[Sent, ...] = ()
     history: tuple[User | Reply | ToolResult, ...] = ()
     live: bool = False  # someone wants to watch its run
-    decision: Decided | None = None
+    decision: entries.Decided | None = None
     job: str = ""
     due: float = 0
     origin: str = ""  # for a job: the session of the chat that gets its message
 
     @property
-    def lane(self) -> str:
-        return "main" if not self.job else "heartbeat" if self.job.startswith("heartbeat:") else "cron"
+    def lane(self) -> Lane:
+        if not self.job:
+            return Lane.main
+        return Lane.heartbeat if self.job.startswith(HEARTBEAT_PREFIX) else Lane.cron
 
     @property
     def spender(self) -> str:
-        return self.job if self.lane == "heartbeat" else self.person
+        """Whose daily tokens it spends: its person's, or the heartbeat's own."""
+        return self.job if self.lane is Lane.heartbeat else self.person
 
 
 class Outcome(Struct, frozen=True):
-    """How a message was answered. `stop` is a run's stop, or `error`, or `command`."""
+    """How a message was answered. `stop` is a run's stop, `ERROR_STOP` or `COMMAND_STOP`."""
 
     text: str
     stop: str
 
 
-def to_text(value: object) -> str:
+def encode(value: object) -> str:
+    """The JSON in which a table keeps a value."""
     return msgspec.json.encode(value).decode()
 
 

@@ -1,5 +1,7 @@
 """Which agent gets a message, and in which session."""
 
+from collections.abc import Callable
+from typing import NamedTuple
 from urllib.parse import quote
 
 from msgspec import Struct
@@ -8,9 +10,11 @@ from msgspec.structs import replace
 from roundel.base.text import digest
 from roundel.gateway.channel import Inbound
 from roundel.gateway.config import Binding, Scope
-from roundel.gateway.message import OWN
+from roundel.gateway.message import SESSION_PREFIX
 
-TIERS = ("peer", "guild", "team", "account", "channel")
+TIERS = ("peer", "guild", "team", "account", "channel")  # a binding's keys, the most specific first
+SHARED_SCOPES = ("main", "per-peer")  # in these, direct messages from different people can meet in one session
+LONGEST_PART = 64  # of a session's id; a longer part is cut, and ends in its digest
 
 
 class Route(Struct, frozen=True):
@@ -19,47 +23,85 @@ class Route(Struct, frozen=True):
     shared: bool  # whether several people can be in that session
     why: str
     room: str  # the session without its thread: a group's memories and schedules belong to that
-    is_bound: bool
+    is_bound: bool  # whether a binding that has a key chose the agent
 
 
-def route(message: Inbound, channel: str, bindings: list[Binding], default: str, scope: Scope) -> Route:
-    """The binding that names the most specific thing wins; then the one that names more; then the first."""
-    address = message.address
-    peers = (address.chat, address.thread) if message.group else (message.sender,)
-    facts = {"peer": peers, "guild": (message.guild,), "team": (message.guild,)}
-    facts |= {"account": (address.account,), "channel": (channel,)}
-    fitting = [
-        (tuple(tier in named for tier in TIERS), -number, named, binding)
-        for number, binding in enumerate(bindings, 1)
-        for named in [{tier: str(getattr(binding, tier)) for tier in TIERS if getattr(binding, tier)}]
-        if all(value in facts[tier] for tier, value in named.items())
-    ]
-    agent, why = default, "No binding fits, so it goes to the default agent."
-    if fitting:
-        _, number, named, binding = max(fitting, key=lambda each: each[:2])
-        keys = ", ".join(f"{tier} = {value}" for tier, value in named.items()) or "default"
-        agent, why = binding.agent, f"Binding {-number} ({keys}) is the most specific of the {len(fitting)} that fit."
-    unthreaded = replace(message, address=replace(address, thread=""))
-    session, room = (session_key(agent, channel, each, scope) for each in (message, unthreaded))
-    return Route(agent, session, message.group or scope in ("main", "per-peer"), why, room, bool(fitting and named))
+class _Fit(NamedTuple):
+    """A binding that fits a message."""
+
+    number: int  # its place in the config, from 1
+    agent: str
+    conditions: dict[str, str]
+
+    def rank(self) -> tuple[list[bool], int]:
+        """The binding that names the most specific thing wins; then the one that names more; then the first."""
+        return [tier in self.conditions for tier in TIERS], -self.number
 
 
-def session_key(agent: str, channel: str, message: Inbound, scope: Scope) -> str:
-    address = message.address
-    parts = {
-        "main": ["main"],
-        "per-peer": ["direct", message.sender],
-        "per-channel-peer": [channel, "direct", message.sender],
-        "per-account-channel-peer": [channel, address.account, "direct", message.sender],
-    }[scope]
-    if message.group:
-        parts = [channel, address.account, "group", address.chat]
-    if address.thread and (message.group or scope != "main"):
-        parts += ["thread", address.thread]
-    return key_of(agent, *parts)
+class Router:
+    def __init__(self, bindings: list[Binding], default: str, scope: Scope, kind_of: Callable[[str], str]) -> None:
+        """`kind_of` gives an account's kind of channel."""
+        self._bindings = bindings
+        self._default = default
+        self._scope = scope
+        self._kind_of = kind_of
+
+    def route(self, message: Inbound) -> Route:
+        channel = self._kind_of(message.address.account)
+        if fits := self._fits(message, channel):
+            best = max(fits, key=_Fit.rank)
+            keys = ", ".join(f"{tier} = {value}" for tier, value in best.conditions.items()) or "default"
+            agent = best.agent
+            why = f"Binding {best.number} ({keys}) is the most specific of the {len(fits)} that fit."
+            is_bound = bool(best.conditions)
+        else:
+            agent = self._default
+            why = "No binding fits, so it goes to the default agent."
+            is_bound = False
+        unthreaded = replace(message, address=replace(message.address, thread=""))
+        return Route(
+            agent,
+            session=self._session(agent, channel, message),
+            shared=message.group or self._scope in SHARED_SCOPES,
+            why=why,
+            room=self._session(agent, channel, unthreaded),
+            is_bound=is_bound,
+        )
+
+    def _fits(self, message: Inbound, channel: str) -> list[_Fit]:
+        address = message.address
+        accepted = {
+            "peer": (address.chat, address.thread) if message.group else (message.sender,),
+            "guild": (message.guild,),
+            "team": (message.guild,),
+            "account": (address.account,),
+            "channel": (channel,),
+        }
+        fits = []
+        for number, binding in enumerate(self._bindings, 1):
+            conditions = {tier: str(getattr(binding, tier)) for tier in TIERS if getattr(binding, tier)}
+            if all(value in accepted[tier] for tier, value in conditions.items()):
+                fits.append(_Fit(number, binding.agent, conditions))
+        return fits
+
+    def _session(self, agent: str, channel: str, message: Inbound) -> str:
+        address = message.address
+        if message.group:
+            parts = [channel, address.account, "group", address.chat]
+        else:
+            parts = {
+                "main": ["main"],
+                "per-peer": ["direct", message.sender],
+                "per-channel-peer": [channel, "direct", message.sender],
+                "per-account-channel-peer": [channel, address.account, "direct", message.sender],
+            }[self._scope]
+        if address.thread and (message.group or self._scope != "main"):
+            parts += ["thread", address.thread]
+        return session_id(agent, *parts)
 
 
-def key_of(*parts: str) -> str:
-    """Each part is escaped, so that no id can pass for another by having a colon in it."""
+def session_id(*parts: str) -> str:
+    """The id of a session that the gateway names. Each part is escaped, so that a colon cannot pass for a divider."""
     escaped = (quote(part, safe="@+", errors="surrogatepass") for part in parts)
-    return OWN + ":".join(part if len(part) <= 64 else f"{part[:24]}={digest(part, 32)}" for part in escaped)
+    shortened = (part if len(part) <= LONGEST_PART else f"{part[:24]}={digest(part, 32)}" for part in escaped)
+    return SESSION_PREFIX + ":".join(shortened)

@@ -5,17 +5,17 @@ import os
 import sqlite3
 from collections.abc import Iterator
 
-from roundel.base.errors import SessionBusy, StoreError, UsageError
-from roundel.base.extras import needs_extra
-from roundel.base.home import home
+from roundel import SessionBusy, StoreError, UsageError
 from roundel.documents import index
 from roundel.documents.finder import ITS, Finder, SqliteFinder, finder_of, span
+from roundel.extend import home, needs_extra
 from roundel.gateway.db import tables
 from roundel.journal.database import Database, Row, is_postgres
 from roundel.journal.sql import SqlStore
 from roundel.journal.store import open_database
 
 BATCH = 2000
+# The tables that number their rows, and the column that has the number.
 SERIALS = {"sessions": "key", "inbox": "id", "outbox": "id", "memory_owners": "id"}
 
 
@@ -33,8 +33,10 @@ def _prepare(db: Database) -> None:
 
 
 def upgrade(place: str) -> list[Row]:
+    """Bring every table to this release's format. Gives each part of the store, with its format."""
     with contextlib.closing(open_database(place)) as db:
-        before, db.upgrades = db.upgrades, True
+        before = db.upgrades
+        db.upgrades = True
         try:
             _prepare(db)
         finally:
@@ -42,14 +44,16 @@ def upgrade(place: str) -> list[Row]:
         return db.rows("SELECT part, version FROM versions ORDER BY part")
 
 
-def _sqlite(place: str, cure: str) -> Database:
+def _open_sqlite(place: str, cure: str) -> Database:
     if is_postgres(place) or not os.path.isfile(os.path.expanduser(place)):
         raise UsageError(f"The store is not a SQLite file that exists. {cure}")
     return open_database(place)
 
 
 def backup(place: str, file: str) -> None:
-    source, partial = _sqlite(place, "For PostgreSQL, use pg_dump."), f"{file}.{os.getpid()}.partial"
+    """Copy a SQLite store, which may be in use, to a new file. The file appears only once it is whole."""
+    source = _open_sqlite(place, "For PostgreSQL, use pg_dump.")
+    partial = f"{file}.{os.getpid()}.partial"
     if os.path.exists(file):
         raise UsageError(f"{file} exists already. Choose another name.")
     try:
@@ -71,10 +75,11 @@ def backup(place: str, file: str) -> None:
 
 
 def copy(place: str, url: str) -> dict[str, int]:
-    """Gives the rows of each table."""
+    """Copy a SQLite store and the home's documents to an empty PostgreSQL database. Gives each table's rows."""
     if not is_postgres(url):
         raise UsageError("Give the URL to copy to, as postgresql://USER@HOST/DATABASE.")
-    source, target = _sqlite(place, "Name one with --store."), open_database(url)
+    source = _open_sqlite(place, "Name one with --store.")
+    target = open_database(url)
     with contextlib.closing(source), contextlib.closing(target), contextlib.ExitStack() as stack:
         try:
             stack.enter_context(SqlStore(source).locked(tables.ONLY_ONE))
@@ -85,20 +90,30 @@ def copy(place: str, url: str) -> dict[str, int]:
         stack.enter_context(source.transaction())
         stack.enter_context(target.transaction())
         names = [name for name in source.tables() if not name.startswith(("sqlite_", "versions", "memories_"))]
-        for name in (*SERIALS, "documents", "people"):
-            if target.row(f"SELECT 1 FROM {name} LIMIT 1"):
-                raise UsageError(f"{target.where} has {name} in it already. Copy to an empty database.")
-        for name in names:
-            target.run(f"DELETE FROM {name}")  # a gateway that was only tried there has left its heartbeat
-            _insert(target, name, _batches(source, name))
-        for name, last in source.rows("SELECT name, seq FROM sqlite_sequence WHERE seq > 0"):
-            target.rows("SELECT setval(pg_get_serial_sequence(?, ?), ?)", name, SERIALS[name], last)
-        for (owner,) in source.rows("SELECT id FROM memory_owners"):
-            _index(SqliteFinder(source, "memories"), owner, finder_of(target, "memories"), owner)
+        _require_empty(target)
+        _copy_tables(source, target, names)
         for path in sorted((home() / "documents").glob("*/index.db")):
             with contextlib.closing(open_database(str(path))) as db:
                 _copy_collection(index.Index(db, "", path.parent), index.Index(target, path.parent.name, path.parent))
         return {name: target.value(f"SELECT count(*) FROM {name}") for name in (*names, "documents", "pages")}
+
+
+def _require_empty(target: Database) -> None:
+    for name in (*SERIALS, "documents", "people"):
+        if target.row(f"SELECT 1 FROM {name} LIMIT 1"):
+            raise UsageError(f"{target.where} has {name} in it already. Copy to an empty database.")
+
+
+def _copy_tables(source: Database, target: Database, names: list[str]) -> None:
+    """Their rows, the next number that each gives, and the index of the memories."""
+    for name in names:
+        target.run(f"DELETE FROM {name}")  # a gateway that was only tried there has left its heartbeat
+        for rows in _batches(source, name):
+            _insert(target, name, rows)
+    for name, last in source.rows("SELECT name, seq FROM sqlite_sequence WHERE seq > 0"):
+        target.rows("SELECT setval(pg_get_serial_sequence(?, ?), ?)", name, SERIALS[name], last)
+    for (owner,) in source.rows("SELECT id FROM memory_owners"):
+        _index(SqliteFinder(source, "memories"), owner, finder_of(target, "memories"), owner)
 
 
 def _batches(db: Database, table: str) -> Iterator[list[Row]]:
@@ -108,16 +123,21 @@ def _batches(db: Database, table: str) -> Iterator[list[Row]]:
         yield [row[1:] for row in rows]
 
 
-def _insert(db: Database, table: str, batches: Iterator[list[Row]]) -> None:
-    for rows in filter(None, batches):
+def _insert(db: Database, table: str, rows: list[Row]) -> None:
+    if rows:
         db.many(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+
+
+def _renumbered(key: int, old: int, new: int) -> int:
+    """A text's id, once its group has the number `new` in place of `old`."""
+    return key - span(old)[0] + span(new)[0]
 
 
 def _index(source: SqliteFinder, old: int, target: Finder, new: int) -> None:
     """Words are indexed again. Vectors are carried over, since making them takes minutes."""
     target.add(span(new))
     ids, vectors = source.read_vectors("id BETWEEN {} AND {}".format(*span(old)))
-    target.put_vectors([int(key) - span(old)[0] + span(new)[0] for key in ids], vectors)
+    target.put_vectors([_renumbered(int(key), old, new) for key in ids], vectors)
 
 
 def _copy_collection(source: index.Index, target: index.Index) -> None:
@@ -125,9 +145,9 @@ def _copy_collection(source: index.Index, target: index.Index) -> None:
     add = "INSERT INTO documents (collection, path, json) VALUES (?, ?, ?) RETURNING id"
     with target.changing() as db:
         for old, path, text in source.db.rows("SELECT id, path, json FROM documents ORDER BY id"):
-            new, pages = db.value(add, target.name, path, text), f"SELECT * FROM pages WHERE {ITS}"
-            rows = [(key - span(old)[0] + span(new)[0], *rest) for key, *rest in source.db.rows(pages, *span(old))]
-            _insert(db, "pages", iter([rows]))
+            new = db.value(add, target.name, path, text)
+            pages = source.db.rows(f"SELECT * FROM pages WHERE {ITS}", *span(old))
+            _insert(db, "pages", [(_renumbered(key, old, new), *rest) for key, *rest in pages])
             if path is not None:
                 _index(SqliteFinder(source.db, "pages"), old, target.finder, new)
         for version in {file.version for file in source.files(retired=True)}:

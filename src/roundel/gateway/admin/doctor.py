@@ -5,17 +5,15 @@ from collections.abc import Awaitable, Callable
 
 from msgspec import Struct
 
-from roundel.base.errors import RoundelError, UsageError, counted
-from roundel.base.messages import User
-from roundel.base.text import clean
+from roundel import Request, RoundelError, UsageError, User
+from roundel.extend import clean, counted
 from roundel.gateway.channel import Address
 from roundel.gateway.config import check_bind
 from roundel.gateway.gateway import Gateway
 from roundel.gateway.message import HTTP, Message
 from roundel.gateway.state.people import OWNER
-from roundel.models.model import Request
 
-SECONDS = 60
+CHECK_SECONDS = 60
 
 
 class Finding(Struct):
@@ -25,6 +23,7 @@ class Finding(Struct):
 
 
 def examine(open_gateway: Callable[[], Gateway]) -> list[Finding]:
+    """Check the config and the store and, if they are sound, each agent and each channel."""
     try:
         gateway = open_gateway()
         gateway.schedule.configured()
@@ -46,23 +45,20 @@ async def _try_all(gateway: Gateway) -> list[Finding]:
 
 async def _finding(what: str, check: Awaitable[str]) -> Finding:
     try:
-        return Finding(what, True, await asyncio.wait_for(check, SECONDS))
+        return Finding(what, True, await asyncio.wait_for(check, CHECK_SECONDS))
     except TimeoutError:
-        return Finding(what, False, f"There was no answer in {SECONDS} s. Check its address and the network.")
+        return Finding(what, False, f"There was no answer in {CHECK_SECONDS} s. Check its address and the network.")
     except Exception as error:
         return Finding(what, False, clean(str(error) or type(error).__name__))
 
 
 async def _try_agent(gateway: Gateway, name: str) -> str:
     agent = gateway.agents.base(name)
-    for collection in gateway.agents.collections(name):
-        if (
-            collection == gateway.agents.entries[name].documents
-            and collection.lower() not in gateway.collection_names()
-        ):
-            raise UsageError(f"There is no collection {collection!r}. Run: roundel docs add -C {collection} FOLDER")
-    owners = Message("", name, OWNER.name, Address(HTTP, ""))
-    tools = counted(len(gateway.agents.for_message(owners).tools), "tool")  # with those that the gateway adds
+    collection = gateway.agents.entries[name].documents
+    if collection and collection.lower() not in gateway.collection_names():
+        raise UsageError(f"There is no collection {collection!r}. Run: roundel docs add -C {collection} FOLDER")
+    message = Message("", name, OWNER.name, Address(HTTP, ""))
+    tools = counted(len(gateway.agents.for_message(message).tools), "tool")  # with those that the gateway adds
     if agent.model.name.startswith("local"):  # trying it may mean a download of gigabytes
         return f"{agent.model.name}, which loads on first use; {tools}"
     await agent.model.reply(Request("", [User("Reply with the word OK.")]))
@@ -75,5 +71,7 @@ async def _try_channel(gateway: Gateway, name: str) -> str:
         found = await channel.check()
     finally:
         await channel.close()
-    knows_owner = any(key.startswith(f"{name}:") for key in gateway.people.senders_of("owner"))
-    return found + "; it does not know the owner, so set `owner` or pair yourself" * (channel.pairs and not knows_owner)
+    knows_owner = any(key.startswith(f"{name}:") for key in gateway.people.senders_of(OWNER.name))
+    if channel.pairs and not knows_owner:
+        return f"{found}; it does not know the owner, so set `owner` or pair yourself"
+    return found

@@ -3,7 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
-from roundel.base.home import home
+from roundel.extend import home
 from roundel.gateway.config import FILE, find_config
 
 # Comments reach no model, so a file costs nothing until someone writes in it.
@@ -17,13 +17,14 @@ WORKSPACE = {
 
 
 def write_starter(config: str | None) -> dict[Path, bool]:
-    """Each file, and whether it is new."""
+    """Write the config and the workspace's files, but none that exists. Gives each file, and whether it is new."""
     path = find_config(config) or home() / FILE
     texts = {path: files(__package__).joinpath(FILE).read_text("utf-8")}
     texts |= {path.parent / "workspace" / name: f"<!-- {hint} -->\n" for name, hint in WORKSPACE.items()}
     (path.parent / "workspace" / "skills").mkdir(0o700, parents=True, exist_ok=True)
-    written = {each: not each.exists() for each in texts}
-    for each in filter(written.get, texts):
-        each.touch(0o600)
-        each.write_text(texts[each], "utf-8")
-    return written
+    is_new = {each: not each.exists() for each in texts}
+    for each, text in texts.items():
+        if is_new[each]:
+            each.touch(0o600)
+            each.write_text(text, "utf-8")
+    return is_new

@@ -41,7 +41,7 @@ class Agents:
         self.entries = {name: AgentEntry() for name in given} | gateway.config.agents or {"main": AgentEntry()}
         default = gateway.config.routing.default or ("main" if "main" in self.entries else next(iter(self.entries)))
         self.default = require_known(default, list(self.entries), "agent", f"{gateway.path}: routing.default")
-        self._forms: dict[tuple[object, ...], tuple[prompt.Stamp, Agent]] = {}
+        self._forms: dict[tuple[object, ...], tuple[list[prompt.FileVersion], Agent]] = {}
         self._workspaces = {
             name: gateway.folder / os.path.expanduser(entry.workspace or "workspace" + f"-{name}" * (name != "main"))
             for name, entry in self.entries.items()
@@ -85,7 +85,7 @@ class Agents:
         self.base(message.agent)
         private = message.person == OWNER.name and not message.shared
         key = message.agent, message.address.account, private, message.shared, bool(message.job), message.collection
-        stamp = prompt.stamp_of(self.workspace(message.agent))
+        stamp = prompt.file_versions(self.workspace(message.agent))
         if key not in self._forms or self._forms[key][0] != stamp:
             self._forms[key] = stamp, self._form(message)
         return self._forms[key][1]
@@ -112,7 +112,9 @@ class Agents:
     def _skills(self, name: str) -> Hook | None:
         workspace = self.workspace(name)
         folders = [self._gateway.folder / os.path.expanduser(folder) for folder in self.entries[name].skills]
-        folders += [workspace / "skills"] * any(path.startswith("skills/") for path, _, _ in prompt.stamp_of(workspace))
+        folders += [workspace / "skills"] * any(
+            path.startswith("skills/") for path, _, _ in prompt.file_versions(workspace)
+        )
         if not folders or "load_skill" in self.base(name).tools:
             return None
         from roundel.tools.skills import Skills

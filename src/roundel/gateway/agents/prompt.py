@@ -4,12 +4,16 @@ import logging
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from roundel.documents.pages import Unreadable
 
-FILE_CHARACTERS, TOTAL_CHARACTERS = 20_000, 60_000
+FILE_CHARACTERS = 20_000
+TOTAL_CHARACTERS = 60_000
+READ_BYTES = 50 * FILE_CHARACTERS  # of a file, most of which may be comments
+SKILLS_DEPTH = 3  # how many folders deep a skill's files are watched
 IDENTITY = "You are a helpful assistant."
 MEMORY = (
     "Use remember for lasting facts and wishes that you are told, and forget when asked to. "
@@ -17,8 +21,14 @@ MEMORY = (
 )
 # These are about the owner, so only the owner's own sessions see them.
 PRIVATE = ("memory.md", "user.md")
-LAYERED = ("identity.md", "soul.md", "tools.md", "memory.md", "heartbeat.md", "readme.md")
-Stamp = tuple[tuple[str, int, int], ...]
+# Any other Markdown file goes in the context layer.
+RESERVED = ("identity.md", "soul.md", "tools.md", "memory.md", "heartbeat.md", "readme.md")
+
+
+class FileVersion(NamedTuple):
+    path: str  # within the workspace
+    modified: int
+    size: int
 
 
 class Layer(Struct, frozen=True):
@@ -27,22 +37,23 @@ class Layer(Struct, frozen=True):
     text: str
 
 
-def stamp_of(folder: Path, below: str = "") -> Stamp:
-    """Differs whenever a file that the prompt is made from does. It is taken on each turn."""
-    found: list[tuple[str, int, int]] = []
+def file_versions(folder: Path, below: str = "") -> list[FileVersion]:
+    """The Markdown files of a workspace and of its skills. Each turn compares these, to see if the prompt is stale."""
+    found: list[FileVersion] = []
     try:
         for entry in os.scandir(folder):
             if entry.name.lower().endswith(".md") and entry.is_file():
-                found.append((below + entry.name, (facts := entry.stat()).st_mtime_ns, facts.st_size))
-            elif (below or entry.name == "skills") and below.count("/") < 3 and entry.is_dir():
-                found += stamp_of(Path(entry.path), f"{below}{entry.name}/")
+                stat = entry.stat()
+                found.append(FileVersion(below + entry.name, stat.st_mtime_ns, stat.st_size))
+            elif (below or entry.name == "skills") and below.count("/") < SKILLS_DEPTH and entry.is_dir():
+                found += file_versions(Path(entry.path), f"{below}{entry.name}/")
     except OSError:  # there is no workspace, or a file is being replaced
         pass
-    return tuple(sorted(found))
+    return sorted(found)
 
 
 def read_file(folder: Path, wanted: str) -> str:
-    """Without its comments, and cut at the end of a line if it is too long."""
+    """A workspace's file, in any letter case, without its comments and cut to size. Empty if it is missing."""
     path = next((path for path in folder.glob("*") if path.name.lower() == wanted.lower() and path.is_file()), None)
     if path is None:
         return ""
@@ -50,7 +61,7 @@ def read_file(folder: Path, wanted: str) -> str:
 
     try:
         with path.open("rb") as file:
-            data = b"".join(file.readlines(FILE_CHARACTERS * 50))
+            data = b"".join(file.readlines(READ_BYTES))
         text = re.sub(r"(?s)<!--.*?(-->|$)", "", decode(data)).strip()
     except (Unreadable, OSError) as error:  # one bad file must not stop every reply
         logging.getLogger("roundel").warning("%s is left out of the prompt: %s", path, error)
@@ -59,10 +70,12 @@ def read_file(folder: Path, wanted: str) -> str:
 
 
 def _capped(text: str, size: int) -> str:
+    """Cut at the end of a line where there is one, with a word that says so."""
     if len(text) <= size:
         return text
     kept = text[:size]
-    return f"{kept.rpartition(chr(10))[0] or kept}\n[The rest is left out, because it is too long.]"
+    whole_lines = kept.rpartition("\n")[0]
+    return f"{whole_lines or kept}\n[The rest is left out, because it is too long.]"
 
 
 def layers(
@@ -76,14 +89,14 @@ def layers(
     def joined(*parts: str) -> str:
         return "\n\n".join(filter(None, parts))
 
-    names = [name for name, _, _ in stamp_of(folder) if "/" not in name and name.lower() not in LAYERED]
+    names = [path for path, _, _ in file_versions(folder) if "/" not in path and path.lower() not in RESERVED]
     others = {name: text for name in names if (text := file(name))}
     made = [
         Layer("identity", "IDENTITY.md", joined(own, file("IDENTITY.md")) or IDENTITY),
         Layer("personality", "SOUL.md", file("SOUL.md")),
         Layer("tool guidance", "TOOLS.md", file("TOOLS.md")),
         Layer("skills", "skills/", _capped(skills, FILE_CHARACTERS)),
-        Layer("memory", "MEMORY.md", joined(MEMORY * memory, file("MEMORY.md"))),
+        Layer("memory", "MEMORY.md", joined(MEMORY if memory else "", file("MEMORY.md"))),
         Layer("context", ", ".join(others), joined(*(f"From {name}:\n{text}" for name, text in others.items()))),
     ]
     room = TOTAL_CHARACTERS

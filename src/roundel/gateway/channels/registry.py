@@ -18,8 +18,8 @@ from roundel.base.extras import needs_extra
 from roundel.base.text import clean, clip
 from roundel.config.reading import convert
 from roundel.gateway.channel import Channel, Inbound, Settings, TryLater
-from roundel.gateway.config import require_known, secret
-from roundel.gateway.message import HTTP, to_text
+from roundel.gateway.config import expand_secret, require_known
+from roundel.gateway.message import HTTP, encode
 
 if TYPE_CHECKING:
     from roundel.gateway.gateway import Gateway
@@ -101,11 +101,11 @@ class Channels(dict[str, Channel]):
         table = table | {"kind": kind}
         for key in table.keys() & {"owner", "allow", "groups"}:  # people write a number where an id is one
             table[key] = list(map(str, table[key])) if isinstance(table[key], list) else str(table[key])
-        common = {key: secret(key, table[key], path) for key in table.keys() & set(Settings.__struct_fields__)}
+        common = {key: expand_secret(key, table[key], path) for key in table.keys() & set(Settings.__struct_fields__)}
         try:
             with needs_extra("gateway"):
                 made = _class_of(kind)
-            values = {key: secret(key, value, path) for key, value in table.items()}
+            values = {key: expand_secret(key, value, path) for key, value in table.items()}
             if values.get("ca_file"):
                 values["ca_file"] = str(self._gateway.folder / os.path.expanduser(str(values["ca_file"])))
             channel: Channel = made(name, convert(values, made.settings_type, path, f"channels.{name}."))
@@ -174,7 +174,7 @@ class _Port:
             self._note(Health("ok", time.time()))
 
     def _note(self, health: Health) -> None:
-        self._gateway.facts.put("health", self._channel.name, to_text(health))
+        self._gateway.facts.put("health", self._channel.name, encode(health))
         self._state = health.state
 
     async def keep_listening(self) -> None:

@@ -15,11 +15,11 @@ from roundel.base.errors import UsageError, counted
 from roundel.base.text import clean, clip
 from roundel.gateway.channel import Address, Inbound
 from roundel.gateway.config import JobEntry, require_known
-from roundel.gateway.message import Message, Outcome, to_text
-from roundel.gateway.routing import key_of
+from roundel.gateway.message import Message, Outcome, encode
+from roundel.gateway.routing import session_id
 from roundel.gateway.schedule import heartbeat
 from roundel.gateway.state.people import OWNER
-from roundel.gateway.times import When, shown, when_of, zone_of
+from roundel.gateway.times import When, format_time, when_of, zone_of
 from roundel.result import Stop
 
 if TYPE_CHECKING:
@@ -47,7 +47,9 @@ class Job(Struct, frozen=True):
 
     @property
     def next(self) -> str:
-        return shown(self.due, zone_of(self.plan.when.timezone)) if self.due and self.state == "on" else self.state
+        return (
+            format_time(self.due, zone_of(self.plan.when.timezone)) if self.due and self.state == "on" else self.state
+        )
 
 
 class Schedule:
@@ -109,9 +111,9 @@ class Schedule:
         due = next(plan.when.after(self._gateway.now()), None)
         if due is None and not plan.entry:
             raise UsageError(
-                f"That time has passed: it is now {shown(self._gateway.now(), zone_of(plan.when.timezone))}."
+                f"That time has passed: it is now {format_time(self._gateway.now(), zone_of(plan.when.timezone))}."
             )
-        row = name, plan.message.person, to_text(plan), due, "on" if due else "done"
+        row = name, plan.message.person, encode(plan), due, "on" if due else "done"
         self._db.run("INSERT INTO jobs VALUES (?, ?, ?, ?, 0, ?) ON CONFLICT DO NOTHING", *row)
         return self.jobs("name = ?", name)[0]
 
@@ -198,7 +200,7 @@ class Schedule:
             self._db.run("UPDATE jobs SET state = 'off' WHERE name = ?", job.name)
             self._note(job.name, due, "skipped a slot and is switched off, since its person's access or chat is gone")
             return
-        session = key_of(message.agent, "job", job.name, f"{due:.3f}".removesuffix(".000"))
+        session = session_id(message.agent, "job", job.name, f"{due:.3f}".removesuffix(".000"))
         message = replace(message, session=session, job=job.name, due=due)
         text = heartbeat.prompt(gateway, message) if message.lane == "heartbeat" else message.text
         if not text:
@@ -212,7 +214,7 @@ class Schedule:
             if job.plan.fixed:
                 self._tell(message, f"job:{session}", text)
             else:
-                preface = f"[Scheduled for {shown(due, zone_of(job.plan.when.timezone))}. {heartbeat.SILENCE}]"
+                preface = f"[Scheduled for {format_time(due, zone_of(job.plan.when.timezone))}. {heartbeat.SILENCE}]"
                 gateway.inbox.put(f"job:{job.name}", repr(due), replace(message, text=f"{preface}\n{text}"))
 
     def _tell(self, message: Message, key: str, text: str) -> None:
@@ -221,7 +223,7 @@ class Schedule:
             return  # they have lost their access while it ran
         message = current
         if gateway.now() - message.due > LATE_SECONDS and message.lane != "heartbeat" and key.startswith("job:"):
-            text = f"(Late: this was due on {shown(message.due, gateway.zone)}.)\n{text}"
+            text = f"(Late: this was due on {format_time(message.due, gateway.zone)}.)\n{text}"
         gateway.outbox.put(key, message.address, text, person=message.person)
         origin = message.origin or gateway.session_at(message)
         aside = "UPDATE chats SET aside = substr(?, 1, 1000) || substr(aside, 1, 3000) WHERE session = ?"

@@ -9,7 +9,7 @@ from msgspec import Struct
 from roundel.base.errors import RoundelError, StoreError
 from roundel.base.text import clean, digest
 from roundel.base.threads import wake
-from roundel.gateway.message import HTTP, Message, Outcome, message_from, to_text
+from roundel.gateway.message import HTTP, Message, Outcome, encode, message_from
 from roundel.gateway.state.people import OWNER, NotAllowed
 from roundel.journal.journal import Writer
 
@@ -81,7 +81,7 @@ class Inbox:
     def put(self, source: str, key: str, message: Message, answered: Outcome | None = None) -> int | None:
         """Gives its id, or None if it is there already. One that is `answered` is only remembered."""
         m, outcome = message, answered or Outcome("", "")
-        state, stored = ("done", "") if answered else ("queued", clean(to_text(message)))
+        state, stored = ("done", "") if answered else ("queued", clean(encode(message)))
         with self._db.transaction():
             row = source, key, m.session, m.person, m.lane, self._gateway.now(), state, stored
             added: int | None = self._db.value(ADD, *row, outcome.text, outcome.stop)

@@ -13,8 +13,8 @@ from roundel.base.errors import SessionBusy, StoreError, UsageError
 from roundel.base.text import clean, clip, digest
 from roundel.base.threads import off_loop
 from roundel.gateway.channel import Address, Channel, Rejected, TryLater
-from roundel.gateway.message import HTTP, Message, address_from, to_text
-from roundel.gateway.times import seconds_of, shown
+from roundel.gateway.message import HTTP, Message, address_from, encode
+from roundel.gateway.times import format_time, seconds_of
 
 if TYPE_CHECKING:
     from roundel.gateway.gateway import Gateway
@@ -66,7 +66,7 @@ class Outbox:
         if to.account in self._gateway.channels and not self._gateway.channels[to.account].answers:
             to = self._gateway.owner_address()
         destination, now, local = f"{to.account}:{to.chat}", self._gateway.now(), to.account == HTTP
-        row = key, destination, to_text(to), to.chat if local else session, person, clean(text), now, now
+        row = key, destination, encode(to), to.chat if local else session, person, clean(text), now, now
         with self._db.transaction():
             if not self._db.run(ADD, *row, "sent" if local else "queued"):
                 return
@@ -138,7 +138,7 @@ class Outbox:
         if age > seconds_of(self._gateway.config.delivery.expire):
             return self._give_up(letter, f"It expired. {letter.error}")
         if age > LATE_SECONDS and not letter.sent and not letter.text.startswith("(Delayed"):
-            letter.text = f"(Delayed since {shown(letter.at)}.)\n\n{letter.text}"
+            letter.text = f"(Delayed since {format_time(letter.at)}.)\n\n{letter.text}"
         text = letter.text
         pieces = channel.split(text) if len(text) < 2000 else await off_loop(lambda: channel.split(text))
         while letter.sent < len(pieces):

@@ -12,7 +12,7 @@ from msgspec import Struct
 from roundel.base.errors import UsageError
 from roundel.base.text import clip
 from roundel.gateway.channel import Channel, Inbound
-from roundel.gateway.message import address_from, to_text
+from roundel.gateway.message import address_from, encode
 from roundel.result import Pending
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ class People:
         """A new token, in the place of any that the person had. Only its hash is kept."""
         if (name := self.spelt(name)) == OWNER.name:
             raise UsageError("That name is taken. The owner's token is ROUNDEL_TOKEN, or `roundel token` prints it.")
-        token, granted = f"rdl_{secrets.token_urlsafe(32)}", to_text([each.lower() for each in collections])
+        token, granted = f"rdl_{secrets.token_urlsafe(32)}", encode([each.lower() for each in collections])
         with self._db.transaction():
             self._db.run("DELETE FROM people WHERE name = ?", name)
             self._db.run("INSERT INTO people VALUES (?, ?, ?, ?)", name, role, granted, _hashed(token))
@@ -109,7 +109,7 @@ class People:
     def change(self, name: str, role: Role, collections: tuple[str, ...]) -> None:
         """The person keeps their token."""
         sql, granted = "UPDATE people SET role = ?, collections = ? WHERE name = ?", [c.lower() for c in collections]
-        if not self._db.run(sql, role, to_text(granted), self.spelt(name)):
+        if not self._db.run(sql, role, encode(granted), self.spelt(name)):
             raise UsageError(f"Nobody called {name!r} has a token.")
 
     def spelt(self, name: str) -> str:
@@ -178,7 +178,7 @@ class People:
             if sender in waiting or len(waiting) >= MAX_CODES:
                 return
             self._db.run("DELETE FROM pairing WHERE expires <= ?", gateway.now())
-            row = sender, code, clip(message.name, 80), to_text(message.address), gateway.now() + CODE_SECONDS
+            row = sender, code, clip(message.name, 80), encode(message.address), gateway.now() + CODE_SECONDS
             self._db.run("INSERT INTO pairing VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", *row)
             text = f"I do not know you yet. Give this code to my owner within an hour: {code}"
             gateway.outbox.put(f"code:{code}", message.address, text, person=sender)

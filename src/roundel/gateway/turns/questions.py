@@ -9,7 +9,7 @@ from roundel.base.errors import UsageError
 from roundel.base.text import digest
 from roundel.gateway.channel import Address
 from roundel.gateway.message import Message, Outcome, address_from, message_from
-from roundel.gateway.routing import key_of
+from roundel.gateway.routing import session_id
 from roundel.gateway.state.people import OWNER, NotAllowed, Person
 from roundel.journal.entries import Decided
 from roundel.journal.journal import Journal
@@ -35,7 +35,7 @@ def wording(pending: Pending, prefix: str | None) -> str:
 def _prefix(gateway: "Gateway", to: Address) -> str | None:
     if to.account in gateway.channels:
         return gateway.channels[to.account].prefix
-    return None if to.chat.startswith(key_of("api")) else "/"
+    return None if to.chat.startswith(session_id("api")) else "/"
 
 
 def ask(gateway: "Gateway", message: Message, waiting: list[Pending]) -> str:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from roundel.base.errors import StoreError
 from roundel.base.messages import User
 from roundel.base.text import clip
-from roundel.gateway.message import Outcome, to_text
+from roundel.gateway.message import Outcome, encode
 from roundel.gateway.state.inbox import Queued
 from roundel.gateway.state.people import OWNER
 from roundel.gateway.turns import questions
@@ -107,6 +107,6 @@ class Turn:
         if waits:
             resume = replace(self.message, kind="resume", text="", files=(), history=(), decision=None)
             sql = "UPDATE chats SET waiting = ?, paused = ? WHERE session = ?"
-            self.db.run(sql, to_text(resume), time.time(), self.message.session)
+            self.db.run(sql, encode(resume), time.time(), self.message.session)
         elif self.was_paused:
             self.db.run("UPDATE chats SET waiting = '', paused = 0 WHERE session = ?", self.message.session)

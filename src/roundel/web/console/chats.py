@@ -5,7 +5,7 @@ import os
 from msgspec import Struct
 
 from roundel.gateway.channel import Address
-from roundel.gateway.message import HTTP, OWN, Message, Outcome
+from roundel.gateway.message import HTTP, SESSION_PREFIX, Message, Outcome
 from roundel.web.apis.sessions import Short
 from roundel.web.http.posting import may_use, message_for
 from roundel.web.http.routes import Visit, route
@@ -48,7 +48,7 @@ def list_recent(visit: Visit) -> list[Recent]:
     """Your latest chats, without those of channels, schedules and the other APIs."""
     sql = """SELECT id, title FROM chats JOIN sessions ON id = session
         WHERE person = ? AND session NOT LIKE ? ORDER BY updated + 0 DESC LIMIT 12"""
-    return [Recent(*row) for row in visit.gateway.db.rows(sql, visit.person.name, f"{OWN}%")]
+    return [Recent(*row) for row in visit.gateway.db.rows(sql, visit.person.name, f"{SESSION_PREFIX}%")]
 
 
 @route("POST", "/api/sessions", status=201)

@@ -13,8 +13,8 @@ from roundel.base.messages import Reply, ToolResult, User
 from roundel.base.text import digest
 from roundel.gateway.channel import Address, Inbound
 from roundel.gateway.gateway import Gateway
-from roundel.gateway.message import HTTP, NOTICES, OWN, Message, Outcome, Sent
-from roundel.gateway.routing import key_of
+from roundel.gateway.message import HTTP, NOTICES, SESSION_PREFIX, Message, Outcome, Sent
+from roundel.gateway.routing import session_id
 from roundel.gateway.state.inbox import TurnedAway
 from roundel.gateway.state.people import OWNER, NotAllowed, Person
 from roundel.gateway.turns.intake import MAX_FILES
@@ -46,7 +46,7 @@ def may_use(gateway: Gateway, person: Person, agent: str) -> bool:
 
 def own_session(visit: Visit, api: str, thread: str = "") -> str:
     """For an API whose callers make up ids with no thought for each other's."""
-    return key_of("api", api, visit.person.name, thread or os.urandom(8).hex())
+    return session_id("api", api, visit.person.name, thread or os.urandom(8).hex())
 
 
 def message_for(
@@ -92,8 +92,10 @@ def _is_the_owners(visit: Visit, session: str) -> bool:
 
 
 def check_own_id(session: str) -> None:
-    if session.startswith((OWN, "roundel:")) or "~" in session:
-        raise UsageError(f"Ids that begin with {OWN} or roundel:, or have a ~, are the gateway's own. Choose another.")
+    if session.startswith((SESSION_PREFIX, "roundel:")) or "~" in session:
+        raise UsageError(
+            f"Ids that begin with {SESSION_PREFIX} or roundel:, or have a ~, are the gateway's own. Choose another."
+        )
 
 
 async def submit(visit: Visit, key: str, message: Message, *, commands: bool = False) -> int:
