@@ -159,7 +159,7 @@ class Trial:
                 for user in self.texts:
                     tasks.create_task(self.write(http, user))
             await self.until(lambda: self.count("inbox WHERE state = 'done'") >= self.total)
-            self.gateway.schedule.switch("tick", False)
+            self.gateway.schedule.switch("tick", on=False)
             await self.until(lambda: self.count("outbox WHERE state != 'sent'") == 0)
         finally:
             for worker in self.workers:

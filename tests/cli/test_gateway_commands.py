@@ -120,7 +120,7 @@ def test_a_store_moves_to_postgresql_whole_and_is_restored_from_a_dump(home, pos
         assert say(site.owner, "s", "remember", id="1")["text"] == "noted" and site.gateway.people.by_token(token)
         say(site.owner, "new", "Which hot drink?")
         assert "I like tea" in site.model.requests[0].messages[-1].text
-        vans = site.gateway.collection("b")
+        vans = site.gateway.collections.get("b")
         assert [hit.file for query in ("vans", "vehicles") for hit in vans.search(query)] == ["b.md", "b.md"]
         assert b"nine vans" in vans.index.copy_of(vans.search("vans")[0].version).read_bytes()
 
@@ -217,7 +217,7 @@ async def test_a_channel_waits_as_long_as_its_platform_asks_before_it_connects_a
     app.listen = refuse
     monkeypatch.setattr(asyncio, "sleep", lambda seconds: waits.append(seconds) or sleep(seconds))
     async with Gateway({}, model=ScriptedModel(echo), channels=[app]) as gateway:
-        await until(lambda: gateway.channels.health()["app"].state == "degraded")
+        await until(lambda: gateway.listeners.health()["app"].state == "degraded")
     assert 900 in waits
 
 

@@ -8,7 +8,6 @@ from support.helpers import wait_for
 
 from roundel import Agent, Ask, UsageError, tool
 from roundel.gateway import Address, Gateway, Inbound
-from roundel.gateway.state import retention
 from roundel.testing import ScriptedModel, call
 
 
@@ -18,8 +17,9 @@ def scheduling(request):
 
 
 def run_jobs(gateway):
-    for job in gateway.schedule.jobs("name NOT LIKE 'heartbeat:%'"):
-        gateway.schedule.run_now(job.name)
+    for job in gateway.jobs.all():
+        if not job.name.startswith("heartbeat:"):
+            gateway.scheduler.run_now(job.name)
 
 
 @pytest.mark.parametrize("who", ["owner", "Ann"])
@@ -55,7 +55,7 @@ async def test_jobs_follow_access_and_the_config(database, tmp_path):
     async with gateway:
         run_jobs(gateway)
         await settled(gateway)
-        assert len(gateway.schedule.jobs("state = 'off'")) == 2
+        assert [job.state for job in gateway.jobs.all()].count("off") == 2
     [request] = model.requests
     assert asked(request).endswith("report") and "private" not in request.system and len(app.sent) == 1
 
@@ -104,18 +104,18 @@ async def test_erasing_follows_a_sender_through_a_change_of_name(database):
     async with Gateway({}, model=ScriptedModel(echo), channels=[app := ListChannel()], store=database) as gateway:
         for name in ("Sam", "Samantha"):
             await app.say("let me in", "sam")
-            gateway.people.pair(gateway.people.requests()[0].code, name)
+            gateway.pairing.approve(gateway.pairing.requests()[0].code, name)
             if name == "Sam":
                 await app.say("a secret", "sam")
                 await settled(gateway)
                 gateway.people.revoke(name)
         await settled(gateway)
-        assert retention.erase(gateway, "Samantha")["sessions"] == 1
+        assert gateway.retention.erase("Samantha")["sessions"] == 1
         assert "secret" not in str(
             [gateway.db.rows(f"SELECT * FROM {each}") for each in ("records", "inbox", "outbox")]
         )
         with pytest.raises(UsageError, match="Nothing is stored"):
-            retention.erase(gateway, "Samanta")
+            gateway.retention.erase("Samanta")
 
 
 async def test_a_groups_threads_share_its_memories():
@@ -123,7 +123,7 @@ async def test_a_groups_threads_share_its_memories():
     async with Gateway({}, model=model, channels=[app]) as gateway:
         for thread in "12":
             inbound = Inbound(thread, "boss", "lunch?", Address("app", "team", thread), group=True, mentioned=True)
-            await gateway.intake.receive(app, inbound)
+            await gateway.channel_intake.receive(app, inbound)
             await settled(gateway)
     assert "Lunch is at noon" in model.requests[-1].messages[-1].text and len(model.requests[-1].messages) == 2
 

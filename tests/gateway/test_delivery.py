@@ -140,7 +140,7 @@ async def test_g10_long_replies_survive_in_order_and_a_wait_is_honoured(make, te
         telegram.say("someone else", user=8)
         await until(lambda: telegram.texts(8))
         gateway.now.now += 29
-        await gateway.sweep()
+        await gateway.background.sweep()
         await settled(gateway)
         assert len(telegram.texts(7)) == 1
         await hurry(gateway, lambda: "".join(telegram.texts(7)).count("x") == 10_000)
@@ -151,7 +151,7 @@ async def test_g10_long_replies_survive_in_order_and_a_wait_is_honoured(make, te
 @contextlib.asynccontextmanager
 async def answering(kind, settings, owner):
     async with Gateway({"channels": {kind: settings | {"owner": owner}}}, model=ScriptedModel(echo)) as gateway:
-        await until(lambda: gateway.channels.health()[kind].state == "ok")
+        await until(lambda: gateway.listeners.health()[kind].state == "ok")
         yield
 
 

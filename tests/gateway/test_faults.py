@@ -66,7 +66,10 @@ def post(child, text, **fields):
     assert child.http.post("/api/sessions/s/messages", json={"id": text, "text": text, **fields}).status_code == 202
 
 
-@pytest.mark.parametrize("step", ["state.people:People.admit", "turns.intake:Intake.receive", "turns.turn:Turn.finish"])
+@pytest.mark.parametrize(
+    "step",
+    ["state.people:People.admit", "turns.channel_intake:ChannelIntake.receive", "turns.recorder:TurnRecorder.finish"],
+)
 def test_g1_a_kill_at_each_step_loses_and_repeats_nothing(agent, tmp_path, step):
     with FakeTelegram() as telegram:
         table = "\n".join(f'{key} = "{value}"' for key, value in telegram.settings.items())

@@ -11,7 +11,6 @@ from support.platforms.common import until
 from roundel import Agent, Ask, ContextGuard, ModelError, StoreError, UsageError, connect, tool
 from roundel.base.messages import ToolResult
 from roundel.gateway import Address, Gateway, Inbound
-from roundel.gateway.state import retention
 from roundel.testing import ScriptedModel, ScriptedServer, call
 
 MARKER = "zebra-7741"
@@ -87,7 +86,7 @@ async def test_a_stranger_gets_one_code_which_expires(make):
         assert "code" in await talk(gateway, "hello", "sam")
         for number in range(30):
             await gateway.app.say("spam", f"bot{number}")
-        assert len(gateway.people.requests()) == 10
+        assert len(gateway.pairing.requests()) == 10
 
 
 async def test_a_group_needs_a_mention_and_an_invitation(make):
@@ -112,7 +111,7 @@ def test_the_most_specific_binding_wins(account, sender, fields, agent):
     config = {"agents": {name: {} for name in (*named, "main")}}
     config["bindings"] = [{"agent": key.upper(), key: value} for key, value in named.items()]
     gateway = Gateway(config, channels=[ListChannel(name, kind="list") for name in ("one", "two")])
-    assert gateway.route(Inbound("", sender, "", Address(account, "chat"), **fields)).agent == agent
+    assert gateway.router.route(Inbound("", sender, "", Address(account, "chat"), **fields)).agent == agent
 
 
 @pytest.mark.parametrize(
@@ -122,8 +121,8 @@ def test_each_scope_keeps_apart_what_it_says(scope, count):
     channels = [ListChannel("a", kind="x"), ListChannel("b", kind="x"), ListChannel("c", kind="y")]
     gateway = Gateway({"routing": {"dm_scope": scope}}, channels=channels)
     messages = [Inbound("", who, "", Address(account, who)) for account in "abc" for who in ("u", "U", "u:thread:1")]
-    direct = {gateway.route(message).session for message in messages}
-    groups = {gateway.route(Inbound("", "u", "", Address("a", "u", t), group=True)).session for t in ("", "1")}
+    direct = {gateway.router.route(message).session for message in messages}
+    groups = {gateway.router.route(Inbound("", "u", "", Address("a", "u", t), group=True)).session for t in ("", "1")}
     assert len(direct) == count and len(direct | groups) == count + 2
 
 
@@ -264,13 +263,13 @@ async def test_erasing_a_person_and_retention(make, database):
         await talk(gateway, "/new", "bob")
         await talk(gateway, MARKER, "bob")
         await talk(gateway, "remember mine", "eve")
-        assert retention.erase(gateway, "app:bob") == {"sessions": 2, "memories": 1, "schedules": 0, "messages": 3}
+        assert gateway.retention.erase("app:bob") == {"sessions": 2, "memories": 1, "schedules": 0, "messages": 3}
         for table in gateway.db.tables():
             assert "7741" not in str(gateway.db.rows(f"SELECT * FROM {table}")) or table.endswith("vectors"), table
-        retention.tidy(gateway)
+        gateway.retention.tidy()
         assert len(gateway.sessions.list()) == 1
         clock.now += 11 * 86_400
-        retention.tidy(gateway)
+        gateway.retention.tidy()
         assert not gateway.sessions.list() and not gateway.db.rows("SELECT * FROM inbox")
         assert gateway.memory.all("app:eve")
 
@@ -302,7 +301,7 @@ async def test_a_model_error_is_answered_and_the_session_goes_on(make):
 
 
 async def test_a_channel_that_fails_shows_as_degraded_and_comes_back(make, monkeypatch):
-    monkeypatch.setattr("roundel.gateway.channels.registry.FIRST_WAIT", 0.01)
+    monkeypatch.setattr("roundel.gateway.channels.listeners.FIRST_WAIT", 0.01)
 
     class Flaky(ListChannel):
         is_up = False
@@ -313,7 +312,7 @@ async def test_a_channel_that_fails_shows_as_degraded_and_comes_back(make, monke
             await super().listen(port)
 
     async with make(channels=[Flaky()]) as gateway:
-        await until(lambda: gateway.channels.health()["app"].error == "no route")
+        await until(lambda: gateway.listeners.health()["app"].error == "no route")
         gateway.app.is_up = True
         assert "app: ok" in await talk(gateway, "/status")
 
@@ -390,11 +389,11 @@ async def test_g9_a_fallback_answers_while_the_first_model_rests_even_after_a_re
             {}, agents=Agent(model, [write]), channels=[app := ListChannel()], store=database
         ) as gateway:
             assert await talk(gateway, "write", channel=app) == "from B"
-            await gateway.sweep()
+            await gateway.background.sweep()
         code = "import sys, asyncio, roundel.gateway as g, roundel\n" + textwrap.dedent("""
             b = roundel.connect("openai-chat:b", base_url=sys.argv[3], api_key="x", context_window=9000)
             a = roundel.connect("openai-chat:a", base_url=sys.argv[2], api_key="x", context_window=9000, fallback=[b])
-            asyncio.run(g.Gateway({}, store=sys.argv[1]).sweep())
+            asyncio.run(g.Gateway({}, store=sys.argv[1]).background.sweep())
             print(roundel.Agent(a).run("hi").text)""")
         assert run_python(code, database, a.url, b.url).out == "from B\n"
     assert (len(a.requests), written) == (1, [1])

@@ -36,13 +36,13 @@ def make(database):
 async def pass_time(gateway, hours, step=0.5):
     for _ in range(round(hours / step)):
         gateway.clock.now += step * HOUR
-        gateway.schedule.tick()
+        gateway.scheduler.tick()
         await settled(gateway)
 
 
 def checklist(gateway, text):
-    gateway.agents.workspace("main").mkdir(parents=True, exist_ok=True)
-    (gateway.agents.workspace("main") / "HEARTBEAT.md").write_text(text)
+    gateway.catalog.workspace("main").mkdir(parents=True, exist_ok=True)
+    (gateway.catalog.workspace("main") / "HEARTBEAT.md").write_text(text)
 
 
 @pytest.mark.parametrize(
@@ -76,13 +76,13 @@ async def test_one_person_cannot_see_or_cancel_anothers_schedule(make):
     async with make([call("schedule", text="my secret", every="1d"), "ok"]) as gateway:
         await gateway.app.say("remind me")
         await settled(gateway)
-    [name] = [job.name for job in gateway.schedule.jobs() if not job.plan.entry]
+    [name] = [job.name for job in gateway.jobs.all() if not job.plan.entry]
     async with make([call("list_schedules"), call("cancel_schedule", id=name), "ok"] * 2) as gateway:
         for sender, left in (("bob", 1), ("boss", 0)):
             await gateway.app.say("cancel it", sender)
             await settled(gateway)
             assert ("my secret" in everything_in(gateway.model.requests[-1])) == (sender == "boss")
-            assert len(gateway.schedule.jobs("name = ?", name)) == left
+            assert [job.name for job in gateway.jobs.all()].count(name) == left
 
 
 async def test_five_failures_in_a_row_switch_a_job_off_with_one_notice(make):
@@ -134,7 +134,7 @@ async def test_g7_the_heartbeat_yields_and_then_tells_the_owner_once(make):
         await gateway.app.say("hi", "bob")
         await until(lambda: gateway.model.requests)
         gateway.clock.now += 0.6 * HOUR
-        gateway.schedule.tick()
+        gateway.scheduler.tick()
         assert gateway.inbox.depths() == {"main": 1}
         release.set()
         await pass_time(gateway, 2)
@@ -148,7 +148,7 @@ async def test_stuck_jobs_do_not_hold_people_up(make):
 
     async with make(step, lanes={"main": 1, "cron": 2}, drain_seconds=0) as gateway:
         for name in "abcd":
-            gateway.schedule.run_now(gateway.schedule.create(name, JobEntry(every="1d", prompt="slow")).name)
+            gateway.scheduler.run_now(gateway.schedule.create(name, JobEntry(every="1d", prompt="slow")).name)
         await until(lambda: len(gateway.model.requests) == 2)
         await gateway.app.say("hi")
         await until(gateway.app.texts)

@@ -77,7 +77,7 @@ def serve(port: int | None, host: str | None, log: str, **given: Any) -> None:
 def worker(log: str, **given: Any) -> None:
     """Add capacity to a gateway on PostgreSQL: all that `serve` does, but for HTTP."""
     gateway = _open_with_logs(log, given)
-    if not gateway.db.is_shared:
+    if not gateway.store.is_shared:
         raise UsageError("Workers share a PostgreSQL store. Set ROUNDEL_STORE to its URL, or just run: roundel serve")
     with needs_extra("gateway"):
         from roundel.web import server
@@ -151,7 +151,7 @@ def route(account: str, sender: str, group: str, thread: str, guild: str, as_jso
     if account in gateway.channels:
         sender = gateway.channels.sender(f"{account}:{sender}", "That").partition(":")[2]
     inbound = Inbound("", sender, "", Address(account, group or sender, thread), group=bool(group), guild=guild)
-    found = gateway.route(inbound)
+    found = gateway.router.route(inbound)
     channel = gateway.channels.get(account)
     person = gateway.people.admit(channel, inbound) if channel else gateway.people.named(sender)
     facts = {
@@ -180,12 +180,12 @@ def prompt(name: str | None, channel: str, guest: bool, full: bool, as_json: boo
     from roundel.gateway.config import require_known
 
     channel = require_known(channel, ["http", *gateway.channels], "channel", "--channel")
-    message = Message("", name or gateway.agents.default, "guest" if guest else "owner", Address(channel, ""))
+    message = Message("", name or gateway.catalog.default, "guest" if guest else "owner", Address(channel, ""))
     layers = gateway.agents.layers(message)
     if as_json:
         return print_json(layers)
     print_table(["layer", "characters", "from"], [(each.name, f"{len(each.text):,}", each.source) for each in layers])
-    say(f"\nThe workspace is {gateway.agents.workspace(message.agent)}.")
+    say(f"\nThe workspace is {gateway.catalog.workspace(message.agent)}.")
     if full:
         say("".join(f"\n{each.text}\n" for each in layers if each.text))
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from roundel.base.errors import UsageError, counted
-from roundel.base.extras import needs_extra, require_extra
+from roundel.base.extras import require_extra
 from roundel.cli.agents import options
 from roundel.cli.gateway import gateway_options, open_gateway
 from roundel.cli.output import json_option, one_line, print_json, print_table, say, warn
@@ -56,7 +56,7 @@ def add_job(name: str, config: str | None, store: str | None, as_json: bool, **e
 @listing_options
 def list_jobs(as_json: bool, **given: Any) -> None:
     """Every job, the soonest first."""
-    jobs = open_gateway(**given).schedule.jobs()
+    jobs = open_gateway(**given).jobs.all()
     rows = [(job.name, job.person, str(job.plan.when), job.next, job.failures, job.plan.message.text) for job in jobs]
     _show(["name", "for", "when", "next", "failures", "text"], rows, as_json, "There are no jobs.")
 
@@ -78,7 +78,7 @@ def show_firings(name: str, as_json: bool, **given: Any) -> None:
 @gateway_options
 def run_job(job: str, **given: Any) -> None:
     """Run a job now, or when the gateway next starts."""
-    open_gateway(**given).schedule.run_now(job)
+    open_gateway(**given).scheduler.run_now(job)
     say("Done.")
 
 
@@ -140,7 +140,7 @@ def pairing() -> None:
 @listing_options
 def list_requests(as_json: bool, **given: Any) -> None:
     """The codes that are waiting. A name is only what the sender calls themselves."""
-    rows = [(each.code, each.sender, each.name) for each in open_gateway(**given).people.requests()]
+    rows = [(each.code, each.sender, each.name) for each in open_gateway(**given).pairing.requests()]
     _show(["code", "sender", "name"], rows, as_json, "Nobody is waiting.")
 
 
@@ -150,7 +150,7 @@ def list_requests(as_json: bool, **given: Any) -> None:
 @gateway_options
 def approve(code: str, name: str, **given: Any) -> None:
     """Let in whoever was given CODE."""
-    say(f"Paired {open_gateway(**given).people.pair(code, name)}.")
+    say(f"Paired {open_gateway(**given).pairing.approve(code, name)}.")
 
 
 @click.group()
@@ -200,11 +200,8 @@ def revoke(who: str, **given: Any) -> None:
 @listing_options
 def erase(who: str, as_json: bool, **given: Any) -> None:
     """Delete the sessions, memories, schedules and access of a name, or of ACCOUNT:SENDER."""
-    with needs_extra("gateway"):
-        from roundel.gateway.state import retention
-
     gateway = open_gateway(**given)
-    counts = retention.erase(gateway, who)
+    counts = gateway.retention.erase(who)
     if as_json:
         print_json(counts)
     else:

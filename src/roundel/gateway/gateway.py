@@ -1,55 +1,66 @@
-"""The gateway: channel → inbox → binding → lane → the loop → outbox → channel."""
+"""The gateway: channel → inbox → binding → lane → the loop → outbox → channel.
+
+This module makes the parts, gives each what it uses, and starts and stops them. No part knows `Gateway`.
+"""
 
 import asyncio
-import contextlib
-import functools
-import json
-import logging
 import os
-import secrets
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from msgspec.structs import asdict
 
-from roundel.agent.agent import Agent
-from roundel.base.errors import SessionBusy, StoreError, UsageError
-from roundel.base.extras import needs_extra
-from roundel.base.home import home
+from roundel import Agent, MinimalModel, SessionBusy, Sessions, StoreError
 from roundel.base.text import hide_key
-from roundel.base.threads import off_loop
+from roundel.extend import home, needs_extra
 from roundel.gateway.agents.agents import Agents
-from roundel.gateway.channel import Address, Channel, Inbound
+from roundel.gateway.agents.catalog import MAIN, AgentCatalog, agent_entries, default_agent
+from roundel.gateway.agents.collections import Collections
+from roundel.gateway.agents.memory_tools import MemoryTools
+from roundel.gateway.background import Background
+from roundel.gateway.channel import Address, Channel
+from roundel.gateway.channels.listeners import Listeners
 from roundel.gateway.channels.registry import Channels
 from roundel.gateway.config import FILE, find_config, place_of, read_config, require_known
 from roundel.gateway.db import tables
+from roundel.gateway.db.facts import Facts
 from roundel.gateway.db.store import GatewayStore
+from roundel.gateway.delivery import Delivery
+from roundel.gateway.lanes.flush import Flusher
 from roundel.gateway.lanes.lanes import Lanes
-from roundel.gateway.message import HTTP, NOTICES, Message
-from roundel.gateway.routing import Route, Router
+from roundel.gateway.lanes.signals import STOPPED
+from roundel.gateway.message import HTTP, Lane, Message
+from roundel.gateway.routing import Router
+from roundel.gateway.schedule.heartbeat import Heartbeat, heartbeat_entries
+from roundel.gateway.schedule.recipients import Recipients
 from roundel.gateway.schedule.reminders import Reminders
 from roundel.gateway.schedule.schedule import Schedule
-from roundel.gateway.state import outbox, retention
+from roundel.gateway.schedule.scheduler import Scheduler
+from roundel.gateway.state.addresses import AddressBook
+from roundel.gateway.state.chats import Chats
 from roundel.gateway.state.inbox import Inbox
+from roundel.gateway.state.jobs import Jobs
 from roundel.gateway.state.memory import Memory
-from roundel.gateway.state.people import OWNER, People
+from roundel.gateway.state.outbox import Outbox
+from roundel.gateway.state.pairing import Pairing
+from roundel.gateway.state.people import People
+from roundel.gateway.state.retention import Retention
 from roundel.gateway.state.spending import Spending
+from roundel.gateway.status import Counts, Lifecycle, State
 from roundel.gateway.times import zone_of
-from roundel.gateway.turns import questions
+from roundel.gateway.turns.channel_intake import ChannelIntake
+from roundel.gateway.turns.commands import Commands
 from roundel.gateway.turns.intake import Intake
-from roundel.gateway.turns.runner import Turns
-from roundel.journal.sessions import Sessions
+from roundel.gateway.turns.questions import Questions
+from roundel.gateway.turns.recorder import TurnRecorder
+from roundel.gateway.turns.runner import TurnRunner
+from roundel.gateway.turns.turn import ActiveTurn
+from roundel.gateway.turns.turn_hook import TurnHook
 from roundel.journal.store import open_database
-from roundel.models.failover import exchange_cooldowns
-from roundel.models.model import MinimalModel
 
-if TYPE_CHECKING:
-    from roundel.documents import Collection
-
-log = logging.getLogger("roundel")
-TICK_SECONDS, TIDY_SECONDS, FLUSH_SECONDS = 0.5, 3600, 5
+FLUSH_SECONDS = 5  # for replies to leave: at the start, those that were cut off, and at the end, those that are ready
 
 
 class Gateway:
@@ -76,180 +87,307 @@ class Gateway:
     ) -> None:
         file = None if isinstance(config, dict) else find_config(config)
         self.config = read_config(file, config if isinstance(config, dict) else None)
-        self.path, self.now, self.zone = file or home() / FILE, clock, zone_of(self.config.timezone)
-        self.folder, self.state = self.path.parent, "new"  # then running, draining and stopped
-        self.counts: defaultdict[tuple[str, str], float] = defaultdict(float)
+        self.path = file or home() / FILE
+        self.now = clock
+        self.zone = zone_of(self.config.timezone)
         self.place = place_of(self.config, file, store)
+        self.counts: Counts = defaultdict(float)
+        self._lifecycle = Lifecycle()
+        self._tasks: list[asyncio.Task[None]] = []
+        self._ticker: asyncio.Task[None]  # it outlasts the other tasks while the gateway drains
+        self._is_claimed = False
+
+        # Each step uses only what those before it have made.
+        self._open_store()
+        self._make_routing(channels or [], {MAIN: agents} if isinstance(agents, Agent) else agents or {}, model)
+        self._make_lanes()
+        self._make_state()
+        self._make_schedule()
+        self._make_turns()
+        self._make_intake()
+        self._make_background()
+
+    def _open_store(self) -> None:
         self.db = open_database(self.place)
         self.store = GatewayStore(self.db)
         tables.prepare(self.db)
-        self.sessions, self.facts = Sessions(self.store), tables.Facts(self.db)
-        self.channels = Channels(self, {channel.name: channel for channel in channels or ()})
-        self.agents = Agents(self, {"main": agents} if isinstance(agents, Agent) else agents or {}, model)
-        self.router = Router(
-            self.config.bindings, self.agents.default, self.config.routing.dm_scope, self.channels.kind
-        )
-        self.people, self.spending, self.memory = People(self), Spending(self), Memory(self)
-        self.inbox, self.outbox, self.intake, self.turns = Inbox(self), outbox.Outbox(self), Intake(self), Turns(self)
-        self.schedule = Schedule(self)
-        self.reminders = Reminders(self.schedule)
-        lanes: Callable[..., Lanes] = Lanes
+        self.sessions = Sessions(self.store)
+        self.facts = Facts(self.db)
+        self.collections = Collections(self.place)
+
+    def _make_routing(
+        self, channels: list[Channel], agents: Mapping[str, Agent], model: MinimalModel | str | None
+    ) -> None:
+        config = self.config
+        self.channels = Channels(config.channels, channels, self.path)
+        self.listeners = Listeners(self.channels, self.store, self.facts)
+        entries = agent_entries(config.agents, agents)
+        default = default_agent(list(entries), config.routing.default, self.path)
+        self.router = Router(config.bindings, default, config.routing.dm_scope, self.channels.kind)
+        self.catalog = AgentCatalog(entries, agents, model, self.router, self.path)
+        self.people = People(self.db, self.channels, config.people, config.token, self.path)
+        self._check_names()
+        self.addresses = AddressBook(self.people, self.channels, self.router, config.notify)
+
+    def _check_names(self) -> None:
+        """Those in the bindings and in `notify` must exist, and take the spelling of what they name."""
+        accounts = list(self.channels)
+        kinds = [*dict.fromkeys(map(self.channels.kind, accounts)), HTTP]
+        for number, binding in enumerate(self.config.bindings, 1):
+            place = f"{self.path}: binding {number}"
+            binding.agent = require_known(binding.agent, list(self.catalog.entries), "agent", place)
+            if binding.account:
+                binding.account = require_known(binding.account, accounts, "account", place)
+            if binding.channel:
+                binding.channel = require_known(binding.channel, kinds, "channel", place)
+        if self.config.notify:
+            self.config.notify = require_known(self.config.notify, accounts, "channel", f"{self.path}: notify")
+
+    def _make_lanes(self) -> None:
+        widths = asdict(self.config.lanes)
         if self.db.is_shared:
             with needs_extra("postgres"):
                 from roundel.gateway.lanes.cluster import JobLanes
                 from roundel.journal.postgres import Postgres
 
             assert isinstance(self.db, Postgres)
-            lanes = functools.partial(JobLanes, self.db)
-        self.lanes: Lanes = lanes(asdict(self.config.lanes), self._work)
+            self.lanes: Lanes = JobLanes(self.db, widths, self._work)
+        else:
+            self.lanes = Lanes(widths, self._work)
         self.signals = self.lanes.signals
-        self._tasks: list[asyncio.Task[None]] = []
-        self._collections: dict[str, Collection] = {}
-        self._is_claimed = False
-        self._check_names()
+        self._flusher = Flusher(self.store, self.lanes)
 
-    def _check_names(self) -> None:
-        config, agents, accounts = self.config, list(self.agents.entries), list(self.channels)
-        kinds = list(dict.fromkeys(map(self.channels.kind, accounts)))
-        for number, binding in enumerate(config.bindings, 1):
-            binding.agent = require_known(binding.agent, agents, "agent", place := f"{self.path}: binding {number}")
-            binding.account = binding.account and require_known(binding.account, accounts, "account", place)
-            binding.channel = binding.channel and require_known(binding.channel, [*kinds, HTTP], "channel", place)
-        config.notify = config.notify and require_known(config.notify, accounts, "channel", f"{self.path}: notify")
+    def _make_state(self) -> None:
+        config = self.config
+        self.chats = Chats(self.db)
+        self.inbox = Inbox(self.db, self.chats, self.lanes, config.limits, self.now)
+        self.outbox = Outbox(self.db, self.addresses, self.lanes, self.now)
+        self.pairing = Pairing(self.db, self.people, self.outbox, self.now)
+        self.memory = Memory(self.db, self.now)
+        self.jobs = Jobs(self.db)
+        self.spending = Spending(
+            self.db,
+            self.now,
+            self.zone,
+            sender_tokens=config.limits.daily_tokens,
+            heartbeat_tokens=config.heartbeat.daily_tokens,
+        )
+        self.retention = Retention(
+            store=self.store,
+            chats=self.chats,
+            inbox=self.inbox,
+            outbox=self.outbox,
+            jobs=self.jobs,
+            memory=self.memory,
+            people=self.people,
+            pairing=self.pairing,
+            spending=self.spending,
+            days=config.retention_days,
+            clock=self.now,
+        )
 
-    @functools.cached_property
+    def _make_schedule(self) -> None:
+        config = self.config
+        recipients = Recipients(
+            people=self.people, addresses=self.addresses, chats=self.chats, channels=self.channels, catalog=self.catalog
+        )
+        heartbeat = Heartbeat(
+            catalog=self.catalog,
+            spending=self.spending,
+            outbox=self.outbox,
+            facts=self.facts,
+            hours=config.heartbeat.hours,
+            zone=self.zone,
+            clock=self.now,
+        )
+        self.schedule = Schedule(
+            store=self.store,
+            jobs=self.jobs,
+            recipients=recipients,
+            catalog=self.catalog,
+            channels=self.channels,
+            entries=config.jobs | heartbeat_entries(config.heartbeat, self.catalog.entries),
+            timezone=config.timezone,
+            path=self.path,
+            clock=self.now,
+        )
+        self.scheduler = Scheduler(
+            store=self.store,
+            jobs=self.jobs,
+            inbox=self.inbox,
+            outbox=self.outbox,
+            chats=self.chats,
+            addresses=self.addresses,
+            recipients=recipients,
+            heartbeat=heartbeat,
+            zone=self.zone,
+            clock=self.now,
+        )
+
+    def _make_turns(self) -> None:
+        config = self.config
+        turns: dict[str, ActiveTurn] = {}
+        self.questions = Questions(
+            store=self.store,
+            chats=self.chats,
+            inbox=self.inbox,
+            outbox=self.outbox,
+            people=self.people,
+            addresses=self.addresses,
+            channels=self.channels,
+        )
+        turn_hook = TurnHook(
+            turns=turns,
+            inbox=self.inbox,
+            chats=self.chats,
+            spending=self.spending,
+            memory=self.memory,
+            agents=self.catalog.entries,
+            busy=config.routing.busy,
+        )
+        self.agents = Agents(
+            catalog=self.catalog,
+            channels=self.channels,
+            collections=self.collections,
+            store=self.store,
+            zone=self.zone,
+            turn_hook=turn_hook,
+            memory_tools=MemoryTools(self.memory).tools,
+            schedule_tools=Reminders(self.schedule, self.jobs).tools,
+        )
+        recorder = TurnRecorder(
+            store=self.store,
+            inbox=self.inbox,
+            outbox=self.outbox,
+            chats=self.chats,
+            spending=self.spending,
+            questions=self.questions,
+            scheduler=self.scheduler,
+            counts=self.counts,
+        )
+        self._runner = TurnRunner(
+            turns=turns,
+            store=self.store,
+            inbox=self.inbox,
+            chats=self.chats,
+            agents=self.agents,
+            questions=self.questions,
+            recorder=recorder,
+            channels=self.channels,
+            signals=self.signals,
+            busy=config.routing.busy,
+            queue_limit=config.limits.queue,
+        )
+        self._delivery = Delivery(
+            store=self.store,
+            outbox=self.outbox,
+            channels=self.channels,
+            flusher=self._flusher,
+            policy=config.delivery,
+            counts=self.counts,
+            clock=self.now,
+        )
+
+    def _make_intake(self) -> None:
+        config = self.config
+        commands = Commands(
+            inbox=self.inbox,
+            outbox=self.outbox,
+            pairing=self.pairing,
+            questions=self.questions,
+            catalog=self.catalog,
+            channels=self.channels,
+            listeners=self.listeners,
+            queue_limit=config.limits.queue,
+        )
+        self.intake = Intake(
+            store=self.store,
+            inbox=self.inbox,
+            commands=commands,
+            flusher=self._flusher,
+            signals=self.signals,
+            busy=config.routing.busy,
+            lifecycle=self._lifecycle,
+            counts=self.counts,
+        )
+        self.channel_intake = ChannelIntake(
+            intake=self.intake,
+            people=self.people,
+            pairing=self.pairing,
+            router=self.router,
+            inbox=self.inbox,
+            outbox=self.outbox,
+            caps=config.limits,
+            counts=self.counts,
+            clock=self.now,
+        )
+
+    def _make_background(self) -> None:
+        self.background = Background(
+            scheduler=self.scheduler,
+            questions=self.questions,
+            inbox=self.inbox,
+            outbox=self.outbox,
+            retention=self.retention,
+            facts=self.facts,
+            lanes=self.lanes,
+            lifecycle=self._lifecycle,
+        )
+
+    @property
+    def state(self) -> State:
+        return self._lifecycle.state
+
+    @property
     def token(self) -> str:
         """The owner's. Unless one is set, it is made once and kept in the home."""
-        if not (token := self.config.token):
-            path = home() / "token"
-            if not path.exists():
-                home().mkdir(0o700, parents=True, exist_ok=True)
-                partial = path.with_name(f"token.{os.getpid()}")
-                partial.touch(0o600)
-                partial.write_text(f"rdl_{secrets.token_urlsafe(32)}\n")
-                partial.replace(path)
-            if not (token := path.read_text().strip()):
-                raise UsageError(f"{path} is empty. Delete it, and a new token is made.")
-        hide_key(token)
-        return token
-
-    def collection(self, name: str) -> "Collection":
-        if name.lower() not in self._collections:
-            from roundel.documents import Collection
-
-            self._collections[name.lower()] = Collection(name, store=self.place)
-        return self._collections[name.lower()]
-
-    def collection_names(self) -> list[str]:
-        from roundel.documents.collection import collection_names
-
-        return collection_names(self.place)
-
-    def route(self, message: Inbound) -> Route:
-        return self.router.route(message)
-
-    def address_of(self, person: str) -> Address | None:
-        keys = [key.split(":", 1) for key in self.people.senders_of(person)]
-        keys.sort(key=lambda key: key[0] != self.config.notify)
-        channels = ((self.channels.get(account), sender) for account, sender in keys)
-        return next((channel.direct(sender) for channel, sender in channels if channel and channel.answers), None)
+        return self.people.owner_token
 
     def owner_address(self) -> Address:
         """Never the last speaker's. With no channel that knows the owner, it is a session in the console."""
-        return self.address_of(OWNER.name) or Address(HTTP, NOTICES)
+        return self.addresses.of_owner()
 
     def session_at(self, message: Message) -> str:
         """The session in which its person would answer a message that was sent to them directly."""
-        to = message.address
-        if to.account == HTTP:
-            return to.chat
-        found = self.route(Inbound("", to.chat, "", to))
-        return "" if found.shared else found.session
-
-    async def _work(self, lane: str, key: str) -> bool:
-        return await (self.outbox.deliver_next(key) if lane == outbox.LANE else self.turns.take_next(key))
-
-    def claim(self) -> None:
-        if not self.db.is_shared and not self._is_claimed:
-            try:
-                self.db.locks.take(tables.ONLY_ONE)
-            except SessionBusy:
-                cure = "Stop it, or use another store. Several can share only a PostgreSQL store."
-                raise StoreError(f"Another gateway is running on {self.db.where}. {cure}") from None
-            self._is_claimed = True
+        return self.addresses.session_at(message.address)
 
     async def start(self) -> None:
         self.claim()
         try:
             hide_key(self.token)
-            self.channels.require_all()
-            for name in self.agents.entries:
-                self.agents.base(name)
+            self.channels.require_usable()
+            for name in self.catalog.entries:
+                self.catalog.agent(name)  # one that cannot be built says so now
             self.schedule.follow_config()
-            cut_off = self.outbox.cut_off()
+            interrupted = self.outbox.interrupted_keys()
             await self.lanes.start()
         except BaseException:
-            self._unlock()
+            self._release()
             raise
-        self.state = "running"
-        # A turn may be what crashed, and would cut the same replies off again.
-        resend = self.lanes.first(cut_off, FLUSH_SECONDS)
-        loops = [resend, self._tidy(), *map(self.channels.listen, self.channels.values()), self._tick()]
-        self._tasks = [asyncio.create_task(loop) for loop in loops]
-
-    async def _tick(self) -> None:
-        swept = 0.0
-        while True:
-            try:
-                if self.state == "running":
-                    self.schedule.tick()
-                if time.monotonic() - swept >= self.lanes.sweep_seconds:
-                    swept = time.monotonic()
-                    await self.sweep()
-            except StoreError as error:
-                log.error("%s", error)
-            except Exception:
-                log.exception("The gateway's clock met a fault, and goes on.")
-            await asyncio.sleep(TICK_SECONDS)
-
-    async def sweep(self) -> None:
-        # Whatever no signal brought: work from before a crash, retries, and other processes' changes.
-        questions.resume_decided(self)
-        await self.lanes.sweep([*self.inbox.open_keys(), *self.outbox.open_keys()])
-        for (session,) in self.db.rows("SELECT session FROM inbox WHERE state != 'done' AND cancelled = 1"):
-            self.signals.arrive(f"stop:{session}", "")
-        theirs = {key: tuple(json.loads(value)) for key, value in self.facts.all("cooldown").items()}
-        for key, until in exchange_cooldowns(theirs).items():
-            self.facts.put("cooldown", key, json.dumps(until))
-
-    async def _tidy(self) -> None:
-        wait = 10.0
-        while True:
-            await asyncio.sleep(wait)
-            with contextlib.suppress(StoreError):
-                wait = 0.1 if await off_loop(lambda: retention.tidy(self)) else TIDY_SECONDS
+        self._lifecycle.state = State.running
+        # Replies that were cut off go before any turn, which may be what crashed and would cut them off again.
+        resend = self.lanes.run_first(interrupted, FLUSH_SECONDS)
+        listeners = [self.listeners.listen(channel, self.channel_intake.receive) for channel in self.channels.values()]
+        self._tasks = [asyncio.create_task(work) for work in (resend, self.background.keep_tidy(), *listeners)]
+        self._ticker = asyncio.create_task(self.background.keep_ticking())
 
     async def stop(self) -> None:
         """Running turns get `drain_seconds` to end. Those that do not, and those that wait, go on at the next start."""
-        if self.state != "running":
+        if self.state is not State.running:
             return
-        self.state, (*others, clock) = "draining", self._tasks
-        for task in others:
+        self._lifecycle.state = State.draining
+        for task in self._tasks:
             task.cancel()
-        await self.lanes.finish(self.lanes.widths.keys() - {outbox.LANE}, self.config.drain_seconds)
-        await self.lanes.finish([outbox.LANE], FLUSH_SECONDS, drain=True)
-        clock.cancel()
-        await asyncio.gather(*self._tasks, *(each.close() for each in self.channels.values()), return_exceptions=True)
+        await self.lanes.finish(self.lanes.widths.keys() - {Lane.delivery}, self.config.drain_seconds)
+        await self.lanes.finish([Lane.delivery], FLUSH_SECONDS, drain=True)
+        self._ticker.cancel()
+        closing = [channel.close() for channel in self.channels.values()]
+        await asyncio.gather(*self._tasks, self._ticker, *closing, return_exceptions=True)
         await self.lanes.close()
-        self.state = "stopped"
-        self.signals.arrive("stopped", "")
-        self.agents.close()
-        self._unlock()
-
-    def _unlock(self) -> None:
-        if self._is_claimed:
-            self.db.locks.release(tables.ONLY_ONE)
-        self._is_claimed = False
+        self._lifecycle.state = State.stopped
+        self.signals.dispatch(STOPPED)
+        self.catalog.close()
+        self._release()
 
     async def __aenter__(self) -> Self:
         await self.start()
@@ -257,3 +395,23 @@ class Gateway:
 
     async def __aexit__(self, *_: object) -> None:
         await self.stop()
+
+    def claim(self) -> None:
+        # A SQLite store has one gateway at most.
+        if not self.db.is_shared and not self._is_claimed:
+            try:
+                self.store.locks.take(tables.GATEWAY_LOCK)
+            except SessionBusy:
+                cure = "Stop it, or use another store. Several can share only a PostgreSQL store."
+                raise StoreError(f"Another gateway is running on {self.store.where}. {cure}") from None
+            self._is_claimed = True
+
+    def _release(self) -> None:
+        if self._is_claimed:
+            self.store.locks.release(tables.GATEWAY_LOCK)
+        self._is_claimed = False
+
+    async def _work(self, lane: str, key: str) -> bool:
+        if lane == Lane.delivery:
+            return await self._delivery.deliver_next(key)
+        return await self._runner.take_next(key)

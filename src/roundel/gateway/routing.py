@@ -40,9 +40,9 @@ class _Fit(NamedTuple):
 
 class Router:
     def __init__(self, bindings: list[Binding], default: str, scope: Scope, kind_of: Callable[[str], str]) -> None:
-        """`kind_of` gives an account's kind of channel."""
+        """`default` is the agent where no binding fits, and `kind_of` gives an account's kind of channel."""
+        self.default = default
         self._bindings = bindings
-        self._default = default
         self._scope = scope
         self._kind_of = kind_of
 
@@ -55,7 +55,7 @@ class Router:
             why = f"Binding {best.number} ({keys}) is the most specific of the {len(fits)} that fit."
             is_bound = bool(best.conditions)
         else:
-            agent = self._default
+            agent = self.default
             why = "No binding fits, so it goes to the default agent."
             is_bound = False
         unthreaded = replace(message, address=replace(message.address, thread=""))

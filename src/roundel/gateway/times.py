@@ -87,6 +87,9 @@ class When(Struct, frozen=True, omit_defaults=True):
             return (self.at + n * self.every for n in count(first))
         return iter([self.at] if self.at > moment else [])
 
+    def next_after(self, moment: float) -> float | None:
+        return next(self.after(moment), None)
+
     def __str__(self) -> str:
         if self.every:
             unit = next((unit for unit in "wdhm" if not self.every % UNITS[unit]), "s")

@@ -17,6 +17,7 @@ from starlette.routing import Router
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from roundel.gateway.gateway import Gateway
+from roundel.gateway.status import State
 from roundel.models.http import is_loopback
 from roundel.web.http.access import Refused
 from roundel.web.http.routes import ROUTES, Route, failure
@@ -78,7 +79,7 @@ class App:
 
     async def _start(self) -> None:
         async with self._starting:
-            if self.gateway.state == "new":
+            if self.gateway.state is State.new:
                 await self.gateway.start()
 
     async def _answer(self, routes: dict[str, Route], request: Request) -> Response:
@@ -97,7 +98,7 @@ class App:
         handler = self._inner
         try:
             self._check_site(Headers(scope=scope))
-            if self.gateway.state == "new":
+            if self.gateway.state is State.new:
                 await self._start()
         except Exception as error:
             handler = failure(error)

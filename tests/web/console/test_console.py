@@ -250,7 +250,7 @@ def test_a_document_is_added_with_progress_and_replaced_by_its_next_version(data
         upload("token.txt", b"Hotels cost 150.")
         assert "damaged" in upload("a.pdf", b"no")[-1]["added"]["failed"][0]["reason"]
         assert [file["name"] for file in site.owner.get("/api/collections/close").json()] == ["token.txt"]
-        assert site.gateway.collection("close").page("token.txt", 1).text == "Hotels cost 150."
+        assert site.gateway.collections.get("close").page("token.txt", 1).text == "Hotels cost 150."
         assert list(home().rglob("token.txt")) == []
         assert site.owner.delete("/api/collections/close/files?file=*").status_code == 404
         assert site.owner.post("/api/collections/new/files?file=a.exe", content=b"x").status_code == 400

@@ -82,7 +82,7 @@ def copy(place: str, url: str) -> dict[str, int]:
     target = open_database(url)
     with contextlib.closing(source), contextlib.closing(target), contextlib.ExitStack() as stack:
         try:
-            stack.enter_context(SqlStore(source).locked(tables.ONLY_ONE))
+            stack.enter_context(SqlStore(source).locked(tables.GATEWAY_LOCK))
         except SessionBusy:
             raise StoreError("A gateway is running on the SQLite store. Stop it, so that nothing is missed.") from None
         _prepare(source)

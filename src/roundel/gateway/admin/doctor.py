@@ -31,16 +31,20 @@ def examine(open_gateway: Callable[[], Gateway]) -> list[Finding]:
     except RoundelError as error:
         return [Finding("config" if isinstance(error, UsageError) else "store", False, str(error))]
     config = str(gateway.path) if gateway.path.exists() else "none, so the defaults hold"
-    return [Finding("config", True, config), Finding("store", True, gateway.db.where), *asyncio.run(_try_all(gateway))]
+    return [
+        Finding("config", True, config),
+        Finding("store", True, gateway.store.where),
+        *asyncio.run(_try_all(gateway)),
+    ]
 
 
 async def _try_all(gateway: Gateway) -> list[Finding]:
-    checks = {f"agent {name}": _try_agent(gateway, name) for name in gateway.agents.entries}
+    checks = {f"agent {name}": _try_agent(gateway, name) for name in gateway.catalog.entries}
     checks |= {f"channel {name}": _try_channel(gateway, name) for name in gateway.channels}
     try:
         return await asyncio.gather(*map(_finding, checks, checks.values()))
     finally:
-        gateway.agents.close()
+        gateway.catalog.close()
 
 
 async def _finding(what: str, check: Awaitable[str]) -> Finding:
@@ -53,9 +57,9 @@ async def _finding(what: str, check: Awaitable[str]) -> Finding:
 
 
 async def _try_agent(gateway: Gateway, name: str) -> str:
-    agent = gateway.agents.base(name)
-    collection = gateway.agents.entries[name].documents
-    if collection and collection.lower() not in gateway.collection_names():
+    agent = gateway.catalog.agent(name)
+    collection = gateway.catalog.entries[name].documents
+    if collection and collection.lower() not in gateway.collections.names():
         raise UsageError(f"There is no collection {collection!r}. Run: roundel docs add -C {collection} FOLDER")
     message = Message("", name, OWNER.name, Address(HTTP, ""))
     tools = counted(len(gateway.agents.for_message(message).tools), "tool")  # with those that the gateway adds

@@ -1,149 +1,145 @@
-"""The gateway's agents, each in a form for every audience: its prompt depends on the channel and on who reads."""
+"""The agent that answers a message: a configured one, with the prompt, tools and hooks that suit its audience."""
 
 import logging
-import os
-from collections.abc import Mapping
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from datetime import tzinfo
+from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from roundel.agent.agent import Agent
-from roundel.base.errors import UsageError
-from roundel.config.agents import build_agent, load_agent
+from roundel import Agent, Hook, Tool, UsageError
 from roundel.gateway.agents import prompt
-from roundel.gateway.channel import Address, Inbound
-from roundel.gateway.config import AgentEntry, require_known
-from roundel.gateway.message import HTTP, Message
-from roundel.gateway.state.people import OWNER, Person
-from roundel.gateway.times import zone_of
-from roundel.harness.hooks import Hook
-from roundel.models.model import MinimalModel
-from roundel.tools.calculator import calculator
-from roundel.tools.clock import clock
-
-if TYPE_CHECKING:
-    from roundel.gateway.gateway import Gateway
+from roundel.gateway.agents.catalog import AgentCatalog
+from roundel.gateway.agents.collections import Collections
+from roundel.gateway.channel import Channel
+from roundel.gateway.db.store import GatewayStore
+from roundel.gateway.message import Message
+from roundel.gateway.state.people import only_owner_reads
 
 IN_GROUP = "Several people are in this chat, and each message begins with its writer's name."
 BY_API = "Replies are shown as Markdown."
 
 
-def _collections(agent: Agent) -> list[str]:
-    """With those of its sub-agents, whose pages come back to whoever asked."""
-    below = [name for tool in agent.tools.values() if tool.agent for name in _collections(tool.agent)]
-    return [*(getattr(hook, "collection", "") for hook in agent.hooks), *below]
+class _Audience(NamedTuple):
+    """All that an agent's prompt, tools and hooks depend on, besides its workspace's files."""
+
+    agent: str
+    account: str
+    is_private: bool
+    is_shared: bool
+    is_job: bool
+    collection: str
+
+    @classmethod
+    def of(cls, message: Message) -> "_Audience":
+        return cls(
+            message.agent,
+            message.address.account,
+            only_owner_reads(message),
+            message.shared,
+            bool(message.job),
+            message.collection,
+        )
+
+
+class _Assembled(NamedTuple):
+    agent: Agent
+    files: list[prompt.FileVersion]  # that its prompt was made from
 
 
 class Agents:
-    def __init__(self, gateway: "Gateway", given: Mapping[str, Agent], model: MinimalModel | str | None) -> None:
-        self._gateway, self._model, self._bases = gateway, model, dict(given)
-        self.entries = {name: AgentEntry() for name in given} | gateway.config.agents or {"main": AgentEntry()}
-        default = gateway.config.routing.default or ("main" if "main" in self.entries else next(iter(self.entries)))
-        self.default = require_known(default, list(self.entries), "agent", f"{gateway.path}: routing.default")
-        self._forms: dict[tuple[object, ...], tuple[list[prompt.FileVersion], Agent]] = {}
-        self._workspaces = {
-            name: gateway.folder / os.path.expanduser(entry.workspace or "workspace" + f"-{name}" * (name != "main"))
-            for name, entry in self.entries.items()
-        }
-
-    def workspace(self, name: str) -> Path:
-        return self._workspaces[name]
-
-    def base(self, name: str) -> Agent:
-        """As it was configured, before the gateway adds anything."""
-        if name not in self.entries:
-            raise UsageError(f"There is no agent {name!r}. There are: {', '.join(self.entries)}.")
-        if name not in self._bases:
-            self._bases[name] = self._build(name, self.entries[name])
-        return self._bases[name]
-
-    def _build(self, name: str, entry: AgentEntry) -> Agent:
-        if entry.source:
-            return load_agent(entry.source, model=self._model, folder=self._gateway.folder)
-        # File tools must not reach the prompt's files, which are about the owner, nor the config beside them.
-        files = self.workspace(name) / "files"
-        if entry.tools or entry.skills:
-            files.mkdir(0o700, parents=True, exist_ok=True)
-        agent = build_agent(replace(entry, workspace=str(files), skills=[]), self._gateway.path, self._model)
-        return agent.replace(
-            tools=[*agent.own_tools.values(), *(t for t in (calculator, clock) if t.name not in agent.tools)]
-        )
-
-    def collections(self, name: str) -> list[str]:
-        """Those that it answers from, whoever asks."""
-        return list(filter(None, [self.entries[name].documents, *_collections(self.base(name))]))
-
-    def may_use(self, person: Person, name: str) -> bool:
-        """Over HTTP, where callers choose. A member needs its collections, and keeps to a binding that names them."""
-        if person.role != "member":
-            return True
-        route = self._gateway.route(Inbound("", person.name, "", Address(HTTP, "")))
-        return (route.agent == name or not route.is_bound) and all(map(person.may_read, self.collections(name)))
+    def __init__(
+        self,
+        *,
+        catalog: AgentCatalog,
+        channels: Mapping[str, Channel],
+        collections: Collections,
+        store: GatewayStore,
+        zone: tzinfo,
+        turn_hook: Hook,
+        memory_tools: Sequence[Tool],
+        schedule_tools: Sequence[Tool],
+    ) -> None:
+        self._catalog = catalog
+        self._channels = channels
+        self._collections = collections
+        self._store = store
+        self._zone = zone
+        self._turn_hook = turn_hook
+        self._memory_tools = memory_tools
+        self._schedule_tools = schedule_tools
+        self._assembled: dict[_Audience, _Assembled] = {}
 
     def for_message(self, message: Message) -> Agent:
-        self.base(message.agent)
-        private = message.person == OWNER.name and not message.shared
-        key = message.agent, message.address.account, private, message.shared, bool(message.job), message.collection
-        stamp = prompt.file_versions(self.workspace(message.agent))
-        if key not in self._forms or self._forms[key][0] != stamp:
-            self._forms[key] = stamp, self._form(message)
-        return self._forms[key][1]
+        """The same agent each time, until a file in its workspace changes."""
+        base = self._catalog.agent(message.agent)
+        audience = _Audience.of(message)
+        files = prompt.file_versions(self._catalog.workspace(message.agent))
+        known = self._assembled.get(audience)
+        if known is None or known.files != files:
+            known = _Assembled(self._assemble(base, audience), files)
+            self._assembled[audience] = known
+        return known.agent
 
     def for_replay(self, message: Message) -> Agent:
         """As it would answer that message, but tied to no turn of the gateway's."""
         agent = self.for_message(message)
-        return agent.replace(hooks=[hook for hook in agent.hooks if hook is not self._gateway.turns.hook])
+        return agent.replace(hooks=[hook for hook in agent.hooks if hook is not self._turn_hook])
 
-    def layers(self, message: Message, skills: Hook | None = None) -> list[prompt.Layer]:
-        gateway, base, skills = self._gateway, self.base(message.agent), skills or self._skills(message.agent)
-        channel = gateway.channels.get(message.address.account)
-        zone = zone_of(gateway.config.timezone)
+    def layers(self, message: Message) -> list[prompt.Layer]:
+        """The parts of the system prompt that this message would be answered under."""
+        base = self._catalog.agent(message.agent)
+        return self._layers(base, _Audience.of(message), self._skills(base, message.agent))
+
+    def _assemble(self, base: Agent, audience: _Audience) -> Agent:
+        entry = self._catalog.entries[audience.agent]
+        skills = self._skills(base, audience.agent)
+        system = "\n\n".join(layer.text for layer in self._layers(base, audience, skills) if layer.text)
+
+        hooks = [self._turn_hook, *base.hooks]
+        if skills:
+            skills.instructions = ""  # they are a layer of the prompt
+            hooks.append(skills)
+        collection = audience.collection or entry.documents
+        if collection and not any(hook.holds_text for hook in hooks):
+            from roundel.grounded import Grounded
+
+            hooks.append(Grounded(self._collections.get(collection)))
+
+        extras: list[Tool] = []
+        if entry.memory:
+            extras += self._memory_tools
+        if entry.schedules and not audience.is_job:  # a scheduled run cannot make more schedules
+            extras += self._schedule_tools
+        tools = [*base.own_tools.values(), *(tool for tool in extras if tool.name not in base.tools)]
+        return base.replace(system=system, tools=tools, hooks=hooks, store=self._store, name=audience.agent)
+
+    def _layers(self, base: Agent, audience: _Audience, skills: Hook | None) -> list[prompt.Layer]:
+        name = audience.agent
+        channel = self._channels.get(audience.account)
+        hints = [channel.hint if channel else BY_API]
+        if audience.is_shared:
+            hints.append(IN_GROUP)
         return prompt.layers(
-            self.workspace(message.agent),
+            self._catalog.workspace(name),
             own=base.own_system,
             skills=skills.instructions if skills else "",
-            memory=self.entries[message.agent].memory,
-            private=message.person == OWNER.name and not message.shared,
-            runtime=f"You run as the agent {message.agent}, on the model {base.model.name}. The time zone is {zone}.",
-            channel=" ".join(filter(None, [channel.hint if channel else BY_API, IN_GROUP * message.shared])),
+            memory=self._catalog.entries[name].memory,
+            private=audience.is_private,
+            runtime=f"You run as the agent {name}, on the model {base.model.name}. The time zone is {self._zone}.",
+            channel=" ".join(filter(None, hints)),
         )
 
-    def _skills(self, name: str) -> Hook | None:
-        workspace = self.workspace(name)
-        folders = [self._gateway.folder / os.path.expanduser(folder) for folder in self.entries[name].skills]
-        folders += [workspace / "skills"] * any(
-            path.startswith("skills/") for path, _, _ in prompt.file_versions(workspace)
-        )
-        if not folders or "load_skill" in self.base(name).tools:
+    def _skills(self, base: Agent, name: str) -> Hook | None:
+        """Those that its entry names and those in its workspace, unless it has skills of its own."""
+        workspace = self._catalog.workspace(name)
+        folders = self._catalog.skill_folders(name)
+        if any(file.path.startswith("skills/") for file in prompt.file_versions(workspace)):
+            folders.append(workspace / "skills")
+        if not folders or "load_skill" in base.tools:
             return None
-        from roundel.tools.skills import Skills
+        from roundel import Skills
 
         try:
             return Skills(*folders)
         except UsageError as error:  # a skill that is half written must not stop every reply
             logging.getLogger("roundel").warning("%s", error)
             return None
-
-    def _form(self, message: Message) -> Agent:
-        gateway, base, entry = self._gateway, self.base(message.agent), self.entries[message.agent]
-        skills, hooks = self._skills(message.agent), [gateway.turns.hook, *base.hooks]
-        system = "\n\n".join(layer.text for layer in self.layers(message, skills) if layer.text)
-        if skills:
-            skills.instructions = ""  # they are a layer of the prompt
-            hooks.append(skills)
-        if (collection := message.collection or entry.documents) and not any(hook.holds_text for hook in hooks):
-            from roundel.grounded import Grounded
-
-            hooks.append(Grounded(gateway.collection(collection)))
-        # A scheduled run cannot make more schedules.
-        extras = [
-            *gateway.memory.tools * entry.memory,
-            *gateway.reminders.tools * (entry.schedules and not message.job),
-        ]
-        tools = [*base.own_tools.values(), *(tool for tool in extras if tool.name not in base.tools)]
-        return base.replace(system=system, tools=tools, hooks=hooks, store=gateway.store, name=message.agent)
-
-    def close(self) -> None:
-        for agent in self._bases.values():
-            agent.close()

@@ -1,40 +1,21 @@
-"""The configured channels: making each, and keeping one listener on it, in one process."""
+"""The gateway's channels by name, made from the config's tables."""
 
-import asyncio
-import contextlib
-import logging
 import os
-import random
 import re
-import time
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal, NoReturn
+from pathlib import Path
+from typing import Any, NoReturn
 
-import msgspec
-from msgspec import Struct
-
-from roundel.base.errors import SessionBusy, StoreError, UsageError
-from roundel.base.extras import needs_extra
-from roundel.base.text import clean, clip
+from roundel import UsageError
 from roundel.config.reading import convert
-from roundel.gateway.channel import Channel, Inbound, Settings, TryLater
+from roundel.extend import needs_extra
+from roundel.gateway.channel import Channel, Settings
 from roundel.gateway.config import expand_secret, require_known
-from roundel.gateway.message import HTTP, encode
+from roundel.gateway.message import HTTP
 
-if TYPE_CHECKING:
-    from roundel.gateway.gateway import Gateway
-
-log = logging.getLogger("roundel")
 KINDS = ("telegram", "slack", "discord", "email", "webhook")
-FIRST_WAIT, LONGEST_WAIT = 1.0, 180
-STEADY_SECONDS = 120  # a connection that lasted this long starts the backoff again
-CONTEST_SECONDS = 2.0
-
-
-class Health(Struct, frozen=True):
-    state: Literal["starting", "ok", "degraded"] = "starting"
-    since: float = 0
-    error: str = ""
+RESERVED_NAMES = (HTTP, "chat", "heartbeat", "decision", "job")  # the inbox's other sources
+ID_KEYS = {"owner", "allow", "groups"}
 
 
 class _Unusable(Channel):
@@ -53,10 +34,10 @@ class _Unusable(Channel):
     listen = send = check  # type: ignore[assignment]
 
 
-def require_id(channel: Channel, sender: str, place: str) -> None:
+def _require_id(channel: Channel, sender: str, place: str) -> None:
     """People write a user name, which would never fit anyone."""
     if not re.fullmatch(channel.ids, sender):
-        cure = " `roundel pairing list` shows the id of a stranger who writes to the bot." * channel.pairs
+        cure = " `roundel pairing list` shows the id of a stranger who writes to the bot." if channel.pairs else ""
         raise UsageError(f"{place} names {sender!r}, which is not an id on {channel.name}.{cure}")
 
 
@@ -85,110 +66,58 @@ def _class_of(kind: str) -> type[Channel]:
             return Webhook
 
 
+def _make(name: str, table: dict[str, Any], path: Path) -> Channel:
+    """From `[channels.NAME]` in the config at `path`. A fault in the keys of its own kind is raised only on use."""
+    kind = str(table.get("kind") or name).lower()
+    require_known(kind, list(KINDS), "kind of channel", f"{path}: channels.{name}")
+    table = table | {"kind": kind}
+    for key in table.keys() & ID_KEYS:  # people write a number where an id is one
+        table[key] = list(map(str, table[key])) if isinstance(table[key], list) else str(table[key])
+    common = {key: expand_secret(key, table[key], path) for key in table.keys() & set(Settings.__struct_fields__)}
+    try:
+        return _make_usable(name, table, path)
+    except UsageError as error:
+        return _Unusable(name, convert(common, Settings, path, f"channels.{name}."), error)
+
+
+def _make_usable(name: str, table: dict[str, Any], path: Path) -> Channel:
+    with needs_extra("gateway"):
+        channel_class = _class_of(table["kind"])
+    values = {key: expand_secret(key, value, path) for key, value in table.items()}
+    if values.get("ca_file"):
+        values["ca_file"] = str(path.parent / os.path.expanduser(str(values["ca_file"])))
+    channel = channel_class(name, convert(values, channel_class.settings_type, path, f"channels.{name}."))
+    for sender in (channel.settings.owner, *channel.settings.allow):
+        if sender not in ("", "*"):
+            _require_id(channel, sender, f"{path}: channels.{name}")
+    return channel
+
+
 class Channels(dict[str, Channel]):
-    def __init__(self, gateway: "Gateway", given: Mapping[str, Channel]) -> None:
-        self._gateway = gateway
-        super().__init__(
-            {name: self._make(name, table) for name, table in gateway.config.channels.items()} | dict(given)
-        )
+    def __init__(self, tables: Mapping[str, dict[str, Any]], given: list[Channel], path: Path) -> None:
+        """`tables` are from the config at `path`. One that is `given` takes the place of a table of its name."""
+        configured = {name: _make(name, table, path) for name, table in tables.items()}
+        super().__init__(configured | {channel.name: channel for channel in given})
         for name in self:
-            if not re.fullmatch(r"[\w-]{1,40}", name) or name in (HTTP, "chat", "heartbeat", "decision", "job"):
+            if not re.fullmatch(r"[\w-]{1,40}", name) or name in RESERVED_NAMES:
                 raise UsageError(f"A channel cannot be named {name!r}. Choose another name, in letters and digits.")
 
-    def _make(self, name: str, table: dict[str, Any]) -> Channel:
-        kind, path = str(table.get("kind") or name).lower(), self._gateway.path
-        require_known(kind, list(KINDS), "kind of channel", f"{path}: channels.{name}")
-        table = table | {"kind": kind}
-        for key in table.keys() & {"owner", "allow", "groups"}:  # people write a number where an id is one
-            table[key] = list(map(str, table[key])) if isinstance(table[key], list) else str(table[key])
-        common = {key: expand_secret(key, table[key], path) for key in table.keys() & set(Settings.__struct_fields__)}
-        try:
-            with needs_extra("gateway"):
-                made = _class_of(kind)
-            values = {key: expand_secret(key, value, path) for key, value in table.items()}
-            if values.get("ca_file"):
-                values["ca_file"] = str(self._gateway.folder / os.path.expanduser(str(values["ca_file"])))
-            channel: Channel = made(name, convert(values, made.settings_type, path, f"channels.{name}."))
-            for each in filter(None, (channel.settings.owner, *channel.settings.allow)):
-                if each != "*":
-                    require_id(channel, each, f"{path}: channels.{name}")
-        except UsageError as error:
-            return _Unusable(name, convert(common, Settings, path, f"channels.{name}."), error)
-        return channel
-
-    def require_all(self) -> None:
+    def require_usable(self) -> None:
+        """Raises the error of the first channel whose settings are wrong."""
         for channel in self.values():
             if isinstance(channel, _Unusable):
                 raise channel.error
 
     def sender(self, key: str, place: str) -> str:
-        """ACCOUNT:SENDER, spelt as the channel gives it."""
+        """ACCOUNT:SENDER, spelt as the channel gives it. An error begins with `place`."""
         account, _, sender = map(str.strip, key.partition(":"))
         if not sender:
             raise UsageError(f"{place} has {key!r}. Write a channel and an id, as in telegram:123456789.")
         account = require_known(account, list(self), "channel", place)
-        require_id(self[account], sender, place)
+        _require_id(self[account], sender, place)
         return f"{account}:{sender.lower() if '@' in sender else sender}"
 
     def kind(self, account: str) -> str:
-        return (self[account].settings.kind if account in self else "") or account
-
-    def health(self) -> dict[str, Health]:
-        known = self._gateway.facts.all("health")
-        return {name: msgspec.json.decode(known.get(name, "{}"), type=Health) for name in self}
-
-    async def listen(self, channel: Channel) -> None:
-        """Whichever process holds the channel's lock listens. The others wait to take over."""
-        db, lock = self._gateway.db, f"roundel: listening on {channel.name}"
-        while True:
-            with contextlib.suppress(SessionBusy, StoreError), self._gateway.store.locked(lock):
-                port, epoch = _Port(self._gateway, channel), db.epoch
-                task = asyncio.create_task(port.keep_listening())
-                try:
-                    while db.epoch == epoch and not task.done():
-                        await asyncio.wait([task], timeout=CONTEST_SECONDS / 4)
-                finally:
-                    task.cancel()
-                    await asyncio.gather(task, return_exceptions=True)
-            await asyncio.sleep(CONTEST_SECONDS)
-
-
-class _Port:
-    def __init__(self, gateway: "Gateway", channel: Channel) -> None:
-        self._gateway, self._channel, self._state = gateway, channel, ""
-        self._epoch = gateway.db.epoch
-
-    async def receive(self, message: Inbound) -> None:
-        await self._gateway.intake.receive(self._channel, message)
-
-    def cursor(self) -> str:
-        return self._gateway.facts.all("cursor").get(self._channel.name, "")
-
-    def save_cursor(self, cursor: str) -> None:
-        if self._gateway.db.epoch == self._epoch:  # or else another process may have read further
-            self._gateway.facts.put("cursor", self._channel.name, cursor)
-
-    def connected(self) -> None:
-        if self._state != "ok":
-            log.info("A channel is connected.", extra={"channel": self._channel.name})
-            self._note(Health("ok", time.time()))
-
-    def _note(self, health: Health) -> None:
-        self._gateway.facts.put("health", self._channel.name, encode(health))
-        self._state = health.state
-
-    async def keep_listening(self) -> None:
-        self._note(Health("starting", time.time()))
-        wait = FIRST_WAIT
-        while True:
-            began, reason, asked = time.monotonic(), "The connection closed.", 0.0
-            try:
-                await self._channel.listen(self)
-            except Exception as error:
-                reason = clip(clean(str(error) or type(error).__name__), 400)
-                asked = (error.seconds or 0) if isinstance(error, TryLater) else 0
-            wait = FIRST_WAIT if time.monotonic() - began > STEADY_SECONDS else wait
-            log.warning("A channel is degraded. %s", reason, extra={"channel": self._channel.name})
-            self._note(Health("degraded", time.time(), reason))
-            await asyncio.sleep(max(asked, wait * random.uniform(0.8, 1.2)))
-            wait = min(wait * 2, LONGEST_WAIT)
+        """An account's kind of channel, such as `telegram`, or else its own name."""
+        channel = self.get(account)
+        return channel.settings.kind if channel and channel.settings.kind else account

@@ -1,1 +1,1 @@
-"""The gateway's schema, and its way of writing the journal."""
+"""The gateway's schema, its way of writing the journal, and the facts that its processes share."""

@@ -1,12 +1,9 @@
 """The gateway's tables. With the journal's, they are its only state."""
 
-import time
-
 from roundel.documents.finder import finder_of
 from roundel.journal.database import Database
 
-PROBE_SECONDS = 5
-ONLY_ONE = "roundel: the gateway"  # the lock that the gateway of a SQLite store holds
+GATEWAY_LOCK = "roundel: the gateway"  # the one gateway of a SQLite store holds this
 SCHEMA = """
 CREATE TABLE chats (
     session TEXT PRIMARY KEY,
@@ -80,23 +77,3 @@ CREATE TABLE memories (
 
 def prepare(db: Database) -> None:
     db.migrate("gateway", [SCHEMA + finder_of(db, "memories").schema()])
-
-
-class Facts:
-    """Small things that every process should know: channels' cursors and health, and models' cooldowns."""
-
-    def __init__(self, db: Database) -> None:
-        self._db, self._probed = db, 0.0
-
-    def probe(self) -> None:
-        """Raises unless the store takes writes. Anyone can ask, so a success stands for a few seconds."""
-        if time.monotonic() > self._probed + PROBE_SECONDS:
-            self.put("probe", "", str(time.time()))
-            self._probed = time.monotonic()
-
-    def all(self, kind: str) -> dict[str, str]:
-        return dict(self._db.rows("SELECT key, value FROM facts WHERE kind = ?", kind))
-
-    def put(self, kind: str, key: str, value: str) -> None:
-        sql = "INSERT INTO facts VALUES (?, ?, ?) ON CONFLICT (kind, key) DO UPDATE SET value = excluded.value"
-        self._db.run(sql, kind, key, value)

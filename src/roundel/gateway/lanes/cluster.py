@@ -1,7 +1,7 @@
 """Lanes and signals across machines: Procrastinate jobs with a lock for each key, and PostgreSQL's NOTIFY.
 
 The fetch loop is ours because Procrastinate's worker stops when the database restarts, and does not look for a
-lock's next job when the one before it ends.
+lock's next job when the one before it ends. This module owns Procrastinate's tables.
 """
 
 import asyncio
@@ -19,13 +19,15 @@ from procrastinate.jobs import Job, Status
 from procrastinate.manager import JobManager
 from procrastinate.schema import SchemaManager
 
-from roundel.base.errors import StoreError
+from roundel import StoreError
+from roundel.gateway.db.facts import FLUSH
 from roundel.gateway.lanes.lanes import Key, Lanes, Work
 from roundel.gateway.lanes.signals import Signals
 from roundel.journal.postgres import LEASE_SECONDS, Postgres
 
 log = logging.getLogger("roundel")
-CHANNEL, JOBS = "roundel", "procrastinate_any_queue_v1"
+SIGNALS_CHANNEL = "roundel"
+JOBS_CHANNEL = "procrastinate_any_queue_v1"
 PAYLOAD_BYTES = 7800  # NOTIFY takes under 8,000
 STEPS = 8  # in one job, before its key goes to the back of the queue
 POLL_SECONDS = 0.5
@@ -34,10 +36,9 @@ FAILURES = (procrastinate.exceptions.ConnectorException, psycopg.Error, StoreErr
 WAITING = "SELECT id FROM procrastinate_jobs WHERE status = 'todo' AND lock = ? LIMIT 1 FOR UPDATE"
 # A job that we have fetched may not have begun, and would do nothing in a closed lane.
 UNFINISHED = "SELECT 1 FROM procrastinate_jobs WHERE queue_name = ANY(?) AND (status = 'todo' OR worker_id = ?) LIMIT 1"
-# Any write will do, under the server's own setting for commits.
-FLUSH = """
-INSERT INTO facts VALUES ('flush', (pg_backend_pid() %% 64)::text, set_config('synchronous_commit', %(mode)s, true))
-ON CONFLICT (kind, key) DO UPDATE SET value = excluded.value
+DROP_ORPHANS = """
+DELETE FROM procrastinate_jobs WHERE id IN (SELECT id FROM procrastinate_jobs WHERE status = 'doing'
+AND (worker_id IS NULL OR worker_id = ? AND id != ALL(?) AND id = ANY(?)) FOR UPDATE SKIP LOCKED)
 """
 
 
@@ -45,7 +46,11 @@ def prepare(db: Postgres) -> None:
     db.migrate("lanes", [SchemaManager.get_schema()])
 
 
-async def _be_lazy(connection: psycopg.AsyncConnection[Any]) -> None:
+def _lock_of(lane: str, key: str) -> str:
+    return f"{lane}:{key}"
+
+
+async def _commit_lazily(connection: psycopg.AsyncConnection[Any]) -> None:
     await connection.execute("SET synchronous_commit = off")  # a sweep mends whatever a crash does to the jobs
 
 
@@ -57,7 +62,7 @@ class SharedSignals(Signals):
     def send(self, topic: str, data: str = "") -> None:
         payload = f"{topic}\n{data}"
         if len(payload.encode()) <= PAYLOAD_BYTES:
-            self._db.run("SELECT pg_notify(?, ?)", CHANNEL, payload)
+            self._db.run("SELECT pg_notify(?, ?)", SIGNALS_CHANNEL, payload)
 
 
 class JobLanes(Lanes):
@@ -66,15 +71,26 @@ class JobLanes(Lanes):
     def __init__(self, db: Postgres, widths: dict[str, int], work: Work) -> None:
         super().__init__(widths, work)
         prepare(db)
-        self._db, self.signals = db, SharedSignals(db)
+        self.signals = SharedSignals(db)
+        self._db = db
         self._deferrer = JobManager(procrastinate.SyncPsycopgConnector())
         self._pool = procrastinate.PsycopgConnector(
-            conninfo=db.conninfo, min_size=2, max_size=4, timeout=5, kwargs={"autocommit": True}, configure=_be_lazy
+            conninfo=db.conninfo,
+            min_size=2,
+            max_size=4,
+            timeout=5,
+            kwargs={"autocommit": True},
+            configure=_commit_lazily,
         )
-        self._flushing, self._flushes_begun, self._flushes_done = asyncio.Lock(), 0, 0
-        self._jobs, self._worker = JobManager(self._pool), 0
+        self._flushing = asyncio.Lock()
+        self._flushes_begun = 0
+        self._flushes_done = 0
+        self._jobs = JobManager(self._pool)
+        self._worker = 0  # our id, once we have registered
         self._suspects: list[int] = []  # our jobs at the last sweep; a newer one may not have reached `tasks` yet
-        self._news, self._fetching, self._loops = asyncio.Event(), asyncio.Lock(), list[asyncio.Task[None]]()
+        self._may_fetch = asyncio.Event()  # a job has been added, or one of ours has ended
+        self._fetching = asyncio.Lock()
+        self._loops: list[asyncio.Task[None]] = []
 
     async def start(self) -> None:
         await super().start()
@@ -86,11 +102,10 @@ class JobLanes(Lanes):
         await listening.wait()  # or the first turn's events would reach nobody
 
     def wake(self, lane: str, key: str) -> None:
+        lock = _lock_of(lane, key)
         with self._db.transaction():
-            if not self._db.row(WAITING, f"{lane}:{key}"):
-                job = Job(
-                    queue=lane, lock=f"{lane}:{key}", queueing_lock=None, task_name="drain", task_kwargs={"key": key}
-                )
+            if not self._db.row(WAITING, lock):
+                job = Job(queue=lane, lock=lock, queueing_lock=None, task_name="drain", task_kwargs={"key": key})
                 try:
                     self._deferrer.defer_job(job, connection=self._db.connection())
                 except procrastinate.exceptions.ConnectorException as error:
@@ -112,47 +127,56 @@ class JobLanes(Lanes):
                 self._flushes_done = self._flushes_begun
 
     async def sweep(self, keys: Iterable[Key]) -> None:
-        db, keys = self._db, list(keys)
-        if not db.run("UPDATE procrastinate_workers SET last_heartbeat = now() WHERE id = ?", self._worker):
-            self._worker = db.value("INSERT INTO procrastinate_workers DEFAULT VALUES RETURNING id")
-        # A dead worker's jobs lose their owner here. Ours that we are not running were lost with a connection.
+        self._renew_worker()
+        self._drop_orphans()
+        if keys := list(keys):
+            locks = {lock for (lock,) in self._db.rows("SELECT lock FROM procrastinate_jobs")}
+            for lane, key in keys:
+                if _lock_of(lane, key) not in locks:
+                    self.wake(lane, key)
+
+    def _renew_worker(self) -> None:
+        """Show that we are alive, and register again if we were taken for dead."""
+        if not self._db.run("UPDATE procrastinate_workers SET last_heartbeat = now() WHERE id = ?", self._worker):
+            self._worker = self._db.value("INSERT INTO procrastinate_workers DEFAULT VALUES RETURNING id")
+
+    def _drop_orphans(self) -> None:
+        """Free the locks of jobs that nobody is running: a dead worker's, and ours that were lost with a connection."""
+        db = self._db
         db.run(f"DELETE FROM procrastinate_workers WHERE last_heartbeat < now() - interval '{LEASE_SECONDS} seconds'")
-        db.run(
-            "DELETE FROM procrastinate_jobs WHERE id IN (SELECT id FROM procrastinate_jobs WHERE status = 'doing' "
-            "AND (worker_id IS NULL OR worker_id = ? AND id != ALL(?) AND id = ANY(?)) FOR UPDATE SKIP LOCKED)",
-            *(self._worker, [int(key[1]) for key in self.tasks], self._suspects),
-        )
+        running = [int(job_id) for _, job_id in self.tasks]
+        db.run(DROP_ORPHANS, self._worker, running, self._suspects)
         mine = db.rows("SELECT id FROM procrastinate_jobs WHERE status = 'doing' AND worker_id = ?", self._worker)
-        self._suspects = [key for (key,) in mine]
-        locks = {lock for (lock,) in db.rows("SELECT lock FROM procrastinate_jobs")} if keys else set()
-        for lane, key in keys:
-            if f"{lane}:{key}" not in locks:
-                self.wake(lane, key)
+        self._suspects = [job_id for (job_id,) in mine]
 
     async def _listen(self, listening: asyncio.Event) -> None:
         while True:
             with contextlib.suppress(psycopg.Error):
                 async with await psycopg.AsyncConnection.connect(self._db.conninfo, autocommit=True) as connection:
-                    await connection.execute(f"LISTEN {CHANNEL}; LISTEN {JOBS}".encode())
+                    await connection.execute(f"LISTEN {SIGNALS_CHANNEL}; LISTEN {JOBS_CHANNEL}".encode())
                     listening.set()
                     async for notice in connection.notifies():
-                        if notice.channel == CHANNEL:
-                            self.signals.arrive(*notice.payload.split("\n", 1))
+                        if notice.channel == SIGNALS_CHANNEL:
+                            self.signals.dispatch(*notice.payload.split("\n", 1))
                         elif json.loads(notice.payload).get("type") == "job_inserted":
-                            self._news.set()
+                            self._may_fetch.set()
             listening.set()  # a failure must not hold up the start
             await asyncio.sleep(POLL_SECONDS)
 
-    def _with_room(self) -> list[str]:
-        busy = [key[0] for key in self.tasks]
+    def _lanes_with_room(self) -> list[str]:
+        busy = [lane for lane, _ in self.tasks]
         return [lane for lane, width in self.widths.items() if busy.count(lane) < width and lane not in self.closed]
+
+    async def _next_job(self) -> Job | None:
+        lanes = self._lanes_with_room()
+        return await self._jobs.fetch_job(lanes, self._worker) if lanes else None
 
     async def _fetch(self) -> None:
         while True:
-            self._news.clear()
+            self._may_fetch.clear()
             try:
                 async with self._fetching:
-                    while (lanes := self._with_room()) and (job := await self._jobs.fetch_job(lanes, self._worker)):
+                    while job := await self._next_job():
                         task = asyncio.create_task(self._run(job), context=contextvars.Context())
                         self.tasks[job.queue, str(job.id)] = task
             except FAILURES as error:
@@ -160,7 +184,7 @@ class JobLanes(Lanes):
                 await asyncio.sleep(POLL_SECONDS)
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(POLL_SECONDS):
-                    await self._news.wait()
+                    await self._may_fetch.wait()
 
     async def _run(self, job: Job) -> None:
         key = str(job.task_kwargs["key"])
@@ -178,10 +202,11 @@ class JobLanes(Lanes):
                     await self._jobs.finish_job(job, Status.SUCCEEDED, delete_job=True)
             finally:
                 self.tasks.pop((job.queue, str(job.id)), None)  # after a crash, the server may give an id twice
-                self._news.set()
+                self._may_fetch.set()
 
     async def finish(self, lanes: Iterable[str], seconds: float, *, drain: bool = False) -> None:
-        lanes, deadline = list(lanes), time.monotonic() + seconds
+        lanes = list(lanes)
+        deadline = time.monotonic() + seconds
         with contextlib.suppress(StoreError):
             while drain and time.monotonic() < deadline and self._db.row(UNFINISHED, lanes, self._worker):
                 await asyncio.sleep(0.05)

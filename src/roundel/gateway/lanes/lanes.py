@@ -5,7 +5,7 @@ import contextvars
 import logging
 from collections.abc import Awaitable, Callable, Iterable
 
-from roundel.base.errors import SessionBusy, StoreError
+from roundel import SessionBusy, StoreError
 from roundel.base.threads import call_on
 from roundel.gateway.lanes.signals import Signals
 
@@ -18,17 +18,20 @@ class Lanes:
     sweep_seconds = 1.0
 
     def __init__(self, widths: dict[str, int], work: Work) -> None:
-        self.widths, self._work, self.signals = widths, work, Signals()
+        self.widths = widths
+        self.signals = Signals()
+        self._work = work
         self.closed: set[str] = set(widths)  # lanes that start nothing more
-        self.tasks: dict[tuple[str, ...], asyncio.Task[None]] = {}
+        self.tasks: dict[tuple[str, str], asyncio.Task[None]] = {}  # by lane, and what each is at work on
         self._room = {lane: asyncio.Semaphore(width) for lane, width in widths.items()}
         self._woken: set[Key] = set()
 
     async def start(self) -> None:
-        self.signals.loop, self.closed = asyncio.get_running_loop(), set()
+        self.signals.loop = asyncio.get_running_loop()
+        self.closed = set()
 
     def wake(self, lane: str, key: str) -> None:
-        """Call it in the transaction that made the work."""
+        """See that someone drains this key. Call it in the transaction that made the work."""
         if self.signals.loop:
             call_on(self.signals.loop, self._start, (lane, key))
 
@@ -38,7 +41,7 @@ class Lanes:
             if key not in self.tasks:
                 self._start(key)
 
-    async def first(self, keys: list[Key], seconds: float) -> None:
+    async def run_first(self, keys: list[Key], seconds: float) -> None:
         """Keep the other lanes waiting until this work is done, or for that long."""
         if keys:
             held = self.widths.keys() - {lane for lane, _ in keys}
@@ -52,22 +55,25 @@ class Lanes:
         """On a shared store, wait until every commit so far is on disk."""
 
     def _start(self, key: Key) -> None:
+        lane, _ = key
         self._woken.add(key)
-        if key not in self.tasks and key[0] not in self.closed:
+        if key not in self.tasks and lane not in self.closed:
             # In a context of its own: a turn that a tool's message woke is not that tool's sub-agent.
             self.tasks[key] = asyncio.create_task(self._drain(key), context=contextvars.Context())
 
     async def _drain(self, key: Key) -> None:
+        lane, _ = key
         try:
             more = True
             while more or key in self._woken:
-                async with self._room[key[0]]:  # given up after each turn, so that busy sessions take turns
+                async with self._room[lane]:  # given up after each turn, so that busy sessions take turns
                     self._woken.discard(key)
                     more = await self.step(*key)
         finally:
             del self.tasks[key]
 
     async def step(self, lane: str, key: str) -> bool:
+        """Do one turn or one send, and say whether there may be more. After a failure, a sweep brings the key back."""
         try:
             return lane not in self.closed and await self._work(lane, key)
         except SessionBusy:
@@ -81,9 +87,10 @@ class Lanes:
     async def finish(self, lanes: Iterable[str], seconds: float, *, drain: bool = False) -> None:
         """Let what has started end, or with `drain` all that is ready; after that long, cancel it."""
         lanes = set(lanes)
-        self.closed |= set() if drain else lanes
+        if not drain:
+            self.closed |= lanes
         await asyncio.sleep(0)
-        if tasks := [task for key, task in self.tasks.items() if key[0] in lanes]:
+        if tasks := [task for (lane, _), task in self.tasks.items() if lane in lanes]:
             _, late = await asyncio.wait(tasks, timeout=seconds)
             for task in late:
                 task.cancel()

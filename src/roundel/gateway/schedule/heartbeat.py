@@ -1,61 +1,85 @@
 """The heartbeat: a job that works through the workspace's HEARTBEAT.md, and is silent unless there is news."""
 
 import re
-from datetime import datetime
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
+from datetime import datetime, tzinfo
 
 from roundel.base.text import digest
+from roundel.gateway.agents.catalog import AgentCatalog
 from roundel.gateway.agents.prompt import read_file
-from roundel.gateway.message import Message
-from roundel.gateway.times import hours_of
+from roundel.gateway.config import HeartbeatPolicy, JobEntry
+from roundel.gateway.db.facts import Fact, Facts
+from roundel.gateway.message import HEARTBEAT_PREFIX, Message
+from roundel.gateway.state.outbox import Outbox
+from roundel.gateway.state.spending import Spending
+from roundel.gateway.times import is_within
 
-if TYPE_CHECKING:
-    from roundel.gateway.gateway import Gateway
-    from roundel.gateway.schedule.schedule import Job
-
+CHECKLIST = "HEARTBEAT.md"
 QUIET = "HEARTBEAT_OK"
-SILENCE = f"Your reply is sent as a message. If there is nothing worth sending, reply only {QUIET}."
+SILENCE_HINT = f"Your reply is sent as a message. If there is nothing worth sending, reply only {QUIET}."
 # Models add a few words to the token. Any others may be news.
 _FILLER = re.compile(
     r"(?i)\b(all|and|at|attention|clear|else|everything|fine|for|good|is|issues?|looks|needed|needs|new|no|nothing|now"
     r"|ok|quiet|report|say|send|there|this|time|to|today|updates?|well)\b|\W"
 )
+# A heading, a blank line, an empty or ticked item, or a rule.
 _NO_TASK = re.compile(r"(?m)^\s*(#.*|[-*+]?\s*(\[ \])?|[-*+]\s*\[[xX]\].*|[-*_=`]{3,})\s*$")
 
 
-def must_yield(gateway: "Gateway", job: "Job") -> bool:
-    """It waits while people are being answered, but not past its next slot."""
-    is_busy = gateway.db.row("SELECT 1 FROM inbox WHERE state != 'done' AND lane = 'main' LIMIT 1")
-    return bool(is_busy) and gateway.now() < (job.due or 0) + job.plan.when.every
+def heartbeat_entries(policy: HeartbeatPolicy, agents: Iterable[str]) -> dict[str, JobEntry]:
+    """A job for each agent, by name."""
+    if policy.every == "off":
+        return {}
+    return {HEARTBEAT_PREFIX + agent: JobEntry(every=policy.every, prompt=CHECKLIST, agent=agent) for agent in agents}
 
 
-def prompt(gateway: "Gateway", message: Message) -> str:
-    """Empty when there is nothing to ask a model: outside its hours, with no task, or with its budget spent."""
-    start, end = hours_of(gateway.config.heartbeat.hours)
-    now = datetime.fromtimestamp(gateway.now(), gateway.zone)
-    if (now.hour * 60 + now.minute - start) % 1440 >= ((end - start) % 1440 or 1440):
-        return ""
-    checklist = read_file(gateway.agents.workspace(message.agent), "HEARTBEAT.md")
-    if not _NO_TASK.sub("", checklist).strip():
-        return ""
-    if gateway.spending.left(message) <= 0:
-        rest(gateway, message)
-        return ""
-    return f"Work through this checklist.\n\n{checklist}"
+def news_in(reply: str) -> str:
+    """Any job's reply without the token for silence. Of `HEARTBEAT_OK. All is well.`, nothing is left."""
+    rest = re.sub(rf"[*`_]*{QUIET}[*`_.,!]*", "", reply).strip()
+    has_token = rest != reply.strip()
+    return "" if has_token and not _FILLER.sub("", rest) else rest
 
 
-def rest(gateway: "Gateway", message: Message) -> None:
-    text = "The heartbeat has spent today's tokens, and rests until tomorrow."
-    gateway.outbox.put(f"{message.job}:{gateway.spending.day()}", message.address, text, person=message.person)
+class Heartbeat:
+    def __init__(
+        self,
+        *,
+        catalog: AgentCatalog,
+        spending: Spending,
+        outbox: Outbox,
+        facts: Facts,
+        hours: str,
+        zone: tzinfo,
+        clock: Callable[[], float],
+    ) -> None:
+        self._catalog = catalog
+        self._spending = spending
+        self._outbox = outbox
+        self._facts = facts
+        self._hours = hours
+        self._zone = zone
+        self._now = clock
 
+    def prompt(self, message: Message) -> str:
+        """Empty when there is nothing to ask a model: outside its hours, with no task, or with its budget spent."""
+        if not is_within(self._hours, datetime.fromtimestamp(self._now(), self._zone)):
+            return ""
+        checklist = read_file(self._catalog.workspace(message.agent), CHECKLIST)
+        if not _NO_TASK.sub("", checklist).strip():
+            return ""
+        if self._spending.left(message) <= 0:
+            self.report_budget_spent(message)
+            return ""
+        return f"Work through this checklist.\n\n{checklist}"
 
-def worth_saying(gateway: "Gateway", message: Message, text: str) -> str:
-    """A job's reply, unless it says that there is nothing to say, or is the heartbeat's last message again."""
-    rest = re.sub(rf"[*`_]*{QUIET}[*`_.,!]*", "", text).strip()
-    if rest != text.strip() and not _FILLER.sub("", rest):
-        rest = ""
-    if message.lane == "heartbeat":
-        last = gateway.facts.all("heartbeat").get(message.agent)
-        gateway.facts.put("heartbeat", message.agent, digest(rest, 16))
-        return "" if last == digest(rest, 16) else rest
-    return rest
+    def report_budget_spent(self, message: Message) -> None:
+        """At most once a day."""
+        text = "The heartbeat has spent today's tokens, and rests until tomorrow."
+        self._outbox.put(f"{message.job}:{self._spending.day()}", message.address, text, person=message.person)
+
+    def unless_repeated(self, agent: str, news: str) -> str:
+        """Remember what the agent's heartbeat has to say, and give it unless it said the same last time."""
+        last = self._facts.all(Fact.heartbeat).get(agent)
+        current = digest(news, 16)
+        self._facts.put(Fact.heartbeat, agent, current)
+        return "" if current == last else news

@@ -1,29 +1,33 @@
 """The tools with which an agent makes schedules, for the chat that it is in."""
 
-from roundel.base.errors import ToolError, UsageError
-from roundel.base.text import clip
+from msgspec.structs import replace
+
+from roundel import Context, Tool, ToolError, UsageError
+from roundel.extend import clip
 from roundel.gateway.config import JobEntry
 from roundel.gateway.message import Message
-from roundel.gateway.schedule.schedule import Job, Schedule
+from roundel.gateway.schedule.schedule import Schedule
+from roundel.gateway.state.jobs import Jobs, ScheduledJob
 from roundel.gateway.times import seconds_of
-from roundel.harness.context import Context
-from roundel.harness.tool import Tool
 
-MAX_JOBS, MIN_SECONDS = 50, 60
+MAX_JOBS = 50
+MAX_CHARACTERS = 4000
+MIN_SECONDS = 60
 
 
 class Reminders:
-    def __init__(self, schedule: Schedule) -> None:
+    def __init__(self, schedule: Schedule, jobs: Jobs) -> None:
         self._schedule = schedule
+        self._jobs = jobs
         self.tools: list[Tool] = [
             Tool(self.schedule, idempotent=True),
             Tool(self.list_schedules, idempotent=True),
             Tool(self.cancel_schedule, idempotent=True),
         ]
 
-    def _own(self, message: Message) -> list[Job]:
+    def _visible_from(self, message: Message) -> list[ScheduledJob]:
         """A person's own chats share their jobs. A group sees only the group's."""
-        jobs = self._schedule.jobs("state != 'done' AND (person = ? OR ?)", message.person, message.shared)
+        jobs = self._jobs.unfinished() if message.shared else self._jobs.unfinished(message.person)
         return [job for job in jobs if job.plan.message.memory == message.memory and not job.plan.entry]
 
     async def schedule(
@@ -46,33 +50,36 @@ class Reminders:
             timezone: As Europe/Zurich. Empty for the usual one.
             task: True to do the task then and send its result, in place of the text.
         """
-        name = context.idempotency_key[:8]
+        message = context.deps
+        entry = JobEntry(at, every, cron, timezone, agent=message.agent)
+        entry = replace(entry, prompt=text) if task else replace(entry, text=text)
+        name = context.idempotency_key[:8]  # so that a repeat of this call finds the same job
         try:
-            entry = JobEntry(at, every, cron, timezone, text * task, text * (not task), context.deps.agent)
-            if every and seconds_of(every) < MIN_SECONDS:
-                raise UsageError("The shortest interval is 1m.")
-            if (
-                len(self._schedule.jobs("state != 'done' AND person = ?", context.deps.person)) >= MAX_JOBS
-                or len(text) > 4000
-            ):
-                raise UsageError(
-                    f"A person can have {MAX_JOBS} schedules, of up to 4,000 characters. Cancel one first."
-                )
-            return f"Scheduled. {_line(self._schedule.add(name, self._schedule.plan(entry, context.deps)))}"
+            self._check_limits(message.person, text, every)
+            job = self._schedule.add(name, self._schedule.plan(entry, message))
+            return f"Scheduled. {_line(job)}"
         except UsageError as error:
             raise ToolError(str(error)) from None
 
+    def _check_limits(self, person: str, text: str, every: str) -> None:
+        if every and seconds_of(every) < MIN_SECONDS:
+            raise UsageError("The shortest interval is 1m.")
+        if len(self._jobs.unfinished(person)) >= MAX_JOBS or len(text) > MAX_CHARACTERS:
+            raise UsageError(
+                f"A person can have {MAX_JOBS} schedules, of up to {MAX_CHARACTERS:,} characters. Cancel one first."
+            )
+
     async def list_schedules(self, context: Context[Message]) -> str:
         """List the reminders and recurring tasks."""
-        return "\n".join(map(_line, self._own(context.deps))) or "There are none."
+        return "\n".join(map(_line, self._visible_from(context.deps))) or "There are none."
 
     async def cancel_schedule(self, context: Context[Message], id: str) -> str:
         """Cancel a reminder or a recurring task, by its id."""
-        if id not in [job.name for job in self._own(context.deps)]:
+        if id not in [job.name for job in self._visible_from(context.deps)]:
             raise ToolError("There is no such schedule. Find its id with list_schedules.")
         self._schedule.remove(id)
         return "Cancelled."
 
 
-def _line(job: Job) -> str:
+def _line(job: ScheduledJob) -> str:
     return f"id {job.name}, {job.plan.when}, next {job.next}: {clip(job.plan.message.text, 200)}"

@@ -1,32 +1,38 @@
-"""The inbox: a message is stored once, and leaves when its turn has ended."""
+"""The owner of `inbox`: a message is stored once, and is done when its turn has ended."""
 
-import asyncio
-import contextlib
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from enum import StrEnum
 
 from msgspec import Struct
 
-from roundel.base.errors import RoundelError, StoreError
-from roundel.base.text import clean, digest
-from roundel.base.threads import wake
-from roundel.gateway.message import HTTP, Message, Outcome, encode, message_from
+from roundel import RoundelError, Stop, StoreError
+from roundel.base.text import digest
+from roundel.extend import clean
+from roundel.gateway.config import Caps
+from roundel.gateway.lanes.lanes import Key, Lanes
+from roundel.gateway.lanes.signals import cancel_topic, done_topic
+from roundel.gateway.message import COMMAND_STOP, HTTP, Message, Outcome, encode, message_from
+from roundel.gateway.state.chats import Chat, Chats
 from roundel.gateway.state.people import OWNER, NotAllowed
-from roundel.journal.journal import Writer
+from roundel.journal.database import Database
 
-if TYPE_CHECKING:
-    from roundel.gateway.gateway import Gateway
+# A message is unique by its source and its key there. A source is a channel's name, or one of these.
+DECISION_SOURCE = "decision"
+EMPTY_CHAT_SOURCE = "chat"
+API_SOURCE_PREFIX = f"{HTTP}:"
+JOB_SOURCE_PREFIX = "job:"
+HISTORY_ALLOWANCE = 20  # a history may be this many times as long as a message
+RATE_SECONDS = 60
 
-OPEN = "session = ? AND state != 'done'"
+# A query uses the index of open messages only if it has these very words, even where the rest implies them.
+OPEN = "state != 'done'"
 ADD = """
 INSERT INTO inbox (source, key, session, person, lane, at, state, message, text, stop)
 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id
 """
-ADD_CHAT = """
-INSERT INTO chats (session, person, sender, agent, collection) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING
-"""
-WHOSE = "SELECT person FROM chats WHERE session = ?"
-RENAME = "UPDATE chats SET person = ? WHERE session = ? AND person != ?"
-POLL_SECONDS = 1.0
+WAITING = f"SELECT id, state, attempts, cancelled, message FROM inbox WHERE session = ? AND {OPEN} ORDER BY id LIMIT ?"
+NO_OUTCOME = Outcome("", "")
+CANCELLED = Outcome("", Stop.cancelled.value)
 
 
 class TurnedAway(RoundelError):
@@ -37,123 +43,216 @@ class TurnedAway(RoundelError):
         self.later = later  # whether the same message may be taken later
 
 
-class Queued(Struct):
+class InboxState(StrEnum):
+    queued = "queued"
+    running = "running"  # it is in the journal
+    done = "done"
+
+
+class InboxItem(Struct):
+    """A message that is not done."""
+
     id: int
-    state: str
-    attempts: int
+    state: InboxState
+    attempts: int  # how often a run has begun on it
     cancelled: bool
     message: Message
 
 
-class _Syncer(Writer):
-    def __init__(self, gateway: "Gateway") -> None:
-        self.sync = gateway.db.sync  # type: ignore[method-assign]
-
-
 class Inbox:
-    def __init__(self, gateway: "Gateway") -> None:
-        self._gateway, self._db, self._syncer = gateway, gateway.db, _Syncer(gateway)
+    def __init__(self, db: Database, chats: Chats, lanes: Lanes, caps: Caps, clock: Callable[[], float]) -> None:
+        self._db = db
+        self._chats = chats
+        self._lanes = lanes
+        self._caps = caps
+        self._now = clock
         self._depth = 0  # as of the last sweep, with what this process has added since
 
-    async def synced(self, epoch: int) -> None:
-        """What was written or read in that epoch of the connection would now outlive a power cut."""
-        await (self._gateway.lanes.flush() if self._db.is_shared else self._gateway.store.disk.sync(self._syncer))
-        if self._db.epoch != epoch:
-            raise StoreError(f"The connection to {self._db.where} was lost. Try again.")
+    # Taking messages in.
 
     def find(self, source: str, key: str) -> int | None:
         found: int | None = self._db.value("SELECT id FROM inbox WHERE source = ? AND key = ?", source, key)
         return found
 
-    def check(self, message: Message, *, queues: bool = True) -> None:
-        caps, now = self._gateway.config.limits, self._gateway.now()
+    def check_limits(self, message: Message, *, queues: bool = True) -> None:
+        """Raises `TurnedAway` if it is over one. `queues` is whether it would wait for a turn."""
         if message.person != OWNER.name:
-            if len(message.text) + sum(len(each.text) for each in message.history) // 20 > caps.characters:
-                raise TurnedAway(f"That is over {caps.characters:,} characters. Please send less.", later=False)
-            recent = "SELECT count(*) FROM inbox WHERE person = ? AND at > ? AND lane = 'main'"
-            if self._db.value(recent, message.person, now - 60) >= caps.per_minute:
-                raise TurnedAway(f"That is over {caps.per_minute} messages in a minute. Please send it again later.")
-        if queues and self._db.value(f"SELECT count(*) FROM inbox WHERE {OPEN}", message.session) >= caps.queue:
+            self._check_sender(message)
+        if queues:
+            self._check_room(message.session)
+
+    def _check_sender(self, message: Message) -> None:
+        caps = self._caps
+        history = sum(len(each.text) for each in message.history)
+        if len(message.text) + history // HISTORY_ALLOWANCE > caps.characters:
+            raise TurnedAway(f"That is over {caps.characters:,} characters. Please send less.", later=False)
+        recent = "SELECT count(*) FROM inbox WHERE person = ? AND at > ? AND lane = 'main'"
+        if self._db.value(recent, message.person, self._now() - RATE_SECONDS) >= caps.per_minute:
+            raise TurnedAway(f"That is over {caps.per_minute} messages in a minute. Please send it again later.")
+
+    def _check_room(self, session: str) -> None:
+        caps = self._caps
+        if self._db.value(f"SELECT count(*) FROM inbox WHERE session = ? AND {OPEN}", session) >= caps.queue:
             raise TurnedAway(f"The queue is full: {caps.queue} messages are waiting here. Send it again later.")
-        if queues and self._depth >= caps.total_queue:
+        if self._depth >= caps.total_queue:
             raise TurnedAway("The queue is full. Please send it again later.")
 
-    def put(self, source: str, key: str, message: Message, answered: Outcome | None = None) -> int | None:
-        """Gives its id, or None if it is there already. One that is `answered` is only remembered."""
-        m, outcome = message, answered or Outcome("", "")
-        state, stored = ("done", "") if answered else ("queued", clean(encode(message)))
+    def put(self, source: str, key: str, message: Message) -> int | None:
+        """Queue a message for a turn. Gives its id, or None if it is there already."""
+        stored = clean(encode(message))
         with self._db.transaction():
-            row = source, key, m.session, m.person, m.lane, self._gateway.now(), state, stored
-            added: int | None = self._db.value(ADD, *row, outcome.text, outcome.stop)
-            if added and not answered:
-                whose = ("", "") if m.shared else (m.person, m.sender and f"{m.address.account}:{m.sender}")
-                is_new = self._db.run(ADD_CHAT, m.session, *whose, m.agent, m.collection)
-                if not is_new and source.startswith(f"{HTTP}:") and self._db.value(WHOSE, m.session) != m.person:
-                    raise NotAllowed("That session is someone else's. Choose another id.")  # by another process
-                if not is_new and whose[1]:  # they may have been paired under another name since
-                    self._db.run(RENAME, m.person, m.session, m.person)
-                self._gateway.lanes.wake(m.lane, m.session)
+            added = self._add(source, key, message, InboxState.queued, stored, NO_OUTCOME)
+            if added:
+                self._claim_chat(source, message)
+                self._lanes.wake(message.lane, message.session)
                 self._depth += 1
         return added
 
-    def waiting(self, session: str, limit: int) -> list[Queued]:
+    def put_answered(self, source: str, key: str, message: Message, text: str) -> int | None:
+        """Remember a command that needs no turn, with its reply. Gives its id, or None if it is there already."""
+        return self._add(source, key, message, InboxState.done, "", Outcome(text, COMMAND_STOP))
+
+    def open_empty_chat(self, message: Message) -> None:
+        """Give a session to the message's person before anything is said in it. It counts against their rate."""
+        with self._db.transaction():
+            self.check_limits(message, queues=False)
+            self.put_answered(EMPTY_CHAT_SOURCE, message.session, message, "")
+            self._chats.add(message.session, Chat(message.person, message.agent, message.collection))
+
+    def _add(self, source: str, key: str, message: Message, state: str, stored: str, outcome: Outcome) -> int | None:
+        about = source, key, message.session, message.person, message.lane, self._now()
+        added: int | None = self._db.value(ADD, *about, state, stored, outcome.text, outcome.stop)
+        return added
+
+    def _claim_chat(self, source: str, message: Message) -> None:
+        """A session is its first writer's."""
+        if self._chats.add_if_new(message):
+            return
+        if source.startswith(API_SOURCE_PREFIX) and not self._chats.belongs_to(message.session, message.person):
+            raise NotAllowed("That session is someone else's. Choose another id.")  # by another process
+        if message.sender and not message.shared:  # they may have been paired under another name since
+            self._chats.set_person(message.session, message.person)
+
+    # A message's way through its turn.
+
+    def waiting(self, session: str, limit: int) -> list[InboxItem]:
         """What is not done, oldest first."""
-        sql = f"SELECT id, state, attempts, cancelled, message FROM inbox WHERE {OPEN} ORDER BY id LIMIT ?"
-        return [Queued(*row[:4], message_from(row[4])) for row in self._db.rows(sql, session, limit)]  # type: ignore[call-arg]
+        return [
+            InboxItem(message_id, InboxState(state), attempts, bool(cancelled), message_from(message))
+            for message_id, state, attempts, cancelled, message in self._db.rows(WAITING, session, limit)
+        ]
+
+    def begin_attempt(self, item: InboxItem) -> bool:
+        """Count a run that begins on it, and say whether it has been cancelled."""
+        sql = "UPDATE inbox SET attempts = attempts + 1 WHERE id = ? AND state = ? RETURNING cancelled"
+        cancelled = self._db.value(sql, item.id, item.state)
+        if cancelled is None:
+            raise StoreError("Another worker has taken this message.")
+        return bool(cancelled)
+
+    def mark_running(self, item: InboxItem) -> None:
+        """Part of the transaction that writes it to the journal."""
+        self._db.run("UPDATE inbox SET state = 'running' WHERE id = ?", item.id)
+        item.state = InboxState.running
+
+    def close(self, items: list[InboxItem], outcome: Outcome) -> None:
+        """Part of the transaction that ends a turn."""
+        sql = f"UPDATE inbox SET state = 'done', message = '', text = ?, stop = ? WHERE id = ? AND {OPEN}"
+        for item in items:
+            if not self._db.run(sql, outcome.text, outcome.stop, item.id):
+                raise StoreError("Another worker has answered this message.")
+            self._lanes.signals.send(done_topic(item.id))
+        self._depth -= len(items)
+
+    def outcome(self, message_id: int) -> Outcome | None:
+        """None until it is done. One that has been erased counts as cancelled."""
+        row = self._db.row("SELECT state, text, stop FROM inbox WHERE id = ?", message_id)
+        if row is None:
+            return CANCELLED
+        state, text, stop = row
+        return Outcome(text, stop) if state == InboxState.done else None
+
+    # Cancelling.
+
+    def stop(self, session: str) -> int:
+        """Cancel the session's turn, wherever it runs, and what waits behind it. Gives how many messages that is."""
+        with self._db.transaction():
+            if pause := self._chats.pause_of(session):  # resuming a cancelled run closes the calls that wait
+                self.put(DECISION_SOURCE, digest(f"stop {session} {pause.at}", 32), pause.resume)
+            return self._cancel(session, "")
+
+    def interrupt(self, session: str) -> None:
+        """Cancel only the turn that has begun. Part of the transaction that stores the message that interrupts it."""
+        self._cancel(session, "AND (state = 'running' OR attempts > 0)")
+
+    def _cancel(self, session: str, condition: str) -> int:
+        sql = f"UPDATE inbox SET cancelled = 1 WHERE session = ? AND {OPEN} AND cancelled = 0 {condition}"
+        count = self._db.run(sql, session)
+        if count:
+            self._lanes.signals.send(cancel_topic(session))
+        return count
+
+    def is_cancelled(self, message_id: int) -> bool:
+        return bool(self._db.value("SELECT cancelled FROM inbox WHERE id = ?", message_id))
+
+    def is_wanted(self, message_id: int) -> bool:
+        """False once it has been cancelled or erased."""
+        return bool(self._db.value("SELECT cancelled FROM inbox WHERE id = ?", message_id) == 0)
+
+    # What is open.
 
     def is_busy(self, session: str) -> bool:
-        return bool(self._db.row(f"SELECT 1 FROM inbox WHERE {OPEN} AND cancelled = 0 LIMIT 1", session))
+        """Whether `stop` would find a message to cancel."""
+        return bool(
+            self._db.row(f"SELECT 1 FROM inbox WHERE session = ? AND {OPEN} AND cancelled = 0 LIMIT 1", session)
+        )
 
-    def open_keys(self) -> list[tuple[str, str]]:
-        rows = self._db.rows("SELECT lane, session, count(*) FROM inbox WHERE state != 'done' GROUP BY lane, session")
+    def is_anyone_waiting(self) -> bool:
+        """Whether a person's message is open, in any session."""
+        return bool(self._db.row(f"SELECT 1 FROM inbox WHERE {OPEN} AND lane = 'main' LIMIT 1"))
+
+    def has_unstarted(self, source: str) -> bool:
+        sql = f"SELECT 1 FROM inbox WHERE source = ? AND {OPEN} AND state = 'queued' AND attempts = 0"
+        return bool(self._db.row(sql, source))
+
+    def open_keys(self) -> list[Key]:
+        """The lanes and sessions that have work, for a sweep. It also counts the queue afresh."""
+        rows = self._db.rows(f"SELECT lane, session, count(*) FROM inbox WHERE {OPEN} GROUP BY lane, session")
         self._depth = sum(count for _, _, count in rows)
         return [(lane, session) for lane, session, _ in rows]
 
     def depths(self) -> dict[str, int]:
-        return dict(self._db.rows("SELECT lane, count(*) FROM inbox WHERE state != 'done' GROUP BY lane"))
+        """How many messages are open in each lane."""
+        return dict(self._db.rows(f"SELECT lane, count(*) FROM inbox WHERE {OPEN} GROUP BY lane"))
 
-    def stop(self, session: str, *, queued: bool = True) -> int:
-        """Cancel the session's turn, wherever it runs, and what waits behind it. Gives how many messages that is."""
-        begun = "" if queued else "AND (state = 'running' OR attempts > 0)"
-        with self._db.transaction():
-            chat = queued and self._db.row(
-                "SELECT waiting, paused FROM chats WHERE session = ? AND paused > 0", session
-            )
-            if chat:  # resuming a cancelled run closes the calls that wait
-                self.put("decision", digest(f"stop {session} {chat[1]}", 32), message_from(chat[0]))
-            count = self._db.run(f"UPDATE inbox SET cancelled = 1 WHERE {OPEN} AND cancelled = 0 {begun}", session)
-            if count:
-                self._gateway.signals.send(f"stop:{session}")
-        return count
+    def cancelled_sessions(self) -> list[str]:
+        """Those with a cancelled message that is still open."""
+        return self._column(f"SELECT session FROM inbox WHERE {OPEN} AND cancelled = 1")
 
-    def close(self, ids: list[int], outcome: Outcome) -> None:
-        """Part of the transaction that ends a turn."""
-        for key in ids:
-            done = "UPDATE inbox SET state = 'done', message = '', text = ?, stop = ? WHERE id = ? AND state != 'done'"
-            if not self._db.run(done, outcome.text, outcome.stop, key):
-                raise StoreError("Another worker has answered this message.")
-            self._gateway.signals.send(f"done:{key}")
-        self._depth -= len(ids)
+    def running_sessions(self) -> set[str]:
+        return set(self._column(f"SELECT session FROM inbox WHERE {OPEN} AND state = 'running'"))
 
-    def outcome(self, key: int) -> Outcome | None:
-        row = self._db.row("SELECT state, text, stop FROM inbox WHERE id = ?", key) or ("done", "", "cancelled")
-        return Outcome(*row[1:]) if row[0] == "done" else None
+    def queued_decisions(self) -> set[str]:
+        """The ids of the questions that have been decided, where the run has yet to act on it."""
+        return set(self._column(f"SELECT key FROM inbox WHERE {OPEN} AND source = '{DECISION_SOURCE}'"))
 
-    async def wait(self, key: int) -> Outcome:
-        loop = asyncio.get_running_loop()
-        with self._gateway.signals.listening(f"done:{key}", lambda _: wake(news)):
-            while True:
-                news: asyncio.Future[None] = loop.create_future()
-                with contextlib.suppress(StoreError):  # the message is safe, and the database may be restarting
-                    epoch = self._db.epoch
-                    if outcome := self.outcome(key):
-                        if self._db.is_shared:
-                            await self.synced(epoch)
-                        return outcome
-                if self._gateway.state == "stopped":
-                    raise TurnedAway("The gateway is stopping. The message is kept: send the same id again to wait.")
-                timer = loop.call_later(POLL_SECONDS, wake, news)
-                try:
-                    await news
-                finally:
-                    timer.cancel()
+    def sources_of(self, session: str) -> list[str]:
+        """Where its messages have come from, done or not."""
+        return self._column("SELECT DISTINCT source FROM inbox WHERE session = ?", session)
+
+    def _column(self, sql: str, *values: object) -> list[str]:
+        return [value for (value,) in self._db.rows(sql, *values)]
+
+    # Deleting.
+
+    def remove_done(self, before: float, limit: int) -> int:
+        old = "SELECT id FROM inbox WHERE state = 'done' AND at < ? LIMIT ?"
+        return self._db.run(f"DELETE FROM inbox WHERE id IN ({old})", before, limit)
+
+    def remove_session(self, session: str) -> None:
+        """A channel's messages stay as receipts with no text, so that a platform's replay is not answered again."""
+        self._db.run(f"DELETE FROM inbox WHERE session = ? AND (source LIKE '{API_SOURCE_PREFIX}%' OR {OPEN})", session)
+        self._db.run("UPDATE inbox SET text = '' WHERE session = ?", session)
+
+    def remove_person(self, person: str) -> int:
+        return self._db.run("DELETE FROM inbox WHERE person = ?", person)

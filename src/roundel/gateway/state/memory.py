@@ -1,28 +1,35 @@
-"""What an agent remembers. Each memory has one owner, and every query is bounded to that owner's range of ids."""
+"""The owner of `memories` and `memory_owners`: what an agent remembers.
+
+Each memory has one owner, a person or a group's chat. Every query is bounded to that owner's range of ids.
+"""
 
 import logging
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from roundel.base.errors import ToolError
-from roundel.base.text import clean
+from roundel import ToolError
 from roundel.documents.finder import ITS, combined, finder_of, span
 from roundel.documents.pages import NoEmbedder
-from roundel.gateway.message import Message
-from roundel.harness.context import Context
-from roundel.harness.tool import Tool
+from roundel.extend import clean
+from roundel.gateway.times import DAY
+from roundel.journal.database import Database
 
-if TYPE_CHECKING:
-    from roundel.gateway.gateway import Gateway
-
-MAX_CHARACTERS, MAX_MEMORIES = 2000, 10_000
-WORDS, MEANING = 0.5, 0.5
+MAX_CHARACTERS = 2000
+MAX_MEMORIES = 10_000
+MAX_QUERY_WORDS = 60
+EMBEDDED_AT_ONCE = 100
+WORDS_WEIGHT = 0.5
+MEANING_WEIGHT = 0.5
 HALF_LIFE_DAYS = 60  # of half of a memory's weight; an old fact is still a fact
 RELEVANCE = 0.7  # against being unlike the memories already chosen
 SHORTLIST = 30
+NEXT_NUMBER = """
+INSERT INTO memory_owners (owner, last) VALUES (?, 1)
+ON CONFLICT (owner) DO UPDATE SET last = memory_owners.last + 1 RETURNING id, last
+"""
 FILLER = frozenset(
     """a about am an and any are as at be but by can could did do does for from had has have he her his how i if in is
     it its know me my no not of on or our please remember she so tell that the their them there they this to us was we
@@ -44,62 +51,60 @@ def _words(text: str) -> list[str]:
 
 
 class Memory:
-    def __init__(self, gateway: "Gateway") -> None:
-        self._gateway, self._db, self._finder = gateway, gateway.db, finder_of(gateway.db, "memories")
-        self.tools: list[Tool] = [
-            Tool(each, idempotent=True) for each in (self.remember, self.search_memory, self.forget)
-        ]
+    def __init__(self, db: Database, clock: Callable[[], float]) -> None:
+        self._db = db
+        self._now = clock
+        self._finder = finder_of(db, "memories")
 
-    def group(self, owner: str) -> int | None:
-        """None for an owner who has never had a memory."""
-        found: int | None = self._db.value("SELECT id FROM memory_owners WHERE owner = ?", owner)
-        return found
+    def has_owner(self, owner: str) -> bool:
+        """False for one who has never had a memory."""
+        return bool(self._group(owner))
 
     def add(self, owner: str, text: str) -> int:
+        """Gives its number. A text that is there already keeps its number, and counts as fresh."""
         text = " ".join(clean(text).split())
         if not 0 < len(text) <= MAX_CHARACTERS:
             raise ToolError(f"A memory is 1 to {MAX_CHARACTERS:,} characters. Keep one fact in each.")
         with self._db.transaction():
-            group, number = self._db.rows(
-                "INSERT INTO memory_owners (owner, last) VALUES (?, 1) "
-                "ON CONFLICT (owner) DO UPDATE SET last = memory_owners.last + 1 RETURNING id, last",
-                owner,
-            )[0]
-            if self._db.value(f"SELECT count(*) FROM memories WHERE {ITS}", *span(group)) >= MAX_MEMORIES:
+            [(group, number)] = self._db.rows(NEXT_NUMBER, owner)
+            first, last = span(group)
+            if self._db.value(f"SELECT count(*) FROM memories WHERE {ITS}", first, last) >= MAX_MEMORIES:
                 raise ToolError(f"There are {MAX_MEMORIES:,} memories already. Forget some first.")
-            again = f"UPDATE memories SET at = ? WHERE {ITS} AND text = ? RETURNING id"
-            if not (key := self._db.value(again, self._gateway.now(), *span(group), text)):
-                key = span(group)[0] + number
-                self._db.run("INSERT INTO memories VALUES (?, '', ?, ?, ?)", key, text, text, self._gateway.now())
+            refresh = f"UPDATE memories SET at = ? WHERE {ITS} AND text = ? RETURNING id"
+            key = self._db.value(refresh, self._now(), first, last, text)
+            if not key:
+                key = first + number
+                self._db.run("INSERT INTO memories VALUES (?, '', ?, ?, ?)", key, text, text, self._now())
                 self._finder.add((key, key))
-        try:
-            if waiting := self._finder.unembedded([group]):
-                self._finder.embed(waiting[:100])
-        except NoEmbedder as error:
-            logging.getLogger("roundel").warning("%s Memories are found by keyword alone.", error)
-        return int(key - span(group)[0])
+        self._embed(group)
+        return int(key - first)
 
     def search(self, owner: str, query: str, limit: int = 5) -> list[Remembered]:
-        if not (group := self.group(owner)):
+        """By words and by meaning, preferring the fresh, and those that differ from each other."""
+        group = self._group(owner)
+        if not group:
             return []
-        query, finder = clean(query[:MAX_CHARACTERS]), self._finder
-        words, meaning = finder.matches(_words(query)[:60], [group]), finder.likeness(query, [group])
-        scores = combined([(WORDS, words), (MEANING, meaning)])
+        query = clean(query[:MAX_CHARACTERS])
+        by_words = self._finder.matches(_words(query)[:MAX_QUERY_WORDS], [group])
+        by_meaning = self._finder.likeness(query, [group])
+        scores = combined([(WORDS_WEIGHT, by_words), (MEANING_WEIGHT, by_meaning)])
+        first, _ = span(group)
         keys = ",".join(map(str, scores)) or "0"
         found = {}
         for key, text, at in self._db.rows(f"SELECT id, text, at FROM memories WHERE id IN ({keys})"):
-            freshness = 0.5 ** (max(self._gateway.now() - at, 0) / 86_400 / HALF_LIFE_DAYS)
-            found[Remembered(key - span(group)[0], text, at)] = scores[key] * (1 + freshness) / 2
-        return _varied(dict(sorted(found.items(), key=lambda pair: -pair[1])[: max(SHORTLIST, limit)]), limit)
+            found[Remembered(key - first, text, at)] = _aged(scores[key], self._now() - at)
+        best = sorted(found, key=lambda memory: -found[memory])[: max(SHORTLIST, limit)]
+        return _varied({memory: found[memory] for memory in best}, limit)
 
     def all(self, owner: str, limit: int = MAX_MEMORIES) -> list[Remembered]:
-        first, last = span(self.group(owner) or 0)
+        """The latest first."""
+        first, last = span(self._group(owner))
         sql = f"SELECT id, text, at FROM memories WHERE {ITS} ORDER BY at DESC LIMIT ?"
         return [Remembered(key - first, text, at) for key, text, at in self._db.rows(sql, first, last, limit)]
 
     def remove(self, owner: str, number: int | None = None) -> int:
         """One memory, or all of them. Gives how many there were."""
-        first, last = span(self.group(owner) or 0)
+        first, last = span(self._group(owner))
         if number is not None and not 0 < number <= last - first:
             return 0
         ids = (first, last) if number is None else (first + number, first + number)
@@ -107,33 +112,44 @@ class Memory:
             self._finder.remove(ids)
             return self._db.run(f"DELETE FROM memories WHERE {ITS}", *ids)
 
-    def remember(self, context: Context[Message], fact: str) -> str:
-        """Keep a lasting fact or wish for later conversations.
+    def remove_owner(self, owner: str) -> None:
+        """Their name, once their memories have been removed."""
+        self._db.run("DELETE FROM memory_owners WHERE owner = ?", owner)
 
-        Args:
-            fact: One sentence that makes sense by itself.
-        """
-        return f"Remembered as #{self.add(context.deps.memory, fact)}."
+    def rewrite_word_index(self) -> None:
+        """On SQLite, where deleted text lingers in it until then."""
+        self._db.run("INSERT INTO memories_words (memories_words) VALUES ('optimize')")
 
-    def search_memory(self, context: Context[Message], query: str = "") -> str:
-        """Search what you have remembered. With no query, list the latest."""
-        owner = context.deps.memory
-        return "\n".join(map(str, self.search(owner, query) if query.strip() else self.all(owner, 20))) or "Nothing."
+    def _group(self, owner: str) -> int:
+        """The number of the owner's range of ids. It is 0, a range that is empty, if they have never had a memory."""
+        return self._db.value("SELECT id FROM memory_owners WHERE owner = ?", owner) or 0
 
-    def forget(self, context: Context[Message], number: int) -> str:
-        """Erase a memory, by its number."""
-        if not self.remove(context.deps.memory, number):
-            raise ToolError(f"There is no memory #{number}. Find its number with search_memory.")
-        return "Forgotten."
+    def _embed(self, group: int) -> None:
+        try:
+            if waiting := self._finder.unembedded([group]):
+                self._finder.embed(waiting[:EMBEDDED_AT_ONCE])
+        except NoEmbedder as error:
+            logging.getLogger("roundel").warning("%s Memories are found by keyword alone.", error)
+
+
+def _aged(score: float, seconds: float) -> float:
+    """Half of a score fades with age: after 60 days, 1 is 0.75."""
+    freshness: float = 0.5 ** (max(seconds, 0) / DAY / HALF_LIFE_DAYS)
+    return score * (1 + freshness) / 2
+
+
+def _overlap(one: set[str], other: set[str]) -> float:
+    return len(one & other) / (len(one | other) or 1)
 
 
 def _varied(scores: dict[Remembered, float], limit: int) -> list[Remembered]:
+    """Choose one at a time, marking each down for the words that it shares with one already chosen."""
     words = {memory: set(_words(memory.text)) for memory in scores}
     chosen: list[Remembered] = []
 
     def worth(memory: Remembered) -> float:
-        overlaps = (len(words[memory] & words[other]) / (len(words[memory] | words[other]) or 1) for other in chosen)
-        return RELEVANCE * scores[memory] - (1 - RELEVANCE) * max(overlaps, default=0)
+        overlap = max((_overlap(words[memory], words[other]) for other in chosen), default=0)
+        return RELEVANCE * scores[memory] - (1 - RELEVANCE) * overlap
 
     while scores and len(chosen) < limit:
         chosen.append(max(scores, key=worth))

@@ -1,104 +1,126 @@
-"""Forgetting: what has aged out, and all that belongs to one person."""
+"""Deleting across the tables: what has aged out, one session, or all that belongs to one person."""
 
 import contextlib
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
-from roundel.base.errors import SessionBusy, UsageError
+from roundel import SessionBusy, UsageError
+from roundel.gateway.db.store import GatewayStore
+from roundel.gateway.state.chats import Chats
+from roundel.gateway.state.inbox import Inbox
+from roundel.gateway.state.jobs import Jobs
+from roundel.gateway.state.memory import Memory
+from roundel.gateway.state.outbox import Outbox
+from roundel.gateway.state.pairing import Pairing
+from roundel.gateway.state.people import People
+from roundel.gateway.state.spending import Spending
+from roundel.gateway.times import DAY
 
-if TYPE_CHECKING:
-    from roundel.gateway.gateway import Gateway
-
-DAY = 86_400
 RECEIPT_DAYS = 30  # how long a message's id is remembered, and with it the reply
 JOB_SESSION_DAYS = 7
 BATCH = 500
-STOP_SECONDS = 20
+STOP_SECONDS = 20  # how long a cancelled turn may take to let go of its session
 
 
-def tidy(gateway: "Gateway") -> bool:
-    """A bounded amount of it. True if there is more to do."""
-    db, now, days = gateway.db, gateway.now(), gateway.config.retention_days
-    old = now - min(days or RECEIPT_DAYS, RECEIPT_DAYS) * DAY
-    kept = now - days * DAY if days else 0
+class Retention:
+    def __init__(
+        self,
+        *,
+        store: GatewayStore,
+        chats: Chats,
+        inbox: Inbox,
+        outbox: Outbox,
+        jobs: Jobs,
+        memory: Memory,
+        people: People,
+        pairing: Pairing,
+        spending: Spending,
+        days: float,
+        clock: Callable[[], float],
+    ) -> None:
+        """`days` is how long an unused session is kept, or 0 for ever."""
+        self._store = store
+        self._chats = chats
+        self._inbox = inbox
+        self._outbox = outbox
+        self._jobs = jobs
+        self._memory = memory
+        self._people = people
+        self._pairing = pairing
+        self._spending = spending
+        self._days = days
+        self._now = clock
 
-    def delete(table: str, where: str, *values: object) -> int:
-        return db.run(f"DELETE FROM {table} WHERE id IN (SELECT id FROM {table} WHERE {where} LIMIT {BATCH})", *values)
+    def tidy(self) -> bool:
+        """Delete a bounded amount of what has aged out. True if there may be more."""
+        now = self._now()
+        receipts_before = now - min(self._days or RECEIPT_DAYS, RECEIPT_DAYS) * DAY
+        sessions_before = now - self._days * DAY if self._days else 0
+        messages = self._inbox.remove_done(receipts_before, BATCH)
+        letters = self._outbox.remove_old(receipts_before, sessions_before, BATCH)
+        self._jobs.remove_old(receipts_before)
+        self._spending.remove_old(now - RECEIPT_DAYS * DAY)
+        self._pairing.remove_expired(now)
+        sessions = 0
+        for session in self._chats.expired(sessions_before, now - JOB_SESSION_DAYS * DAY, BATCH):
+            with contextlib.suppress(SessionBusy):
+                self._delete_session(session)
+                sessions += 1
+        return BATCH in (messages, letters, sessions)
 
-    counts = [
-        delete("inbox", "state = 'done' AND at < ?", old),
-        # A notice to a session on the API is kept for as long as that session is.
-        delete("outbox", "state = 'sent' AND at < ? AND destination NOT LIKE 'http:%' OR at < ?", old, kept),
-    ]
-    db.run("DELETE FROM firings WHERE due < ?", old)
-    db.run("DELETE FROM jobs WHERE state = 'done' AND name NOT IN (SELECT job FROM firings)")
-    db.run("DELETE FROM spending WHERE day < ?", time.strftime("%Y-%m-%d", time.gmtime(now - RECEIPT_DAYS * DAY)))
-    db.run("DELETE FROM pairing WHERE expires < ?", now)
-    sessions = db.rows(
-        f"""SELECT session FROM sessions JOIN chats ON session = sessions.id
-        WHERE paused = 0 AND updated < ? AND (updated < ? OR session LIKE 'agent:%:job:%')
-        AND NOT EXISTS (SELECT 1 FROM inbox WHERE inbox.session = chats.session AND state != 'done') LIMIT {BATCH}""",
-        *(max(kept, now - JOB_SESSION_DAYS * DAY), kept),
-    )
-    removed = 0
-    for (session,) in sessions:
-        with contextlib.suppress(SessionBusy):
-            delete_session(gateway, session)
-            removed += 1
-    return BATCH in (*counts, removed)
+    def delete_once_stopped(self, session: str) -> bool:
+        """Delete a session whose turn has been cancelled, blocking until that has ended. False if it had no journal."""
+        deadline = time.monotonic() + STOP_SECONDS
+        while time.monotonic() < deadline:
+            with contextlib.suppress(SessionBusy):
+                return self._delete_session(session)
+            time.sleep(0.1)
+        raise SessionBusy(f"The session {session!r} is still running. Try again.")
 
+    def _delete_session(self, session: str) -> bool:
+        with self._store.locked(session), self._store.transaction():
+            self._outbox.remove_finished(session)
+            self._chats.remove(session)
+            self._inbox.remove_session(session)
+            return self._store.remove(session)
 
-def delete_session(gateway: "Gateway", session: str) -> bool:
-    db = gateway.db
-    with gateway.store.locked(session), db.transaction():
-        db.run("DELETE FROM outbox WHERE session = ? AND state NOT IN ('queued', 'sending')", session)
-        db.run("DELETE FROM chats WHERE session = ?", session)
-        # A channel's receipts stay, so that a platform's replay is not answered again.
-        db.run("DELETE FROM inbox WHERE session = ? AND (source LIKE 'http:%' OR state != 'done')", session)
-        db.run("UPDATE inbox SET text = '' WHERE session = ?", session)
-        return gateway.store.remove(session)
+    def erase(self, person: str) -> dict[str, int]:
+        """Delete the sessions, memories, schedules, messages and access of a name or of ACCOUNT:SENDER, and count them.
 
+        What they said in a group stays in its session.
+        """
+        senders = self._people.senders_of(person)
+        account, is_id, sender = person.partition(":")
+        name = self._people.name_of(account, sender) if is_id else None
+        if name and name != person:
+            return self.erase(name)
+        is_known = bool(senders or self._people.spelt_or_none(person))
+        counts = dict.fromkeys(["sessions", "memories", "schedules", "messages"], 0)
+        # What they stored before they had a name is under their ids.
+        for who in dict.fromkeys([person if is_id else self._people.spelt(person), *senders]):
+            for kind, count in self._erase_under(who).items():
+                counts[kind] += count
+        if not self._store.is_shared:
+            self._memory.rewrite_word_index()
+            self._store.truncate_log()
+        if not (is_known or any(counts.values())):
+            raise UsageError(f"Nothing is stored of anyone called {person!r}. See: roundel people list")
+        return counts
 
-def erase(gateway: "Gateway", person: str) -> dict[str, int]:
-    """A person's sessions, memories, schedules, messages and access. What they said in a group stays in its session."""
-    db, senders = gateway.db, gateway.people.senders_of(person)
-    if ":" in person and (named := gateway.people.known(*person.split(":", 1))) and named != person:
-        return erase(gateway, named)
-    is_known = bool(senders or gateway.people.spelt_or_none(person))
-    counts = dict.fromkeys(["sessions", "memories", "schedules", "messages"], 0)
-    # What they stored before they had a name is under their ids.
-    for who in dict.fromkeys([gateway.people.spelt(person) if ":" not in person else person, *senders]):
-        sessions = [session for (session,) in db.rows("SELECT session FROM chats WHERE ? IN (person, sender)", who)]
-        db.many("DELETE FROM outbox WHERE session = ?", [(session,) for session in sessions])
-        db.run("DELETE FROM firings WHERE job IN (SELECT name FROM jobs WHERE person = ?)", who)
-        counts["schedules"] += db.run("DELETE FROM jobs WHERE person = ?", who)
+    def _erase_under(self, who: str) -> dict[str, int]:
+        """What is stored under exactly this name or id."""
+        sessions = self._chats.sessions_of(who)
+        self._outbox.remove_sessions(sessions)
+        counts = {"schedules": self._jobs.remove_person(who)}
         for session in sessions:
-            gateway.inbox.stop(session)
-        counts["sessions"] += sum(delete_once_stopped(gateway, session) for session in sessions)
-        with db.transaction():
-            counts["memories"] += gateway.memory.remove(who)
-            counts["messages"] += db.run("DELETE FROM inbox WHERE person = ?", who)
-            db.run("DELETE FROM outbox WHERE person = ?", who)
-            for table, column in {
-                "spending": "person",
-                "senders": "person",
-                "people": "name",
-                "pairing": "sender",
-                "memory_owners": "owner",
-            }.items():
-                db.run(f"DELETE FROM {table} WHERE {column} = ?", who)
-    if not db.is_shared:  # deleted text lingers in the word index and in the log until they are rewritten
-        db.run("INSERT INTO memories_words (memories_words) VALUES ('optimize')")
-        db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-    if not (is_known or any(counts.values())):
-        raise UsageError(f"Nothing is stored of anyone called {person!r}. See: roundel people list")
-    return counts
-
-
-def delete_once_stopped(gateway: "Gateway", session: str) -> bool:
-    deadline = time.monotonic() + STOP_SECONDS
-    while time.monotonic() < deadline:
-        with contextlib.suppress(SessionBusy):
-            return delete_session(gateway, session)
-        time.sleep(0.1)
-    raise SessionBusy(f"The session {session!r} is still running. Try again.")
+            self._inbox.stop(session)
+        counts["sessions"] = sum(self.delete_once_stopped(session) for session in sessions)
+        with self._store.transaction():
+            counts["memories"] = self._memory.remove(who)
+            counts["messages"] = self._inbox.remove_person(who)
+            self._outbox.remove_person(who)
+            self._spending.remove_person(who)
+            self._people.remove_person(who)
+            self._pairing.remove_sender(who)
+            self._memory.remove_owner(who)
+        return counts

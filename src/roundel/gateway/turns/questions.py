@@ -1,27 +1,153 @@
 """Calls that wait for a person: putting them to the right one, and going on once they have decided."""
 
 import contextlib
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
 from msgspec.structs import replace
 
-from roundel.base.errors import UsageError
+from roundel import Call, Pending, Run, Sessions, UsageError
 from roundel.base.text import digest
-from roundel.gateway.channel import Address
-from roundel.gateway.message import Message, Outcome, address_from, message_from
+from roundel.extend import entries
+from roundel.gateway.channel import Address, Channel
+from roundel.gateway.db.store import GatewayStore
+from roundel.gateway.message import Message, Outcome
 from roundel.gateway.routing import session_id
-from roundel.gateway.state.people import OWNER, NotAllowed, Person
-from roundel.journal.entries import Decided
-from roundel.journal.journal import Journal
-from roundel.journal.sessions import Sessions
-from roundel.result import Call, Pending
-
-if TYPE_CHECKING:
-    from roundel.gateway.gateway import Gateway
+from roundel.gateway.state.addresses import AddressBook
+from roundel.gateway.state.chats import Chats
+from roundel.gateway.state.inbox import DECISION_SOURCE, Inbox
+from roundel.gateway.state.outbox import Outbox
+from roundel.gateway.state.people import OWNER, NotAllowed, People, Person
+from roundel.gateway.turns import run_internals
 
 
-def wording(pending: Pending, prefix: str | None) -> str:
-    """`prefix` begins a command where this will be read. None where there are no commands."""
+class Questions:
+    def __init__(
+        self,
+        *,
+        store: GatewayStore,
+        chats: Chats,
+        inbox: Inbox,
+        outbox: Outbox,
+        people: People,
+        addresses: AddressBook,
+        channels: Mapping[str, Channel],
+    ) -> None:
+        self._store = store
+        self._chats = chats
+        self._inbox = inbox
+        self._outbox = outbox
+        self._people = people
+        self._addresses = addresses
+        self._channels = channels
+        self._sessions = Sessions(store)
+
+    def is_paused(self, session: str) -> bool:
+        return self._chats.pause_of(session) is not None
+
+    def waiting_in(self, session: str) -> list[Pending]:
+        return self._sessions.pending(session)
+
+    def find(self, request: str) -> Pending:
+        """A waiting call, by its id. The gateway's own paused sessions are few, so they are tried first."""
+        for session in self._chats.paused_sessions():
+            with contextlib.suppress(UsageError):
+                return self._sessions.find(request, session)
+        return self._sessions.find(request)
+
+    def ask(self, message: Message, waiting: list[Pending]) -> str:
+        """Gives what to say in the chat that asked. Whoever else must decide is written to directly, once."""
+        sender = self._people.named(message.person)
+        parts = []
+        for pending in waiting:
+            if sender.may_decide(pending):
+                parts.append(_wording(pending, self._command_prefix(message.address)))
+            else:
+                parts.append(f"This is waiting for {pending.reviewer or 'the owner'} to decide.")
+                self._forward(message, pending)
+        return "\n\n".join(dict.fromkeys(parts))
+
+    def _forward(self, message: Message, pending: Pending) -> None:
+        """Write to whoever must decide, or to the owner if nobody has that name."""
+        decider = pending.reviewer or OWNER.name
+        if to := self._addresses.of(decider):
+            text = f"For {message.person}: {_wording(pending, self._command_prefix(to))}"
+        elif pending.reviewer and self._people.spelt_or_none(decider) is None:
+            text = f"{pending.name} waits for {decider}, who has no token and is on no channel. See: roundel people add"
+            to = self._addresses.of_owner()
+            decider = OWNER.name
+        else:
+            return  # it is in their inbox in the console
+        self._outbox.put(_forwarded_key(pending), to, text, session=message.session, person=decider)
+
+    def _command_prefix(self, to: Address) -> str | None:
+        """None in the sessions of other tools' APIs, which take no commands."""
+        if channel := self._channels.get(to.account):
+            return channel.prefix
+        return None if to.chat.startswith(session_id("api")) else "/"
+
+    def withdraw(self, asked: list[Pending], run: Run, outcome: Outcome) -> Outcome:
+        """Tell both sides of each question that the run has closed without anyone's decision."""
+        still_waiting = {each.id for each in run_internals.waiting_calls(run)}
+        decisions = (record.entry for record in run.records if isinstance(record.entry, entries.Decided))
+        decided = {decision.id for decision in decisions if decision.by}
+        text = outcome.text
+        for pending in asked:
+            if pending.id in still_waiting or pending.id in decided:
+                continue
+            notice = f"The request for {pending.name} ({pending.id}) is withdrawn, and it was not run."
+            if decider := self._outbox.addressee_of(_forwarded_key(pending)):
+                self._outbox.put(f"withdrawn:{pending.id}", decider.address, notice, person=decider.person)
+            if text:
+                text += f"\n\n({notice})"
+        return Outcome(text, outcome.stop)
+
+    def decide(
+        self,
+        person: Person,
+        pending: Pending,
+        *,
+        approved: bool,
+        choice: str | None = None,
+        comment: str = "",
+        arguments: Mapping[str, Any] | None = None,
+    ) -> bool:
+        """Queue a decision behind whatever its session is doing, and say whether the gateway will resume the run.
+
+        A session that the gateway does not run is only decided.
+        """
+        if not person.may_decide(pending):
+            raise NotAllowed(f"Only {pending.reviewer or 'the owner or a reviewer'} can decide that.")
+        decision = Sessions.decision(
+            pending, person.name, approved, choice=choice, comment=comment, arguments=arguments
+        )
+        with self._store.transaction():
+            if pause := self._chats.pause_of(pending.session):
+                if not self._inbox.put(DECISION_SOURCE, pending.id, replace(pause.resume, decision=decision)):
+                    raise UsageError("That has been decided already.")
+                return True
+        self._sessions.decide(pending, decision)
+        return False
+
+    def record(self, session: str, decision: entries.Decided) -> None:
+        """Write a queued decision to the journal, unless it is there from before a crash or has been withdrawn."""
+        for pending in self.waiting_in(session):
+            if pending.id == decision.id:
+                self._sessions.decide(pending, decision)
+
+    def resume_decided(self) -> None:
+        """Take up the decisions that were made with `roundel approvals`."""
+        for resume, at in self._chats.decided_outside():
+            self._inbox.put(DECISION_SOURCE, digest(f"{resume.session} {at}", 32), resume)
+
+
+def _forwarded_key(pending: Pending) -> str:
+    """That of the letter in which it was put to whoever must decide."""
+    return f"ask:{pending.id}"
+
+
+def _wording(pending: Pending, prefix: str | None) -> str:
+    """The question, and how to decide it. `prefix` begins a command there, and is None if there are no commands."""
     # A person must see all of what they allow, and nothing in it may close the block that shows it.
     call = Call(pending.id, pending.name, pending.arguments).signature.replace("`", "\\u0060")
     shown = pending.question if pending.choices else f"{pending.question}\n```\n{call}\n```"
@@ -30,85 +156,3 @@ def wording(pending: Pending, prefix: str | None) -> str:
     if pending.choices:
         return f"{shown}\nReply `{prefix}answer {pending.id} CHOICE`, with one of: {', '.join(pending.choices)}."
     return f"{shown}\nReply `{prefix}approve {pending.id}` or `{prefix}deny {pending.id}`."
-
-
-def _prefix(gateway: "Gateway", to: Address) -> str | None:
-    if to.account in gateway.channels:
-        return gateway.channels[to.account].prefix
-    return None if to.chat.startswith(session_id("api")) else "/"
-
-
-def ask(gateway: "Gateway", message: Message, waiting: list[Pending]) -> str:
-    """Gives what to say in the chat that asked. Whoever else must decide is written to directly."""
-    sender, parts = gateway.people.named(message.person), []
-    for pending in waiting:
-        if sender.may_decide(pending):
-            parts.append(wording(pending, _prefix(gateway, message.address)))
-            continue
-        decider = pending.reviewer or OWNER.name
-        parts.append(f"This is waiting for {pending.reviewer or 'the owner'} to decide.")
-        if to := gateway.address_of(decider):
-            text = f"For {message.person}: {wording(pending, _prefix(gateway, to))}"
-        elif pending.reviewer and gateway.people.spelt_or_none(decider) is None:
-            text = f"{pending.name} waits for {decider}, who has no token and is on no channel. See: roundel people add"
-            to, decider = gateway.owner_address(), OWNER.name
-        else:
-            continue  # it is in their inbox in the console
-        gateway.outbox.put(f"ask:{pending.id}", to, text, session=message.session, person=decider)
-    return "\n\n".join(dict.fromkeys(parts))
-
-
-def withdraw(gateway: "Gateway", asked: list[Pending], journal: Journal, outcome: Outcome) -> Outcome:
-    """Tell both sides of the questions that a turn has ended without anyone's decision."""
-    settled = {each.id for each in journal.pending()}
-    settled |= {r.entry.id for r in journal.records if isinstance(r.entry, Decided) and r.entry.by}
-    text = outcome.text
-    for pending in (each for each in asked if each.id not in settled):
-        notice = f"The request for {pending.name} ({pending.id}) is withdrawn, and it was not run."
-        if row := gateway.db.row("SELECT address, person FROM outbox WHERE key = ?", f"ask:{pending.id}"):
-            gateway.outbox.put(f"withdrawn:{pending.id}", address_from(row[0]), notice, person=row[1])
-        text = text and f"{text}\n\n({notice})"
-    return Outcome(text, outcome.stop)
-
-
-def find(gateway: "Gateway", request: str) -> Pending:
-    for (session,) in gateway.db.rows("SELECT session FROM chats WHERE paused > 0 ORDER BY paused DESC"):
-        with contextlib.suppress(UsageError):
-            return gateway.sessions.find(request, session)
-    return gateway.sessions.find(request)
-
-
-def decide(gateway: "Gateway", person: Person, pending: Pending, approved: bool, **how: Any) -> int | None:
-    """Queue a decision behind whatever its session is doing, and give the id of the message that resumes it.
-
-    `how` is a `choice`, a `comment` or edited `arguments`. A session that the gateway does not run is only decided.
-    """
-    if not person.may_decide(pending):
-        raise NotAllowed(f"Only {pending.reviewer or 'the owner or a reviewer'} can decide that.")
-    decision = Sessions.decision(pending, person.name, approved, **how)
-    with gateway.db.transaction():
-        if waiting := gateway.db.value("SELECT waiting FROM chats WHERE session = ?", pending.session):
-            resume = replace(message_from(waiting), decision=decision)
-            if key := gateway.inbox.put("decision", pending.id, resume):
-                return key
-            raise UsageError("That has been decided already.")
-    gateway.sessions.decide(pending, decision)
-    return None
-
-
-def record(gateway: "Gateway", message: Message) -> None:
-    """It may be in the journal already, from before a crash; or a new message may have withdrawn the question."""
-    assert isinstance(message.decision, Decided)
-    for pending in gateway.sessions.pending(message.session):
-        if pending.id == message.decision.id:
-            gateway.sessions.decide(pending, message.decision)
-
-
-def resume_decided(gateway: "Gateway") -> None:
-    """Take up the decisions that were made with `roundel approvals`."""
-    sql = """
-        SELECT session, waiting, updated FROM chats JOIN sessions ON sessions.id = session
-        WHERE paused > 0 AND updated > paused AND status = 'approval'
-        AND NOT EXISTS (SELECT 1 FROM inbox WHERE inbox.session = chats.session AND state != 'done')"""
-    for session, waiting, updated in gateway.db.rows(sql):
-        gateway.inbox.put("decision", digest(f"{session} {updated}", 32), message_from(waiting))

@@ -3,115 +3,151 @@
 import asyncio
 import contextlib
 import logging
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from functools import partial
 
-from roundel.base.errors import ModelError, StoreError, UsageError
-from roundel.base.text import clean
-from roundel.gateway.message import Message, Outcome
-from roundel.gateway.state.inbox import Queued
-from roundel.gateway.turns import questions
+from roundel import ModelError, Result, StoreError, UsageError
+from roundel.extend import clean
+from roundel.gateway.agents.agents import Agents
+from roundel.gateway.channel import Address, Channel
+from roundel.gateway.config import Busy
+from roundel.gateway.db.store import GatewayStore
+from roundel.gateway.lanes.signals import Signals, cancel_topic
+from roundel.gateway.message import COMMAND_STOP, Outcome
+from roundel.gateway.state.chats import Chats
+from roundel.gateway.state.inbox import CANCELLED, Inbox, InboxItem, InboxState
 from roundel.gateway.turns.live import Broadcast
-from roundel.gateway.turns.turn import Turn
-from roundel.gateway.turns.turn_hook import COLLECTED, TurnHook, same_speaker
+from roundel.gateway.turns.questions import Questions
+from roundel.gateway.turns.recorder import TurnRecorder
+from roundel.gateway.turns.turn import MAX_JOINED, ActiveTurn, joinable
 from roundel.gateway.turns.uploads import prompt_of
-from roundel.result import Stop
-
-if TYPE_CHECKING:
-    from roundel.gateway.gateway import Gateway
 
 log = logging.getLogger("roundel")
 MAX_ATTEMPTS = 10  # a message that brings the process down must not do so for ever
+TYPING_DELAY_SECONDS = 0.05  # an instant reply needs no sign that it is coming
 TYPING_SECONDS = 4
 
 
-class Turns:
-    def __init__(self, gateway: "Gateway") -> None:
-        self.gateway, self.live = gateway, dict[str, Turn]()
-        self.hook = TurnHook(self)
-
-    def _next_rows(self, session: str) -> list[Queued]:
-        inbox = self.gateway.inbox
-        rows = inbox.waiting(session, 1)
-        if rows and rows[0].state == "running":
-            return [row for row in inbox.waiting(session, self.gateway.config.limits.queue) if row.state == "running"]
-        if rows and self.gateway.config.routing.busy == "collect":
-            return same_speaker(rows[0].message, inbox.waiting(session, COLLECTED)) or rows
-        return rows
+class TurnRunner:
+    def __init__(
+        self,
+        *,
+        turns: dict[str, ActiveTurn],
+        store: GatewayStore,
+        inbox: Inbox,
+        chats: Chats,
+        agents: Agents,
+        questions: Questions,
+        recorder: TurnRecorder,
+        channels: Mapping[str, Channel],
+        signals: Signals,
+        busy: Busy,
+        queue_limit: int,
+    ) -> None:
+        """It keeps each turn in `turns` while it runs, by session, for the `TurnHook` to find."""
+        self._turns = turns
+        self._store = store
+        self._inbox = inbox
+        self._chats = chats
+        self._agents = agents
+        self._questions = questions
+        self._recorder = recorder
+        self._channels = channels
+        self._signals = signals
+        self._busy = busy
+        self._queue_limit = queue_limit
 
     async def take_next(self, session: str) -> bool:
-        gateway = self.gateway
-        if session in self.live or not (rows := self._next_rows(session)):
+        """Begin or resume the session's next turn, and see it to its end. False if it has none, or is in one."""
+        if session in self._turns:
             return False
-        turn = Turn(gateway, rows)
-        self.live[session], gateway.store.witnesses[session] = turn, turn.witness
+        items = self._next_items(session)
+        if not items:
+            return False
+        carryover = self._chats.carryover(session)
+        turn = ActiveTurn(items, carryover, self._questions.waiting_in(session) if carryover.is_paused else [])
+        self._turns[session] = turn
+        self._store.on_milestone[session] = partial(self._recorder.on_milestone, turn)
         try:
-            with gateway.signals.listening(f"stop:{session}", turn.check_cancel):
-                await self._take(turn, rows[0])
+            with self._signals.listening(cancel_topic(session), lambda _: self._check_cancel(turn)):
+                await self._take(turn)
         except StoreError:
-            raise
+            raise  # the message stays open, and a sweep brings it back
         except Exception as error:
             if not isinstance(error, ModelError | UsageError):
                 log.exception("A turn failed.", extra={"session": session})
             if not turn.finished:
-                turn.fail(clean(f"{type(error).__name__}: {error}"))
+                self._recorder.fail(turn, clean(f"{type(error).__name__}: {error}"))
         finally:
-            del self.live[session], gateway.store.witnesses[session]
+            del self._turns[session]
+            del self._store.on_milestone[session]
             turn.run = None
         return True
 
-    async def _take(self, turn: Turn, first: Queued) -> None:
-        gateway, message = self.gateway, turn.message
+    def _next_items(self, session: str) -> list[InboxItem]:
+        """The messages of a turn that was cut off, or else the oldest, with any that may be collected with it."""
+        items = self._inbox.waiting(session, 1)
+        if not items:
+            return []
+        [first] = items
+        if first.state is InboxState.running:
+            waiting = self._inbox.waiting(session, self._queue_limit)
+            return [item for item in waiting if item.state is InboxState.running]
+        if self._busy == "collect":
+            return joinable(first.message, self._inbox.waiting(session, MAX_JOINED)) or items
+        return items
+
+    def _check_cancel(self, turn: ActiveTurn) -> None:
+        """The signal says only that some message of the session was cancelled."""
+        if not self._inbox.is_wanted(turn.first.id):
+            turn.cancelled = True
+            if turn.run:
+                turn.run.cancel()
+
+    async def _take(self, turn: ActiveTurn) -> None:
+        first = turn.first
+        message = turn.message
+        is_resume = message.kind == "resume"
+        # Even a cancelled resume must run, since that is what closes the calls that wait.
+        must_close_calls = is_resume and turn.was_paused
         if message.kind == "reset":
-            return self._reset(turn)
-        if first.cancelled and first.state == "queued" and not (message.kind == "resume" and turn.was_paused):
-            return turn.finish(Outcome("", Stop.cancelled.value))
-        if first.attempts >= MAX_ATTEMPTS:
-            return turn.fail(f"It was begun {MAX_ATTEMPTS} times, and the gateway stopped each time.")
-        if message.kind == "resume" and not (turn.was_paused or first.attempts):
-            return turn.finish(Outcome("Nothing is waiting any more.", "command"))
-        if message.decision:
-            questions.record(gateway, message)
-        agent, watch = (
-            gateway.agents.for_message(message),
-            Broadcast(gateway, message, first.id) if message.live else None,
-        )
-        channel = None if message.job else gateway.channels.get(message.address.account)
-        typing = channel and asyncio.create_task(self._show_typing(message))
+            self._recorder.reset(turn)
+        elif first.cancelled and first.state is InboxState.queued and not must_close_calls:
+            self._recorder.finish(turn, CANCELLED)
+        elif first.attempts >= MAX_ATTEMPTS:
+            self._recorder.fail(turn, f"It was begun {MAX_ATTEMPTS} times, and the gateway stopped each time.")
+        elif is_resume and not turn.was_paused and not first.attempts:
+            self._recorder.finish(turn, Outcome("Nothing is waiting any more.", COMMAND_STOP))
+        else:
+            if message.decision:
+                self._questions.record(message.session, message.decision)
+            result = await self._run_agent(turn)
+            if not turn.finished:  # the run had nothing to record
+                self._recorder.finish(turn, Outcome(result.text or result.reason, result.stop.value))
+
+    async def _run_agent(self, turn: ActiveTurn) -> Result:
+        message = turn.message
+        agent = self._agents.for_message(message)
+        on_event = Broadcast(self._signals, message.session, turn.first.id) if message.live else None
+        channel = None if message.job else self._channels.get(message.address.account)
+        typing = asyncio.create_task(_show_typing(channel, message.address)) if channel else None
         try:
-            if first.state == "running" or message.kind == "resume":
-                result = await agent.aresume(message.session, deps=message, on_event=watch)
-            else:
-                text, files = await prompt_of([row.message for row in turn.rows])
-                known = message.history and gateway.store.read(message.session)
-                history = None if known else message.history
-                result = await agent.arun(
-                    text, session=message.session, history=history, deps=message, files=files, on_event=watch
-                )
+            if turn.first.state is InboxState.running or message.kind == "resume":
+                return await agent.aresume(message.session, deps=message, on_event=on_event)
+            text, files = await prompt_of([item.message for item in turn.items])
+            has_own_past = message.history and self._store.read(message.session)
+            history = None if has_own_past else message.history
+            return await agent.arun(
+                text, session=message.session, history=history, deps=message, files=files, on_event=on_event
+            )
         finally:
             if typing:
                 typing.cancel()
-        if not turn.finished:  # the run had nothing to record
-            turn.finish(Outcome(result.text or result.reason, result.stop.value))
 
-    async def _show_typing(self, message: Message) -> None:
-        await asyncio.sleep(0.05)  # an instant reply needs none
-        with contextlib.suppress(Exception):
-            while True:
-                await self.gateway.channels[message.address.account].typing(message.address)
-                await asyncio.sleep(TYPING_SECONDS)
 
-    def _reset(self, turn: Turn) -> None:
-        """The old conversation is kept under another id, so the chat's own id always names the current one."""
-        db, session = turn.db, turn.message.session
-        archive = f"{session[:450]}~{turn.rows[0].id}"
-        with self.gateway.store.locked(session), db.transaction():
-            if db.run("UPDATE sessions SET id = ? WHERE id = ?", archive, session):
-                columns = "person, sender, agent, collection"
-                db.run(
-                    f"INSERT INTO chats (session, {columns}) SELECT ?, {columns} FROM chats WHERE session = ?",
-                    archive,
-                    session,
-                )
-            db.run("UPDATE outbox SET session = ? WHERE session = ?", archive, session)
-            db.run("UPDATE chats SET aside = '' WHERE session = ?", session)
-            turn.finish(Outcome("We are starting afresh.", "command"))
+async def _show_typing(channel: Channel, to: Address) -> None:
+    await asyncio.sleep(TYPING_DELAY_SECONDS)
+    with contextlib.suppress(Exception):
+        while True:
+            await channel.typing(to)
+            await asyncio.sleep(TYPING_SECONDS)

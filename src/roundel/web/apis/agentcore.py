@@ -34,7 +34,7 @@ async def invoke(visit: Visit, body: Invocation) -> Response:
     """A turn. It needs a token, unless `agentcore = true` says that the runtime has checked the caller."""
     gateway, thread = visit.gateway, visit.request.headers.get(SESSION, "")
     if gateway.config.agentcore:
-        granted = [name.lower() for agent in gateway.agents.entries for name in gateway.agents.collections(agent)]
+        granted = [name.lower() for agent in gateway.catalog.entries for name in gateway.catalog.collections(agent)]
         visit.person = Person(f"agentcore:{digest(thread, 16)}", collections=tuple(granted))
     else:
         visit.person = access.require(gateway, visit.request, "member")
@@ -42,7 +42,7 @@ async def invoke(visit: Visit, body: Invocation) -> Response:
     message = message_for(visit, own_session(visit, "agentcore", thread), body.prompt, agent=body.agent, live=live)
     if live:
         return as_events(_pieces(await follow(visit, body.id, message)))
-    return as_json(_result(await gateway.inbox.wait(await submit(visit, body.id, message))))
+    return as_json(_result(await gateway.intake.wait(await submit(visit, body.id, message))))
 
 
 def _result(outcome: Outcome) -> dict[str, str]:

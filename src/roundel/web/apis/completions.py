@@ -39,14 +39,14 @@ def _model(name: str) -> dict[str, Any]:
 @route("GET", "/v1/models")
 async def list_models(visit: Visit) -> dict[str, Any]:
     """The agents that you may use."""
-    usable = [name for name in visit.gateway.agents.entries if may_use(visit.gateway, visit.person, name)]
+    usable = [name for name in visit.gateway.catalog.entries if may_use(visit.gateway, visit.person, name)]
     return {"object": "list", "data": list(map(_model, usable))}
 
 
 @route("GET", "/v1/models/{name}")
 async def read_model(visit: Visit, name: str) -> dict[str, Any]:
     """One agent."""
-    if name not in visit.gateway.agents.entries or not may_use(visit.gateway, visit.person, name):
+    if name not in visit.gateway.catalog.entries or not may_use(visit.gateway, visit.person, name):
         raise Refused(404, f"There is no agent {name!r}. See /v1/models.")
     return _model(name)
 
@@ -70,7 +70,7 @@ async def complete_chat(visit: Visit, body: ChatRequest) -> Response:
     if body.stream:
         counts = bool((body.stream_options or {}).get("include_usage"))
         return as_events(_chunks(visit, session, head, await follow(visit, key, message), counts))
-    outcome = await visit.gateway.inbox.wait(await submit(visit, key, message))
+    outcome = await visit.gateway.intake.wait(await submit(visit, key, message))
     if outcome.stop == "error":  # a client that tried again would run the turn's tools again
         return as_json(Problem(Detail(outcome.text, 502)), 502, {"x-should-retry": "false"})
     reply = {"role": "assistant", "content": outcome.text, "refusal": None}

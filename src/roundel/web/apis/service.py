@@ -8,6 +8,7 @@ from starlette.responses import Response
 
 from roundel.gateway.gateway import Gateway
 from roundel.gateway.state.people import Person
+from roundel.gateway.status import State
 from roundel.web.http import access
 from roundel.web.http.access import Refused
 from roundel.web.http.routes import Visit, as_json, route
@@ -69,7 +70,7 @@ async def take_webhook(visit: Visit, name: str, body: bytes) -> dict[str, bool]:
     inbound = channel and channel.read(body, visit.request.headers)
     if not channel or not inbound:
         raise Refused(401, "There is no such webhook, or the signature is wrong or over five minutes old.")
-    await visit.gateway.intake.receive(channel, inbound)
+    await visit.gateway.channel_intake.receive(channel, inbound)
     return {"stored": True}
 
 
@@ -78,7 +79,7 @@ async def health(visit: Visit) -> Response:
     """200 while it takes messages, even if a channel is degraded. An admin's token adds each channel's state."""
     gateway, person = visit.gateway, access.identify(visit.gateway, visit.request)
     gateway.facts.probe()
-    channels, is_up = gateway.channels.health(), gateway.state == "running"
+    channels, is_up = gateway.listeners.health(), gateway.state is State.running
     is_degraded = any(each.state == "degraded" for each in channels.values())
     status = {"status": gateway.state if not is_up else "degraded" if is_degraded else "ok"}
     return as_json(
@@ -108,7 +109,7 @@ class _Collector:
             for key in (key for key in counts if key[0] == name):
                 counter.add_metric([key[1]], counts[key])
             yield counter
-        up = {name: each.state == "ok" for name, each in gateway.channels.health().items()}
+        up = {name: each.state == "ok" for name, each in gateway.listeners.health().items()}
         for name, label, meaning, values in (
             ("inbox", "lane", "Unanswered messages", dict.fromkeys(["main"], 0) | gateway.inbox.depths()),
             ("outbox", "state", "Unsent replies", dict.fromkeys(["queued", "dead"], 0) | gateway.outbox.counts()),

@@ -9,9 +9,9 @@ from starlette.responses import Response
 
 from roundel.base.errors import RoundelError
 from roundel.base.messages import Reply, User
-from roundel.base.text import clean
 from roundel.gateway.message import NOTICES, Sent
-from roundel.gateway.state import retention
+from roundel.gateway.state.chats import Chat
+from roundel.gateway.state.inbox import InboxState
 from roundel.gateway.state.people import OWNER
 from roundel.journal.entries import Ended, Failed, History, Queued, Record, status_after
 from roundel.journal.journal import Journal
@@ -86,7 +86,7 @@ async def send_message(visit: Visit, session: str, body: NewMessage, wait: bool 
     given = {"agent": body.agent, "collection": body.collection, "files": body.files, "live": body.live}
     message = message_for(visit, session, body.text, **given)  # type: ignore[arg-type]
     key = await submit(visit, str(body.id), message, commands=True)
-    return as_json(await visit.gateway.inbox.wait(key)) if wait else Receipt(key)  # type: ignore[return-value]
+    return as_json(await visit.gateway.intake.wait(key)) if wait else Receipt(key)  # type: ignore[return-value]
 
 
 @route("GET", "/api/sessions/{session:path}/events")
@@ -114,25 +114,25 @@ async def stop_session(visit: Visit, session: str) -> Count:
 def delete_session(visit: Visit, session: str) -> Count:
     """Stop a session, and erase it."""
     visit.gateway.inbox.stop(readable(visit, session))
-    return Count(int(retention.delete_once_stopped(visit.gateway, session)))
+    return Count(int(visit.gateway.retention.delete_once_stopped(session)))
 
 
 @route("GET", "/api/sessions/{session:path}")
 def read_session(visit: Visit, session: str) -> Session:
     """What was said in a session, without its calls; what is queued; and what waits for a person."""
-    gateway, db = visit.gateway, visit.gateway.db
+    gateway = visit.gateway
     readable(visit, check_session_id(session))
     # The inbox first: a message that begins between the two reads then shows twice, and is not missed.
     waiting = gateway.inbox.waiting(session, gateway.config.limits.queue)
     records = gateway.store.read(session)
-    chat = db.row("SELECT person, agent, collection FROM chats WHERE session = ?", session) or (OWNER.name, "", "")
+    chat = gateway.chats.get(session) or Chat(OWNER.name, "", "")
     messages = list(_said(records, visit.person.role == "admin"))
     if notices := [Said("notice", each.text, each.at) for each in gateway.outbox.notices(session)]:
         messages = sorted(messages + notices, key=lambda each: each.at)
     status = "running" if waiting else status_after(records[-1]) if records else "empty"
-    queued = [row.message.text for row in waiting if row.state == "queued" and row.message.kind == "say"]
+    queued = [row.message.text for row in waiting if row.state is InboxState.queued and row.message.kind == "say"]
     pending = Journal(session, records).pending() if status == "approval" else []
-    return Session(session, chat[0], chat[1], chat[2], status, messages, queued, pending)
+    return Session(session, chat.person, chat.agent, chat.collection, status, messages, queued, pending)
 
 
 def _said(records: list[Record], with_errors: bool) -> Iterator[Said]:
@@ -173,17 +173,12 @@ def list_sessions(
 
     For the next page, `before` and `before_id` take the last one's `updated` and `id`.
     """
-    person = visit.person
-    whose = f"coalesce(person, '{OWNER.name}')"
-    where, values = ["updated <= ? AND (updated < ? OR id < ?)"], list[object]([before, before, clean(before_id)])
-    if person.role != "admin" or mine:
-        where, values = [*where, f"{whose if person == OWNER else 'person'} = ?"], [*values, person.name]
-    if search:
-        where.append("lower(title || ' ' || id) LIKE lower(?) ESCAPE '!'")
-        values.append(f"%{search.replace('!', '!!').replace('%', '!%').replace('_', '!_')}%")
-    sql = f"""SELECT id, title, status, updated, {whose}, coalesce(agent, '') FROM sessions
-        LEFT JOIN chats ON session = id WHERE {" AND ".join(where)} ORDER BY updated DESC, id DESC LIMIT ?"""
-    begun = "SELECT session FROM inbox WHERE state != 'done' AND state = 'running'"  # as its index is worded
-    running = {session for (session,) in visit.gateway.db.rows(begun)}
-    rows = visit.gateway.db.rows(sql, *values, limit)
-    return [Listed(id, title, "running" if id in running else status, *rest) for id, title, status, *rest in rows]
+    person = None if visit.person.role == "admin" and not mine else visit.person.name
+    running = visit.gateway.inbox.running_sessions()
+    page = visit.gateway.chats.page(person=person, search=search, before=before, before_id=before_id, limit=limit)
+    return [
+        Listed(
+            each.id, each.title, "running" if each.id in running else each.status, each.updated, each.person, each.agent
+        )
+        for each in page
+    ]

@@ -5,7 +5,7 @@ import os
 from msgspec import Struct
 
 from roundel.gateway.channel import Address
-from roundel.gateway.message import HTTP, SESSION_PREFIX, Message, Outcome
+from roundel.gateway.message import HTTP, Message
 from roundel.web.apis.sessions import Short
 from roundel.web.http.posting import may_use, message_for
 from roundel.web.http.routes import Visit, route
@@ -36,19 +36,17 @@ class Made(Struct):
 def read_choices(visit: Visit) -> Choices:
     """The agents and the collections that you may chat with."""
     gateway, person = visit.gateway, visit.person
-    agents = sorted(gateway.agents.entries, key=lambda name: name != gateway.agents.default)
+    agents = sorted(gateway.catalog.entries, key=lambda name: name != gateway.catalog.default)
     return Choices(
         [name for name in agents if may_use(gateway, person, name)],
-        list(filter(person.may_read, gateway.collection_names())),
+        list(filter(person.may_read, gateway.collections.names())),
     )
 
 
 @route("GET", "/api/recent")
 def list_recent(visit: Visit) -> list[Recent]:
     """Your latest chats, without those of channels, schedules and the other APIs."""
-    sql = """SELECT id, title FROM chats JOIN sessions ON id = session
-        WHERE person = ? AND session NOT LIKE ? ORDER BY updated + 0 DESC LIMIT 12"""
-    return [Recent(*row) for row in visit.gateway.db.rows(sql, visit.person.name, f"{SESSION_PREFIX}%")]
+    return [Recent(each.id, each.title) for each in visit.gateway.chats.recent(visit.person.name)]
 
 
 @route("POST", "/api/sessions", status=201)
@@ -62,9 +60,5 @@ def begin_session(visit: Visit, body: NewChat) -> Made:
 
 def add_chat(visit: Visit, session: str, agent: str, collection: str) -> None:
     """Make a session this person's before it has a message. It counts as one against their rate."""
-    gateway, message = visit.gateway, Message(session, agent, visit.person.name, Address(HTTP, session))
-    sql = "INSERT INTO chats (session, person, agent, collection) VALUES (?, ?, ?, ?)"
-    with gateway.db.transaction():
-        gateway.inbox.check(message, queues=False)
-        gateway.inbox.put("chat", session, message, Outcome("", "command"))
-        gateway.db.run(sql, session, message.person, agent, collection)
+    message = Message(session, agent, visit.person.name, Address(HTTP, session), collection=collection)
+    visit.gateway.inbox.open_empty_chat(message)

@@ -6,19 +6,12 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from roundel.base.errors import StoreError, UsageError
-from roundel.gateway.state.people import OWNER
-from roundel.gateway.turns import questions
 from roundel.result import Pending
 from roundel.web.apis.sessions import Short
 from roundel.web.http.access import Refused
 from roundel.web.http.routes import Visit, route
 
 Comment = Annotated[str, Meta(max_length=4000)]
-# A chat stays paused while it acts on one decision, so its other questions stay in view.
-PAUSED = """
-SELECT id, title, updated, person FROM sessions LEFT JOIN chats ON session = id
-WHERE id IN (SELECT id FROM sessions WHERE status = 'approval' UNION SELECT session FROM chats WHERE paused > 0)
-ORDER BY updated + 0 LIMIT 500"""
 
 
 class Waiting(Struct):
@@ -51,13 +44,13 @@ class Taken(Struct):
 def read_inbox(visit: Visit) -> list[Waiting]:
     """What is yours to decide, the oldest first."""
     gateway, me, found = visit.gateway, visit.person, list[Waiting]()
-    queued = {key for (key,) in gateway.db.rows("SELECT key FROM inbox WHERE state != 'done' AND source = 'decision'")}
-    for session, title, since, person in gateway.db.rows(PAUSED):
-        may_read = me.role == "admin" or person == me.name
+    queued = gateway.inbox.queued_decisions()
+    for session in gateway.chats.awaiting_decision():
+        may_read = me.role == "admin" or session.person == me.name
         with contextlib.suppress(StoreError, UsageError):  # it is damaged, or has just been deleted
             found += [
-                Waiting(pending, OWNER.name if person is None else person, title * may_read, since)
-                for pending in gateway.sessions.pending(session)
+                Waiting(pending, session.person, session.title if may_read else "", session.updated)
+                for pending in gateway.sessions.pending(session.id)
                 if me.may_decide(pending) and pending.id not in queued
             ]
     return found
@@ -71,5 +64,12 @@ def decide(visit: Visit, body: Decision) -> Taken:
         pending = gateway.sessions.find(body.id, body.session)
     if pending is None or not visit.person.may_decide(pending):
         raise Refused(404, "That is not waiting for you. It may have been decided or withdrawn already.")
-    how = {"choice": body.choice, "comment": body.comment, "arguments": body.arguments}
-    return Taken(questions.decide(gateway, visit.person, pending, body.approved, **how) is not None)
+    resumes = gateway.questions.decide(
+        visit.person,
+        pending,
+        approved=body.approved,
+        choice=body.choice,
+        comment=body.comment,
+        arguments=body.arguments,
+    )
+    return Taken(resumes)

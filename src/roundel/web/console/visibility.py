@@ -1,9 +1,9 @@
 """How much of a session's journal a person may see."""
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from roundel.base.messages import ToolResult
+from roundel.gateway.state.chats import Chat
 from roundel.gateway.state.people import NotAllowed
 from roundel.journal.entries import Began, Failed, Record
 from roundel.web.http.posting import may_use, readable
@@ -12,23 +12,11 @@ from roundel.web.http.routes import Visit
 FAILED = "The turn failed. An admin can see why."
 
 
-class Chat(Struct):
-    person: str
-    agent: str
-    collection: str
-
-
-def chat_of(visit: Visit, session: str) -> Chat | None:
-    """None for a session that the command line or a program began."""
-    row = visit.gateway.db.row("SELECT person, agent, collection FROM chats WHERE session = ?", session)
-    return Chat(*row) if row else None
-
-
 def granted(visit: Visit, session: str) -> Chat | None:
     """A journal holds the pages that were read, so it closes to a member who has lost the collection."""
-    gateway, person, chat = visit.gateway, visit.person, chat_of(visit, readable(visit, session))
+    gateway, person, chat = visit.gateway, visit.person, visit.gateway.chats.get(readable(visit, session))
     if chat and person.role == "member":
-        usable = chat.agent in gateway.agents.entries and may_use(gateway, person, chat.agent)
+        usable = chat.agent in gateway.catalog.entries and may_use(gateway, person, chat.agent)
         if not usable or (chat.collection and not person.may_read(chat.collection)):
             raise NotAllowed("That needs a collection which you have not been granted. Ask the owner.")
     return chat

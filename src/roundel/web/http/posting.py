@@ -13,11 +13,13 @@ from roundel.base.messages import Reply, ToolResult, User
 from roundel.base.text import digest
 from roundel.gateway.channel import Address, Inbound
 from roundel.gateway.gateway import Gateway
+from roundel.gateway.lanes.signals import STOPPED, live_topic
 from roundel.gateway.message import HTTP, NOTICES, SESSION_PREFIX, Message, Outcome, Sent
 from roundel.gateway.routing import session_id
-from roundel.gateway.state.inbox import TurnedAway
+from roundel.gateway.state.inbox import API_SOURCE_PREFIX, TurnedAway
 from roundel.gateway.state.people import OWNER, NotAllowed, Person
-from roundel.gateway.turns.intake import MAX_FILES
+from roundel.gateway.status import State
+from roundel.gateway.turns.uploads import MAX_FILES, file_limit
 from roundel.journal.store import check_session_id
 from roundel.web.http.access import Refused
 from roundel.web.http.routes import Visit
@@ -30,10 +32,10 @@ Event = dict[str, Any]
 def readable(visit: Visit, session: str) -> str:
     """The session, if this person may see it. Someone else's looks like one that does not exist."""
     gateway, person = visit.gateway, visit.person
-    chat = gateway.db.row("SELECT person FROM chats WHERE session = ?", check_session_id(session))
-    if chat and chat[0] == person.name:
+    chat = gateway.chats.get(check_session_id(session))
+    if chat and chat.person == person.name:
         return session
-    if person.role == "admin" and (chat or gateway.db.row("SELECT 1 FROM sessions WHERE id = ?", session)):
+    if person.role == "admin" and (chat or gateway.store.has(session)):
         return session
     if person == OWNER and session == NOTICES:
         return session
@@ -41,7 +43,7 @@ def readable(visit: Visit, session: str) -> str:
 
 
 def may_use(gateway: Gateway, person: Person, agent: str) -> bool:
-    return gateway.agents.may_use(person, agent)
+    return gateway.catalog.may_use(person, agent)
 
 
 def own_session(visit: Visit, api: str, thread: str = "") -> str:
@@ -62,24 +64,24 @@ def message_for(
 ) -> Message:
     """A session is its first writer's, and keeps its agent and its collection."""
     gateway, person, address = visit.gateway, visit.person, Address(HTTP, check_session_id(session))
-    chat = gateway.db.row("SELECT person, agent, collection FROM chats WHERE session = ?", session)
+    chat = gateway.chats.get(session)
     # Not even an admin writes in another's session: the reply would draw on the admin's memories.
-    if chat[0] != person.name if chat else _is_the_owners(visit, session):
+    if chat.person != person.name if chat else _is_the_owners(visit, session):
         raise NotAllowed("That session is someone else's. Choose another id.")
-    if chat and (agent not in ("", chat[1]) or collection.lower() not in ("", chat[2])):
-        raise Refused(409, f"This session is with the agent {chat[1]}, and keeps its collection. Begin another.")
-    agent, collection = chat[1:] if chat else (agent, collection.lower())
-    agent *= not chat or agent in gateway.agents.entries  # the session outlasts an agent that is renamed
-    agent = agent or gateway.route(Inbound("", person.name, "", address)).agent
-    if agent not in gateway.agents.entries:
-        raise Refused(404, f"There is no agent {agent!r}. There are: {', '.join(gateway.agents.entries)}.")
+    if chat and (agent not in ("", chat.agent) or collection.lower() not in ("", chat.collection)):
+        raise Refused(409, f"This session is with the agent {chat.agent}, and keeps its collection. Begin another.")
+    agent, collection = (chat.agent, chat.collection) if chat else (agent, collection.lower())
+    agent *= not chat or agent in gateway.catalog.entries  # the session outlasts an agent that is renamed
+    agent = agent or gateway.router.route(Inbound("", person.name, "", address)).agent
+    if agent not in gateway.catalog.entries:
+        raise Refused(404, f"There is no agent {agent!r}. There are: {', '.join(gateway.catalog.entries)}.")
     if not may_use(gateway, person, agent) or (collection and not person.may_read(collection)):
         raise NotAllowed("You have not been granted that agent, or a collection that it needs. Ask the owner.")
-    if collection and not chat and collection not in gateway.collection_names():
+    if collection and not chat and collection not in gateway.collections.names():
         raise Refused(404, f"There is no collection {collection!r}.")
     if not (text.strip() or files):
         raise UsageError("The message is empty. Give it a text or a file.")
-    room = gateway.intake.file_limit(person.name)
+    room = file_limit(gateway.config.limits, person.name)
     if len(files) > MAX_FILES or sum(len(file.data) for file in files) > room:
         raise TurnedAway(f"A message takes {MAX_FILES} files, of {room // 10**6} MB in all.", later=False)
     rest: dict[str, Any] = {"collection": collection, "files": tuple(files), "history": tuple(history), "live": live}
@@ -88,7 +90,7 @@ def message_for(
 
 def _is_the_owners(visit: Visit, session: str) -> bool:
     """A session that the command line or a program began."""
-    return visit.person != OWNER and bool(visit.gateway.db.row("SELECT 1 FROM sessions WHERE id = ?", session))
+    return visit.person != OWNER and visit.gateway.store.has(session)
 
 
 def check_own_id(session: str) -> None:
@@ -99,7 +101,8 @@ def check_own_id(session: str) -> None:
 
 
 async def submit(visit: Visit, key: str, message: Message, *, commands: bool = False) -> int:
-    source, key = f"{HTTP}:{digest(f'{visit.person.name}:{message.session}', 32)}", key or os.urandom(8).hex()
+    source = API_SOURCE_PREFIX + digest(f"{visit.person.name}:{message.session}", 32)
+    key = key or os.urandom(8).hex()
     return await visit.gateway.intake.submit(source, key, message, visit.person, commands=commands)
 
 
@@ -109,8 +112,8 @@ class Following:
     def __init__(self, gateway: Gateway, session: str) -> None:
         self._gateway, self._session, self._queue = gateway, session, asyncio.Queue[str | None]()
         self._stack = contextlib.ExitStack()
-        self._stack.enter_context(gateway.signals.listening(f"live:{session}", self._hear))
-        self._stack.enter_context(gateway.signals.listening("stopped", lambda _: self._queue.put_nowait(None)))
+        self._stack.enter_context(gateway.signals.listening(live_topic(session), self._hear))
+        self._stack.enter_context(gateway.signals.listening(STOPPED, lambda _: self._queue.put_nowait(None)))
         self.close = self._stack.close
 
     def _hear(self, data: str) -> None:
@@ -121,7 +124,7 @@ class Following:
         """Empty now and then, while nothing happens."""
         with self._stack:
             yield ""
-            while self._gateway.state != "stopped":
+            while self._gateway.state is not State.stopped:
                 try:
                     async with asyncio.timeout(QUIET_SECONDS):
                         data = await self._queue.get()
@@ -133,7 +136,7 @@ class Following:
 
     async def until_answered(self, key: int) -> AsyncIterator[Event | Outcome]:
         """One message's events, and last its outcome."""
-        waiting = asyncio.create_task(self._gateway.inbox.wait(key))
+        waiting = asyncio.create_task(self._gateway.intake.wait(key))
         waiting.add_done_callback(lambda _: self._queue.put_nowait(None))
         try:
             async for data in self.events():

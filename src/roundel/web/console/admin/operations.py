@@ -7,11 +7,12 @@ from msgspec import Meta, Struct
 from roundel.agent.describe import Description
 from roundel.base.text import clip
 from roundel.gateway.channel import Address
-from roundel.gateway.channels.registry import Health
+from roundel.gateway.channels.listeners import Health
 from roundel.gateway.config import JobEntry
 from roundel.gateway.message import HTTP, Message
-from roundel.gateway.schedule.schedule import Job
-from roundel.gateway.state.people import OWNER, Request
+from roundel.gateway.state.jobs import ScheduledJob
+from roundel.gateway.state.pairing import Request
+from roundel.gateway.state.people import OWNER
 from roundel.web.apis.sessions import Count, Short
 from roundel.web.http.routes import Visit, route
 
@@ -81,7 +82,8 @@ def describe_agents(visit: Visit) -> dict[str, Description]:
     """Each agent's tools, what makes it stop, and who checks its answer."""
     agents = visit.gateway.agents
     return {
-        name: agents.for_message(Message("", name, OWNER.name, Address(HTTP, ""))).describe() for name in agents.entries
+        name: agents.for_message(Message("", name, OWNER.name, Address(HTTP, ""))).describe()
+        for name in visit.gateway.catalog.entries
     }
 
 
@@ -91,14 +93,14 @@ def read_operations(visit: Visit) -> Operations:
     gateway, letters = visit.gateway, visit.gateway.outbox.troubled()
     return Operations(
         sum(gateway.inbox.depths().values()),
-        [ChannelState(name, gateway.channels.kind(name), each) for name, each in gateway.channels.health().items()],
-        gateway.people.requests(),
-        list(map(_scheduled, gateway.schedule.jobs()[:MAX_JOBS])),
+        [ChannelState(name, gateway.channels.kind(name), each) for name, each in gateway.listeners.health().items()],
+        gateway.pairing.requests(),
+        list(map(_scheduled, gateway.jobs.all()[:MAX_JOBS])),
         [Troubled(x.id, x.standing, x.destination, x.at, x.error, clip(x.text, 500)) for x in letters],
     )
 
 
-def _scheduled(job: Job) -> Scheduled:
+def _scheduled(job: ScheduledJob) -> Scheduled:
     plan, text = job.plan, clip(job.plan.message.text, 300)
     return Scheduled(job.name, job.person, str(plan.when), job.due, job.state, job.failures, text, bool(plan.entry))
 
@@ -119,9 +121,9 @@ def list_firings(visit: Visit, name: str) -> list[Firing]:
 def change_job(visit: Visit, name: str, body: JobChange) -> None:
     """Run a job now, or switch it off or on."""
     if body.action == "run":
-        visit.gateway.schedule.run_now(name)
+        visit.gateway.scheduler.run_now(name)
     else:
-        visit.gateway.schedule.switch(name, body.action == "resume")
+        visit.gateway.schedule.switch(name, on=body.action == "resume")
 
 
 @route("DELETE", "/api/jobs/{name}", "admin")

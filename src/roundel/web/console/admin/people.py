@@ -65,7 +65,7 @@ def revoke_person(visit: Visit, name: str) -> None:
 def pair_sender(visit: Visit, body: Pairing) -> None:
     """Let in whoever was given this code. With a name, they are that person from now on."""
     _keep_owner(visit, body.name and visit.gateway.people.spelt(body.name))
-    visit.gateway.people.pair(body.code, body.name)
+    visit.gateway.pairing.approve(body.code, body.name)
 
 
 def _keep_owner(visit: Visit, name: str) -> None:

@@ -52,7 +52,7 @@ async def add_document(visit: Visit, name: str, file: FileName, body: bytes) -> 
     """
     if os.path.splitext(safe_name(file))[1].lower() not in SUFFIXES:
         raise UsageError(f"This kind of file is not read. These are: {' '.join(sorted(SUFFIXES))}")
-    collection = await off_loop(lambda: visit.gateway.collection(name))
+    collection = await off_loop(lambda: visit.gateway.collections.get(name))
     loop, news = asyncio.get_running_loop(), asyncio.Queue[str | None]()
     in_thread(functools.partial(_add, collection, file, body, lambda event: call_on(loop, news.put_nowait, event)))
     return as_events(_until_done(news))
@@ -69,9 +69,9 @@ def remove_document(visit: Visit, name: str, file: FileName) -> Count:
 
 
 def _existing(visit: Visit, name: str) -> "Collection":
-    if not visit.person.may_read(name) or name.lower() not in visit.gateway.collection_names():
+    if not visit.person.may_read(name) or name.lower() not in visit.gateway.collections.names():
         raise Refused(404, f"There is no collection {name!r}.")
-    return visit.gateway.collection(name)
+    return visit.gateway.collections.get(name)
 
 
 def _add(collection: "Collection", name: str, data: bytes, tell: Callable[[str | None], None]) -> None:

@@ -65,8 +65,8 @@ def draw_source(
 
 def _copy(visit: Visit, version: str) -> Path | None:
     """A source names its file's version, and not its collection."""
-    for name in filter(visit.person.may_read, visit.gateway.collection_names()):
-        index = visit.gateway.collection(name).index
+    for name in filter(visit.person.may_read, visit.gateway.collections.names()):
+        index = visit.gateway.collections.get(name).index
         if any(file.version == version for file in index.files(retired=True)):
             return index.copy_of(version)
     return None

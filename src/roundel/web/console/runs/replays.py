@@ -10,14 +10,16 @@ from roundel.base.errors import UsageError
 from roundel.base.messages import User
 from roundel.gateway.gateway import Gateway
 from roundel.gateway.message import HTTP
+from roundel.gateway.state.chats import Chat
+from roundel.gateway.state.inbox import JOB_SOURCE_PREFIX
 from roundel.gateway.state.people import OWNER
+from roundel.gateway.turns.turn_hook import ASIDE_NOTE, MEMORY_NOTE
 from roundel.journal.entries import Record
 from roundel.journal.journal import Journal
 from roundel.journal.jsonl import dump
-from roundel.web.console.visibility import Chat
 
 # The gateway adds these from its tables, which a test does not have.
-GATEWAY_NOTES = ("memory", "aside")
+GATEWAY_NOTES = (MEMORY_NOTE, ASIDE_NOTE)
 FROM_SETUP = """from pathlib import Path
 
 from roundel.testing import assert_replays
@@ -49,7 +51,7 @@ def zipped_test(gateway: Gateway, session: str, records: list[Record], chat: Cha
     if root.began.setup and not chat:
         code = FROM_SETUP.format(name=name)
     else:
-        sender = _sender(gateway, session, chat or Chat(OWNER.name, gateway.agents.default, ""))
+        sender = _sender(gateway, session, chat or Chat(OWNER.name, gateway.catalog.default, ""))
         code = FROM_GATEWAY.format(name=name, model=root.began.model, **sender)
     kept = [each for each in records if not (isinstance(each.entry, User) and each.entry.note in GATEWAY_NOTES)]
     out = io.BytesIO()
@@ -61,8 +63,10 @@ def zipped_test(gateway: Gateway, session: str, records: list[Record], chat: Cha
 
 def _sender(gateway: Gateway, session: str, chat: Chat) -> dict[str, str]:
     """What the agent's prompt and tools depend on."""
-    sources = [source for (source,) in gateway.db.rows("SELECT DISTINCT source FROM inbox WHERE session = ?", session)]
-    job = next((source.removeprefix("job:") for source in sources if source.startswith("job:")), "")
+    sources = gateway.inbox.sources_of(session)
+    job = next(
+        (source.removeprefix(JOB_SOURCE_PREFIX) for source in sources if source.startswith(JOB_SOURCE_PREFIX)), ""
+    )
     rest = {"collection": chat.collection, "shared": not chat.person, "job": job}
     return {
         "agent": chat.agent,

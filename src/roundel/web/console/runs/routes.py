@@ -11,11 +11,12 @@ from starlette.responses import Response
 from roundel.agent.agent import Agent
 from roundel.base.messages import ToolResult
 from roundel.gateway.gateway import Gateway
+from roundel.gateway.state.chats import Chat
 from roundel.web.console.chats import Made, add_chat
 from roundel.web.console.files import download
 from roundel.web.console.runs.requests import SentRequest, request_for
 from roundel.web.console.runs.timeline import Story, Windows, story_of
-from roundel.web.console.visibility import Chat, chat_of, workings
+from roundel.web.console.visibility import workings
 from roundel.web.http.access import Refused
 from roundel.web.http.routes import Visit, route
 
@@ -66,16 +67,16 @@ def fork_session(visit: Visit, session: str, body: Fork) -> Made:
     """Copy a session of your own or, as an admin, anyone's. The copy is yours."""
     gateway, copy = visit.gateway, f"fork-{os.urandom(6).hex()}"
     workings(visit, session)
-    chat = chat_of(visit, session) or Chat("", "", "")
-    agent = chat.agent if chat.agent in gateway.agents.entries else gateway.agents.default
+    chat = gateway.chats.get(session) or Chat("", "", "")
+    agent = chat.agent if chat.agent in gateway.catalog.entries else gateway.catalog.default
     add_chat(visit, copy, agent, chat.collection)
     try:
         gateway.sessions.fork(session, copy, rounds=body.rounds)
     except BaseException:
-        gateway.db.run("DELETE FROM chats WHERE session = ?", copy)
+        gateway.chats.remove(copy)
         raise
     # With the times of the original, it would be listed far down, and might age out at once.
-    gateway.db.run("UPDATE sessions SET updated = ? WHERE id = ?", time.time(), copy)
+    gateway.store.touch(copy, time.time())
     return Made(copy)
 
 
@@ -93,11 +94,11 @@ def download_test(visit: Visit, session: str) -> Response:
     from roundel.web.console.runs.replays import zipped_test
 
     records = workings(visit, session)
-    return download(*zipped_test(visit.gateway, session, records, chat_of(visit, session)))
+    return download(*zipped_test(visit.gateway, session, records, visit.gateway.chats.get(session)))
 
 
 def _windows(gateway: Gateway) -> Windows:
-    return dict(pair for name in gateway.agents.entries for pair in _models(gateway.agents.base(name)))
+    return dict(pair for name in gateway.catalog.entries for pair in _models(gateway.catalog.agent(name)))
 
 
 def _models(agent: Agent) -> Iterator[tuple[str, int]]:

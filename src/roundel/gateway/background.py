@@ -1,0 +1,88 @@
+"""What a running gateway does by the clock: it fires jobs, sweeps for work that no signal brought, and tidies."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import time
+
+from roundel import StoreError
+from roundel.base.threads import off_loop
+from roundel.gateway.db.facts import Fact, Facts
+from roundel.gateway.lanes.lanes import Lanes
+from roundel.gateway.lanes.signals import cancel_topic
+from roundel.gateway.schedule.scheduler import Scheduler
+from roundel.gateway.state.inbox import Inbox
+from roundel.gateway.state.outbox import Outbox
+from roundel.gateway.state.retention import Retention
+from roundel.gateway.status import Lifecycle, State
+from roundel.gateway.turns.questions import Questions
+from roundel.models.failover import exchange_cooldowns
+
+log = logging.getLogger("roundel")
+TICK_SECONDS = 0.5
+FIRST_TIDY_SECONDS = 10.0
+TIDY_SECONDS = 3600
+NEXT_BATCH_SECONDS = 0.1  # while tidying has more to do
+
+
+class Background:
+    def __init__(
+        self,
+        *,
+        scheduler: Scheduler,
+        questions: Questions,
+        inbox: Inbox,
+        outbox: Outbox,
+        retention: Retention,
+        facts: Facts,
+        lanes: Lanes,
+        lifecycle: Lifecycle,
+    ) -> None:
+        self._scheduler = scheduler
+        self._questions = questions
+        self._inbox = inbox
+        self._outbox = outbox
+        self._retention = retention
+        self._facts = facts
+        self._lanes = lanes
+        self._lifecycle = lifecycle
+
+    async def keep_ticking(self) -> None:
+        """Until cancelled. A gateway that is draining fires no more jobs, but still sweeps."""
+        swept = 0.0
+        while True:
+            try:
+                if self._lifecycle.state is State.running:
+                    self._scheduler.tick()
+                if time.monotonic() - swept >= self._lanes.sweep_seconds:
+                    swept = time.monotonic()
+                    await self.sweep()
+            except StoreError as error:
+                log.error("%s", error)
+            except Exception:
+                log.exception("The gateway's clock met a fault, and goes on.")
+            await asyncio.sleep(TICK_SECONDS)
+
+    async def sweep(self) -> None:
+        """Take up whatever no signal brought: work from before a crash, retries, and other processes' changes."""
+        self._questions.resume_decided()
+        await self._lanes.sweep([*self._inbox.open_keys(), *self._outbox.open_keys()])
+        for session in self._inbox.cancelled_sessions():
+            self._lanes.signals.dispatch(cancel_topic(session))
+        self._share_cooldowns()
+
+    def _share_cooldowns(self) -> None:
+        """Learn which models other processes have found to be failing, and tell them of ours."""
+        theirs = {key: tuple(json.loads(value)) for key, value in self._facts.all(Fact.cooldown).items()}
+        for key, until in exchange_cooldowns(theirs).items():
+            self._facts.put(Fact.cooldown, key, json.dumps(until))
+
+    async def keep_tidy(self) -> None:
+        """Delete what has aged out, a batch at a time, until cancelled."""
+        wait = FIRST_TIDY_SECONDS
+        while True:
+            await asyncio.sleep(wait)
+            with contextlib.suppress(StoreError):
+                has_more = await off_loop(self._retention.tidy)
+                wait = NEXT_BATCH_SECONDS if has_more else TIDY_SECONDS

@@ -1,0 +1,41 @@
+"""The owner of `facts`: small things that every process should know."""
+
+import time
+from enum import StrEnum
+
+from roundel.journal.database import Database
+
+PROBE_SECONDS = 5
+# PostgreSQL only, and run by the cluster on a connection of its own. Any write will do for a commit that waits for
+# the disk, under the server's own setting for commits.
+FLUSH = """
+INSERT INTO facts VALUES ('flush', (pg_backend_pid() %% 64)::text, set_config('synchronous_commit', %(mode)s, true))
+ON CONFLICT (kind, key) DO UPDATE SET value = excluded.value
+"""
+
+
+class Fact(StrEnum):
+    cursor = "cursor"  # by channel: how far it has read
+    health = "health"  # by channel
+    cooldown = "cooldown"  # by model: until when it rests
+    heartbeat = "heartbeat"  # by agent: a digest of its last reply
+    probe = "probe"  # when a write was last tried
+
+
+class Facts:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._probed = 0.0
+
+    def probe(self) -> None:
+        """Raises unless the store takes writes. Anyone can ask, so a success stands for a few seconds."""
+        if time.monotonic() > self._probed + PROBE_SECONDS:
+            self.put(Fact.probe, "", str(time.time()))
+            self._probed = time.monotonic()
+
+    def all(self, kind: Fact) -> dict[str, str]:
+        return dict(self._db.rows("SELECT key, value FROM facts WHERE kind = ?", kind))
+
+    def put(self, kind: Fact, key: str, value: str) -> None:
+        sql = "INSERT INTO facts VALUES (?, ?, ?) ON CONFLICT (kind, key) DO UPDATE SET value = excluded.value"
+        self._db.run(sql, kind, key, value)

@@ -1,0 +1,168 @@
+"""Firing jobs when they are due, and passing on what came of each."""
+
+import logging
+from collections.abc import Callable
+from datetime import tzinfo
+
+from msgspec.structs import replace
+
+from roundel import Stop
+from roundel.extend import clip, counted
+from roundel.gateway.db.store import GatewayStore
+from roundel.gateway.message import COMMAND_STOP, HEARTBEAT_PREFIX, Lane, Message, Outcome
+from roundel.gateway.routing import session_id
+from roundel.gateway.schedule.heartbeat import SILENCE_HINT, Heartbeat, news_in
+from roundel.gateway.schedule.recipients import Recipients
+from roundel.gateway.state.addresses import AddressBook
+from roundel.gateway.state.chats import Chats
+from roundel.gateway.state.inbox import JOB_SOURCE_PREFIX, Inbox
+from roundel.gateway.state.jobs import Jobs, JobState, ScheduledJob
+from roundel.gateway.state.outbox import Outbox
+from roundel.gateway.state.people import only_owner_reads
+from roundel.gateway.times import When, format_time, zone_of
+
+log = logging.getLogger("roundel")
+MAX_FAILURES = 5  # in a row, before a job is switched off
+LATE_SECONDS = 120  # a later message says when it was due
+NOT_FAILURES = (Stop.answer, Stop.approval, Stop.cancelled, COMMAND_STOP)
+
+
+class Scheduler:
+    def __init__(
+        self,
+        *,
+        store: GatewayStore,
+        jobs: Jobs,
+        inbox: Inbox,
+        outbox: Outbox,
+        chats: Chats,
+        addresses: AddressBook,
+        recipients: Recipients,
+        heartbeat: Heartbeat,
+        zone: tzinfo,
+        clock: Callable[[], float],
+    ) -> None:
+        self._store = store
+        self._jobs = jobs
+        self._inbox = inbox
+        self._outbox = outbox
+        self._chats = chats
+        self._addresses = addresses
+        self._recipients = recipients
+        self._heartbeat = heartbeat
+        self._zone = zone
+        self._now = clock
+
+    def tick(self) -> None:
+        """Fire each job that is due. Any number of workers can tick, and a slot fires once."""
+        now = self._now()
+        for job in self._jobs.due(now):
+            assert job.due
+            if job.name.startswith(HEARTBEAT_PREFIX) and self._heartbeat_must_wait(job.due, job.plan.when):
+                continue
+            due, skipped = _last_slot(job.plan.when, job.due, now)
+            following = job.plan.when.next_after(now)
+            with self._store.transaction():
+                if self._jobs.advance(job, following):
+                    if skipped:
+                        self._skip(job, job.due, f"{counted(skipped, 'slot')} while the gateway was down")
+                    self._fire(job, due)
+
+    def run_now(self, name: str) -> None:
+        """Fire a job once more, whatever its state. Its next time stays as it is."""
+        with self._store.transaction():
+            self._fire(self._jobs.find(name), self._now())
+
+    def _heartbeat_must_wait(self, due: float, when: When) -> bool:
+        """It waits while people are being answered, but not past its next slot."""
+        return self._inbox.is_anyone_waiting() and self._now() < due + when.every
+
+    def _fire(self, job: ScheduledJob, due: float) -> None:
+        message = self._recipients.as_of_now(job.plan.message)
+        if message is None:
+            self._jobs.set_state(job.name, JobState.off)
+            self._skip(job, due, "a slot and is switched off, since its person's access or chat is gone")
+            return
+        session = session_id(message.agent, "job", job.name, f"{due:.3f}".removesuffix(".000"))
+        message = replace(message, session=session, job=job.name, due=due)
+        text = self._heartbeat.prompt(message) if message.lane is Lane.heartbeat else message.text
+        if not text:
+            return
+        source = JOB_SOURCE_PREFIX + job.name
+        if self._inbox.has_unstarted(source):
+            self._skip(job, due, "a slot, since the one before it had not begun")
+        elif message.lane is Lane.heartbeat and self._chats.has_paused_from(source):
+            self._skip(job, due, "a slot, since the one before it waits for a person")
+        elif job.plan.fixed:
+            if self._jobs.add_firing(job.name, due, "sent"):
+                self._send(message, f"job:{session}", text, may_be_late=True)
+        elif self._jobs.add_firing(job.name, due, "queued"):
+            preface = f"[Scheduled for {format_time(due, zone_of(job.plan.when.timezone))}. {SILENCE_HINT}]"
+            self._inbox.put(source, repr(due), replace(message, text=f"{preface}\n{text}"))
+
+    def _skip(self, job: ScheduledJob, due: float, what: str) -> None:
+        outcome = f"skipped {what}"
+        log.warning("A job %s.", outcome, extra={"job": job.name})
+        self._jobs.add_firing(job.name, due, outcome)
+
+    def finished(self, message_id: int, message: Message, outcome: Outcome, error: str) -> None:
+        """Note how a job's turn ended, and send what it has to say. Part of the transaction that ends the turn."""
+        if outcome.stop in NOT_FAILURES:
+            self._succeeded(message_id, message, outcome)
+        else:
+            self._failed(message_id, message, outcome.stop, clip(error or outcome.text, 300))
+
+    def _succeeded(self, message_id: int, message: Message, outcome: Outcome) -> None:
+        news = news_in(outcome.text)
+        if message.lane is Lane.heartbeat:
+            news = self._heartbeat.unless_repeated(message.agent, news)
+        self._jobs.set_outcome(message.job, message.due, outcome.stop if news else f"{outcome.stop}, silent")
+        if news and message.kind == "say":
+            self._send(message, f"job:{message_id}", news, may_be_late=True)
+        elif news:  # it has waited for a person, who knows why it is late
+            self._send(message, f"reply:{message_id}", news)
+        self._jobs.clear_failures(message.job)
+
+    def _failed(self, message_id: int, message: Message, stop: str, reason: str) -> None:
+        """Its person is told only when there will be no other try: after too many failures, or at its last slot."""
+        self._jobs.set_outcome(message.job, message.due, f"{stop}: {reason}")
+        if stop == Stop.budget and message.lane is Lane.heartbeat:
+            self._heartbeat.report_budget_spent(message)
+            return
+        failures = self._jobs.add_failure(message.job)
+        if failures is None:
+            return
+        if failures.state is JobState.on and failures.in_a_row >= MAX_FAILURES:
+            what = f"failed {counted(failures.in_a_row, 'time')} in a row, and is switched off"
+        elif failures.state is JobState.done:
+            what = "failed"
+        else:
+            return
+        self._jobs.set_state(message.job, JobState.failed)
+        _preface, _, task = message.text.partition("\n")
+        notice = f"The scheduled job {message.job} ({clip(task, 100)}) {what}."
+        if only_owner_reads(message):
+            notice += f" The last failure: {reason}"
+        self._send(message, f"failed:{message_id}", notice)
+
+    def _send(self, message: Message, key: str, text: str, *, may_be_late: bool = False) -> None:
+        """Queue a text for the job's chat, and leave word of it for the agent there."""
+        current = self._recipients.as_of_now(message)
+        if current is None or current.person != message.person:
+            return  # they have lost their access while it ran
+        if may_be_late and current.lane is not Lane.heartbeat and self._now() - current.due > LATE_SECONDS:
+            text = f"(Late: this was due on {format_time(current.due, self._zone)}.)\n{text}"
+        self._outbox.put(key, current.address, text, person=current.person)
+        self._chats.add_aside(current.origin or self._addresses.session_at(current.address), text)
+
+
+def _last_slot(when: When, first: float, now: float) -> tuple[float, int]:
+    """The latest slot that is due, and how many came before it from `first` on. After downtime only that one runs."""
+    last = first
+    skipped = 0
+    for slot in when.after(first):
+        if slot > now:
+            break
+        last = slot
+        skipped += 1
+    return last, skipped

@@ -1,0 +1,191 @@
+"""The owner of `chats`: whose each session is, and what it is waiting for."""
+
+import time
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from roundel.extend import clean
+from roundel.gateway.message import SESSION_PREFIX, Message, encode, message_from
+from roundel.gateway.state.people import OWNER
+from roundel.journal.database import Database
+
+ADD_IF_NEW = """
+INSERT INTO chats (session, person, sender, agent, collection) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING
+"""
+COPY = """
+INSERT INTO chats (session, person, sender, agent, collection)
+SELECT ?, person, sender, agent, collection FROM chats WHERE session = ?
+"""
+# The newest goes first, and is cut at 1,000 characters; those before it are cut at 3,000 in all.
+ADD_ASIDE = "UPDATE chats SET aside = substr(?, 1, 1000) || substr(aside, 1, 3000) WHERE session = ?"
+
+# A session that has no chat was begun by the command line or by a program, and is the owner's.
+WHOSE = f"coalesce(person, '{OWNER.name}')"
+SUMMARY = f"id, title, status, updated, {WHOSE}, coalesce(agent, '')"
+JOIN_SUMMARIES = f"SELECT {SUMMARY} FROM sessions LEFT JOIN chats ON session = id"
+# Here and below, `updated + 0` keeps the planner from walking every session in order of time to find a few.
+JOIN_RECENT = f"""
+SELECT {SUMMARY} FROM chats JOIN sessions ON id = session
+WHERE person = ? AND session NOT LIKE ? ORDER BY updated + 0 DESC LIMIT 12
+"""
+# A chat stays paused while it acts on one decision, so its other questions stay in view.
+JOIN_AWAITING_DECISION = f"""
+{JOIN_SUMMARIES}
+WHERE id IN (SELECT id FROM sessions WHERE status = 'approval' UNION SELECT session FROM chats WHERE paused > 0)
+ORDER BY updated + 0 LIMIT 500
+"""
+JOIN_IS_IDLE = "NOT EXISTS (SELECT 1 FROM inbox WHERE inbox.session = chats.session AND state != 'done')"
+JOIN_DECIDED_OUTSIDE = f"""
+SELECT waiting, updated FROM chats JOIN sessions ON sessions.id = session
+WHERE paused > 0 AND updated > paused AND status = 'approval' AND {JOIN_IS_IDLE}
+"""
+JOIN_EXPIRED = f"""
+SELECT session FROM sessions JOIN chats ON session = sessions.id
+WHERE paused = 0 AND updated < ? AND (updated < ? OR session LIKE 'agent:%:job:%') AND {JOIN_IS_IDLE} LIMIT ?
+"""
+JOIN_PAUSED_FROM_SOURCE = "SELECT 1 FROM chats JOIN inbox USING (session) WHERE paused > 0 AND source = ?"
+
+
+class Chat(Struct, frozen=True):
+    person: str  # empty if several people share it
+    agent: str
+    collection: str
+
+
+class SessionSummary(Struct, frozen=True):
+    id: str
+    title: str
+    status: str
+    updated: float
+    person: str
+    agent: str
+
+
+class Pause(NamedTuple):
+    """A run that waits for a person: the message that will resume it, and when it last changed."""
+
+    resume: Message
+    at: float
+
+
+class Carryover(NamedTuple):
+    """What a chat's next turn must know of the time since its last."""
+
+    is_paused: bool = False
+    aside: str = ""  # scheduled messages that were sent to the chat, of which its agent has not been told
+
+
+class Chats:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def get(self, session: str) -> Chat | None:
+        """None for a session that the command line or a program began, or that does not exist."""
+        row = self._db.row("SELECT person, agent, collection FROM chats WHERE session = ?", session)
+        return Chat(*row) if row else None
+
+    def belongs_to(self, session: str, person: str) -> bool:
+        return bool(self._db.value("SELECT person FROM chats WHERE session = ?", session) == person)
+
+    def sessions_of(self, who: str) -> list[str]:
+        """By a person's name, or by ACCOUNT:SENDER."""
+        return [session for (session,) in self._db.rows("SELECT session FROM chats WHERE ? IN (person, sender)", who)]
+
+    def add(self, session: str, chat: Chat) -> None:
+        sql = "INSERT INTO chats (session, person, agent, collection) VALUES (?, ?, ?, ?)"
+        self._db.run(sql, session, chat.person, chat.agent, chat.collection)
+
+    def add_if_new(self, message: Message) -> bool:
+        """Give the message's session to its writer, or to nobody if it is shared. False if it has a chat already."""
+        person = "" if message.shared else message.person
+        sender = f"{message.address.account}:{message.sender}" if message.sender and not message.shared else ""
+        return bool(self._db.run(ADD_IF_NEW, message.session, person, sender, message.agent, message.collection))
+
+    def set_person(self, session: str, person: str) -> None:
+        self._db.run("UPDATE chats SET person = ? WHERE session = ? AND person != ?", person, session, person)
+
+    def copy(self, session: str, to: str) -> None:
+        """Whose it is and its agent, but not what it is waiting for."""
+        self._db.run(COPY, to, session)
+
+    def remove(self, session: str) -> None:
+        self._db.run("DELETE FROM chats WHERE session = ?", session)
+
+    def carryover(self, session: str) -> Carryover:
+        row = self._db.row("SELECT paused, aside FROM chats WHERE session = ?", session)
+        if row is None:
+            return Carryover()
+        paused, aside = row
+        return Carryover(bool(paused), aside)
+
+    def add_aside(self, session: str, text: str) -> None:
+        self._db.run(ADD_ASIDE, f"\n- {text}", session)
+
+    def clear_aside(self, session: str) -> None:
+        self._db.run("UPDATE chats SET aside = '' WHERE session = ?", session)
+
+    def clear_aside_if_unchanged(self, session: str, aside: str) -> None:
+        self._db.run("UPDATE chats SET aside = '' WHERE session = ? AND aside = ?", session, aside)
+
+    def pause(self, message: Message) -> None:
+        """Note that this message's run waits for a person."""
+        resume = replace(message, kind="resume", text="", files=(), history=(), decision=None)
+        sql = "UPDATE chats SET waiting = ?, paused = ? WHERE session = ?"
+        self._db.run(sql, encode(resume), time.time(), message.session)
+
+    def unpause(self, session: str) -> None:
+        self._db.run("UPDATE chats SET waiting = '', paused = 0 WHERE session = ?", session)
+
+    def pause_of(self, session: str) -> Pause | None:
+        row = self._db.row("SELECT waiting, paused FROM chats WHERE session = ? AND paused > 0", session)
+        if row is None:
+            return None
+        waiting, paused = row
+        return Pause(message_from(waiting), paused)
+
+    def paused_sessions(self) -> list[str]:
+        """The most recently paused first."""
+        rows = self._db.rows("SELECT session FROM chats WHERE paused > 0 ORDER BY paused DESC")
+        return [session for (session,) in rows]
+
+    def has_paused_from(self, source: str) -> bool:
+        """Whether any paused chat has had a message from this source of the inbox."""
+        return bool(self._db.row(JOIN_PAUSED_FROM_SOURCE, source))
+
+    def decided_outside(self) -> list[Pause]:
+        """Paused runs whose journal has been given a decision by another program, and which nothing is resuming."""
+        return [Pause(message_from(waiting), updated) for waiting, updated in self._db.rows(JOIN_DECIDED_OUTSIDE)]
+
+    def expired(self, before: float, jobs_before: float, limit: int) -> list[str]:
+        """Idle sessions last used before a time, which for those of jobs may be a later one."""
+        return [session for (session,) in self._db.rows(JOIN_EXPIRED, max(before, jobs_before), before, limit)]
+
+    def awaiting_decision(self) -> list[SessionSummary]:
+        """The sessions in which a call may wait for a person, the oldest first."""
+        return self._summaries(JOIN_AWAITING_DECISION)
+
+    def recent(self, person: str) -> list[SessionSummary]:
+        """The latest of a person's sessions that the gateway did not name."""
+        return self._summaries(JOIN_RECENT, person, f"{SESSION_PREFIX}%")
+
+    def page(
+        self, *, person: str | None, search: str, before: float, before_id: str, limit: int
+    ) -> list[SessionSummary]:
+        """One person's sessions or everyone's, the most recently used first, from after `before` and `before_id`."""
+        conditions = ["updated <= ? AND (updated < ? OR id < ?)"]
+        values: list[object] = [before, before, clean(before_id)]
+        if person is not None:
+            # The bare column has an index, and is enough for anyone but the owner.
+            conditions.append(f"{WHOSE} = ?" if person == OWNER.name else "person = ?")
+            values.append(person)
+        if search:
+            conditions.append("lower(title || ' ' || id) LIKE lower(?) ESCAPE '!'")
+            escaped = search.replace("!", "!!").replace("%", "!%").replace("_", "!_")
+            values.append(f"%{escaped}%")
+        sql = f"{JOIN_SUMMARIES} WHERE {' AND '.join(conditions)} ORDER BY updated DESC, id DESC LIMIT ?"
+        return self._summaries(sql, *values, limit)
+
+    def _summaries(self, sql: str, *values: object) -> list[SessionSummary]:
+        return [SessionSummary(*row) for row in self._db.rows(sql, *values)]

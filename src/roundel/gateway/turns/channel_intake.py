@@ -1,0 +1,107 @@
+"""What a channel has heard: who may speak, which session it goes to, and what the agent is shown of it."""
+
+import logging
+from collections.abc import Callable
+
+from roundel.base.text import digest
+from roundel.extend import clip
+from roundel.gateway.channel import Channel, Inbound
+from roundel.gateway.config import Caps
+from roundel.gateway.message import COMMAND, MAX_COMMAND_CHARACTERS, Message
+from roundel.gateway.routing import Router
+from roundel.gateway.state.inbox import Inbox, TurnedAway
+from roundel.gateway.state.outbox import Outbox
+from roundel.gateway.state.pairing import Pairing
+from roundel.gateway.state.people import People, Person
+from roundel.gateway.status import Counts
+from roundel.gateway.turns.intake import Intake
+from roundel.gateway.turns.uploads import file_limit, with_files
+
+log = logging.getLogger("roundel")
+LONGEST_ID = 200  # a longer one is stored as its digest
+QUOTE_CHARACTERS = 1000
+NAME_CHARACTERS = 60
+
+
+class ChannelIntake:
+    def __init__(
+        self,
+        *,
+        intake: Intake,
+        people: People,
+        pairing: Pairing,
+        router: Router,
+        inbox: Inbox,
+        outbox: Outbox,
+        caps: Caps,
+        counts: Counts,
+        clock: Callable[[], float],
+    ) -> None:
+        self._intake = intake
+        self._people = people
+        self._pairing = pairing
+        self._router = router
+        self._inbox = inbox
+        self._outbox = outbox
+        self._caps = caps
+        self._counts = counts
+        self._now = clock
+
+    async def receive(self, channel: Channel, inbound: Inbound) -> None:
+        """Returns once the message is on disk, or was turned away or ignored."""
+        key = inbound.id if len(inbound.id) <= LONGEST_ID else digest(inbound.id, 32)
+        is_command = bool(COMMAND.fullmatch(inbound.text[:MAX_COMMAND_CHARACTERS]))
+        if inbound.group and channel.settings.mention_only and not (inbound.mentioned or is_command):
+            return
+        person = self._people.admit(channel, inbound)
+        if person is None:
+            self._counts["messages", "stranger"] += 1
+            if channel.pairs and not inbound.group:
+                self._pairing.offer_code(inbound)
+            return
+        if await self._intake.is_stored(channel.name, key):
+            return
+        message = self._message_for(inbound, person, inbound.text if is_command else _with_context(inbound))
+        try:
+            if inbound.uploads:
+                self._inbox.check_limits(message)  # before anything is fetched
+                message = await with_files(message, inbound.uploads, file_limit(self._caps, person.name))
+            if message.text.strip() or message.files:
+                await self._intake.submit(channel.name, key, message, person, commands=is_command)
+        except TurnedAway as refusal:
+            if channel.retries:
+                raise
+            self._report_refusal(channel, message, refusal)
+
+    def _message_for(self, inbound: Inbound, person: Person, text: str) -> Message:
+        route = self._router.route(inbound)
+        return Message(
+            route.session,
+            route.agent,
+            person.name,
+            inbound.address,
+            text,
+            shared=route.shared,
+            sender=inbound.sender,
+            guild=inbound.guild,
+            memory=f"chat:{route.room}" if route.shared else person.name,
+        )
+
+    def _report_refusal(self, channel: Channel, message: Message, refusal: TurnedAway) -> None:
+        """A sender gets one notice a minute, so that a flood gets no flood back."""
+        if channel.pairs or not refusal.later:
+            minute = int(self._now() // 60)
+            key = f"limit:{channel.name}:{message.sender}:{minute}"
+            self._outbox.put(key, message.address, str(refusal), person=message.person)
+        log.warning("A message was turned away. %s", refusal, extra={"session": message.session})
+
+
+def _with_context(inbound: Inbound) -> str:
+    """Its text, after what it replies to and, in a group, its writer's name."""
+    text = inbound.text
+    if inbound.quote:
+        text = f"[In reply to: {clip(inbound.quote, QUOTE_CHARACTERS)}]\n{text}"
+    if inbound.group:
+        name = clip(" ".join(inbound.name.split()), NAME_CHARACTERS)
+        text = f"{name or inbound.sender}: {text}"
+    return text

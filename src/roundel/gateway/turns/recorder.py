@@ -1,0 +1,142 @@
+"""What a turn writes beside the journal.
+
+A message is marked as running in the transaction that puts it in the journal, and as done in the one that ends its
+turn and queues the reply. So after a crash the inbox alone says whether to begin a turn or to resume it.
+"""
+
+import logging
+import time
+
+from roundel import Record, Stop, StoreError, User
+from roundel.extend import clip, entries
+from roundel.gateway.db.store import GatewayStore
+from roundel.gateway.message import COMMAND_STOP, ERROR_STOP, Outcome
+from roundel.gateway.schedule.scheduler import Scheduler
+from roundel.gateway.state.chats import Chats
+from roundel.gateway.state.inbox import CANCELLED, Inbox, InboxState
+from roundel.gateway.state.outbox import Outbox
+from roundel.gateway.state.people import only_owner_reads
+from roundel.gateway.state.spending import Spending
+from roundel.gateway.status import Counts
+from roundel.gateway.turns import run_internals
+from roundel.gateway.turns.questions import Questions
+from roundel.gateway.turns.turn import ActiveTurn
+
+log = logging.getLogger("roundel")
+SORRY = "Sorry, I could not answer that. Your message is kept, so just ask me to try again."
+ERROR_CHARACTERS = 600
+ARCHIVED_ID_CHARACTERS = 450  # so that a number fits after them in a session's id
+
+
+class TurnRecorder:
+    def __init__(
+        self,
+        *,
+        store: GatewayStore,
+        inbox: Inbox,
+        outbox: Outbox,
+        chats: Chats,
+        spending: Spending,
+        questions: Questions,
+        scheduler: Scheduler,
+        counts: Counts,
+    ) -> None:
+        self._store = store
+        self._inbox = inbox
+        self._outbox = outbox
+        self._chats = chats
+        self._spending = spending
+        self._questions = questions
+        self._scheduler = scheduler
+        self._counts = counts
+
+    def on_milestone(self, turn: ActiveTurn, record: Record) -> None:
+        """Called inside the transaction that writes the record. If this raises, the record is not written."""
+        entry = record.entry
+        if isinstance(entry, entries.Began):
+            if self._inbox.begin_attempt(turn.first):
+                turn.cancelled = True
+        elif isinstance(entry, entries.Queued):
+            self._mark_running(turn)
+        elif isinstance(entry, User) and not entry.note:
+            turn.carry_tokens()
+            self._mark_running(turn)
+        elif isinstance(entry, entries.Ended):
+            # A run that nobody cancelled was cut off by a shutdown, and goes on at the next start.
+            if entry.stop is not Stop.cancelled or turn.cancelled:
+                self.finish(turn, _outcome_of(turn, entry))
+        elif isinstance(entry, entries.Failed):
+            is_store_down = turn.run is not None and isinstance(turn.run.error, StoreError)
+            if not is_store_down:  # or else it is tried again
+                self.fail(turn, entry.error)
+
+    def _mark_running(self, turn: ActiveTurn) -> None:
+        for item in turn.items:
+            if item.state is InboxState.queued:
+                self._inbox.mark_running(item)
+
+    def fail(self, turn: ActiveTurn, error: str) -> None:
+        """End it with an apology. Only the owner is shown the error."""
+        log.error("A turn failed. %s", error, extra={"session": turn.message.session})
+        text = f"{SORRY}\n\n{clip(error, ERROR_CHARACTERS)}" if only_owner_reads(turn.message) else SORRY
+        self.finish(turn, Outcome(text, ERROR_STOP), error)
+
+    def reset(self, turn: ActiveTurn) -> None:
+        """For /new. The old conversation is kept under another id, so the chat's own always names the current one."""
+        session = turn.message.session
+        archive = f"{session[:ARCHIVED_ID_CHARACTERS]}~{turn.first.id}"
+        with self._store.locked(session), self._store.transaction():
+            if self._store.rename(session, archive):
+                self._chats.copy(session, archive)
+            self._outbox.move(session, archive)
+            self._chats.clear_aside(session)
+            self.finish(turn, Outcome("We are starting afresh.", COMMAND_STOP))
+
+    def finish(self, turn: ActiveTurn, outcome: Outcome, error: str = "") -> None:
+        """In one transaction: its messages are done, its tokens are counted, and its reply is queued."""
+        message = turn.message
+        with self._store.transaction():
+            outcome = self._final_outcome(turn, outcome)
+            self._inbox.close(turn.items, outcome)
+            if outcome.stop == Stop.approval:
+                self._chats.pause(message)
+            elif turn.was_paused:
+                self._chats.unpause(message.session)
+            tokens = turn.spent()
+            self._spending.add(message, tokens)
+            if message.job:
+                self._scheduler.finished(turn.first.id, message, outcome, error)
+            else:
+                self._outbox.reply(turn.first.id, message, outcome.text)
+        turn.finished = True
+        self._report(turn, outcome.stop, tokens)
+
+    def _final_outcome(self, turn: ActiveTurn, outcome: Outcome) -> Outcome:
+        """After any cancel that came meanwhile, and with the questions that it asks or withdraws."""
+        if self._inbox.is_cancelled(turn.first.id):  # whatever it came to is too late
+            outcome = CANCELLED
+        elif outcome.stop == Stop.approval and turn.run:
+            outcome = Outcome(self._questions.ask(turn.message, run_internals.waiting_calls(turn.run)), outcome.stop)
+        if turn.asked and turn.run:
+            outcome = self._questions.withdraw(turn.asked, turn.run, outcome)
+        return outcome
+
+    def _report(self, turn: ActiveTurn, stop: str, tokens: int) -> None:
+        """To the metrics and the log."""
+        message = turn.message
+        seconds = time.monotonic() - turn.began
+        self._counts["turns", stop] += 1
+        self._counts["tokens", message.agent] += tokens
+        self._counts["turn_seconds", message.lane] += seconds
+        if log.isEnabledFor(logging.INFO):
+            fields = {"session": message.session, "stop": stop, "tokens": tokens, "seconds": round(seconds, 3)}
+            log.info("A turn ended.", extra=fields)
+
+
+def _outcome_of(turn: ActiveTurn, ended: entries.Ended) -> Outcome:
+    """A run that has no text is answered with the reason why it stopped, unless it only waits for a person."""
+    assert turn.run
+    text = turn.run.messages[-1].text if ended.text is None else ended.text
+    if not text and ended.stop is not Stop.approval:
+        text = ended.reason
+    return Outcome(text, ended.stop.value)
