@@ -24,16 +24,20 @@ from pathlib import Path
 import aiohttp
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from support.helpers import ROUNDEL, free_port
+from support.helpers import ROUNDEL
+from support.platforms.common import reserve_port
 from support.platforms.telegram import FakeTelegram
 from support.servers import Postgres
 
 from roundel import StoreError
 from roundel.base.messages import User
 from roundel.gateway import Gateway
+from roundel.gateway.delivery import MAX_DOUBTS
 from roundel.journal.entries import Ended
 
-TOKEN, OWNER, EVERY = "a-token-for-this-run-only", 1, 5
+TOKEN = "a-token-for-this-run-only"
+OWNER = 1
+EVERY = 5
 FROZEN_SECONDS = (1, 20)  # within a worker's lease, and past it
 AGENT = '''
 import asyncio, os, random
@@ -67,9 +71,22 @@ channels.telegram = {{ token = "{bot[token]}", base_url = "{bot[base_url]}", own
 """
 
 
+def is_on_telegram(user):
+    """The others write by HTTP."""
+    return user % 2 == 1
+
+
+def follows(seen, texts):
+    """Whether what was seen is in the order of the texts, each at most once."""
+    return seen == [text for text in texts if text in seen]
+
+
 class Worker:
     def __init__(self, folder):
-        self.folder, self.port, self.is_frozen = folder, free_port(), False
+        self.folder = folder
+        self._holder = reserve_port()  # or another process might take the port while this one is dead
+        self.port = self._holder.getsockname()[1]
+        self.is_frozen = False
         self.start()
 
     def start(self):
@@ -91,8 +108,13 @@ class Worker:
 
 class Trial:
     def __init__(self, folder, telegram, postgres, messages, sessions, faults):
-        self.folder, self.telegram, self.postgres, self.random = folder, telegram, postgres, random.Random(1)
-        self.total, self.faults, self.injected = messages, faults, Counter()
+        self.folder = folder
+        self.telegram = telegram
+        self.postgres = postgres
+        self.random = random.Random(1)
+        self.total = messages
+        self.faults = faults
+        self.injected = Counter()
         self.texts = {n + 100: [f"s{n}m{m}" for m in range(messages // sessions)] for n in range(sessions)}
         store = postgres.fresh() if postgres else folder / "store.db"
         (folder / "agent.py").write_text(AGENT)
@@ -114,10 +136,11 @@ class Trial:
         for number, text in enumerate(self.texts[user]):
             while number + (user % 10) / 10 >= self.allowance():
                 await asyncio.sleep(0.05)
-            if user % 2:
+            if is_on_telegram(user):
                 self.telegram.say(text, user)
-            while not user % 2 and not await self.post(http, user, text):
-                await asyncio.sleep(0.2)
+            else:
+                while not await self.post(http, user, text):
+                    await asyncio.sleep(0.2)
 
     async def post(self, http, user, text):
         url = f"http://127.0.0.1:{self.random.choice(self.workers).port}/api/sessions/{user}/messages"
@@ -167,33 +190,45 @@ class Trial:
         return self.judge()
 
     def judge(self):
-        gateway, wrong = self.gateway, Counter()
-        unknown = Counter(text for (text,) in gateway.db.rows("SELECT text FROM outbox WHERE unknown > 0"))
-        for user, texts in self.texts.items():
-            session = f"agent:main:telegram:telegram:direct:{user}" if user % 2 else str(user)
-            records = gateway.store.read(session)
-            wrong["journals with a gap"] += any(record.n != n for n, record in enumerate(records))
-            entries = [record.entry for record in records]
-            heard = [each.text for each in entries if isinstance(each, User) and not each.note]
-            answered = sum(isinstance(each, Ended) and each.stop == "answer" for each in entries)
-            sent = self.telegram.texts(user) if user % 2 else [f"re {text}" for text in texts[:answered]]
-            replies = [text.removeprefix("re ") for text, _ in itertools.groupby(sent)]
-            wrong["lost"] += len(set(texts) - (set(heard) & set(replies)))
-            wrong["out of order"] += any(each != [text for text in texts if text in each] for each in (heard, replies))
-            wrong["answered twice"] += max(answered - len(texts), 0)
-            wrong["sent twice, unmarked"] += sum(n > 1 and not unknown[text] for text, n in Counter(sent).items())
+        unknown = Counter(text for (text,) in self.gateway.db.rows("SELECT text FROM outbox WHERE unknown > 0"))
+        wrong = Counter()
+        for user in self.texts:
+            wrong.update(self.judge_session(user, unknown))
         effects = (self.folder / "effects").read_text().split()
         wrong["effects repeated"] = len(effects) - len(set(effects))
-        firings = gateway.schedule.firings("tick", 10**6)
-        slots, ticks = [due for due, outcome in firings if outcome == "sent"], len(self.telegram.texts(OWNER))
-        wrong["slots fired twice"] = max(ticks - unknown["tick"] * 4 - len(slots), 0)
-        skipped = sum(int(outcome.split()[1]) for _, outcome in firings if outcome != "sent")
-        expected = round((firings[0][0] - firings[-1][0]) / EVERY) + 1 if firings else 0
-        wrong["slots missed, unlogged"] = expected - skipped - min(len(slots), ticks)
-        wrong["tracebacks"] = (log := (self.folder / "log").read_text()).count("Traceback")
+
+        firings = self.gateway.schedule.firings("tick", 10**6)
+        slots = sum(each.outcome == "sent" for each in firings)
+        skipped = sum(int(each.outcome.split()[1]) for each in firings if each.outcome != "sent")
+        ticks = len(self.telegram.texts(OWNER))
+        expected = round((firings[0].due - firings[-1].due) / EVERY) + 1 if firings else 0
+        wrong["slots fired twice"] = max(ticks - unknown["tick"] * (MAX_DOUBTS - 1) - slots, 0)
+        wrong["slots missed, unlogged"] = expected - skipped - min(slots, ticks)
+
+        log = (self.folder / "log").read_text()
+        wrong["tracebacks"] = log.count("Traceback")
         print(*[line for line in log.splitlines() if "Traceback" in line][:3], sep="\n", end="", file=sys.stderr)
-        facts = {"sends marked unknown": unknown.total(), "effects": len(effects), "slots": len(slots)}
+        facts = {"sends marked unknown": unknown.total(), "effects": len(effects), "slots": slots}
         return {"wrong": dict(wrong), "faults": dict(self.injected), **facts, "slots skipped while down": skipped}
+
+    def judge_session(self, user, unknown):
+        """How many of each kind of thing went wrong. `unknown` has the replies that may have landed twice."""
+        texts = self.texts[user]
+        session = f"agent:main:telegram:telegram:direct:{user}" if is_on_telegram(user) else str(user)
+        records = self.gateway.store.read(session)
+        entries = [record.entry for record in records]
+        heard = [each.text for each in entries if isinstance(each, User) and not each.note]
+        answered = sum(isinstance(each, Ended) and each.stop == "answer" for each in entries)
+        sent = self.telegram.texts(user) if is_on_telegram(user) else [f"re {text}" for text in texts[:answered]]
+        replies = [text.removeprefix("re ") for text, _ in itertools.groupby(sent)]
+        has_gap = any(record.n != n for n, record in enumerate(records))
+        return {
+            "journals with a gap": 1 if has_gap else 0,
+            "lost": len(set(texts) - (set(heard) & set(replies))),
+            "out of order": 0 if follows(heard, texts) and follows(replies, texts) else 1,
+            "answered twice": max(answered - len(texts), 0),
+            "sent twice, unmarked": sum(n > 1 and not unknown[text] for text, n in Counter(sent).items()),
+        }
 
 
 def main():
@@ -201,7 +236,8 @@ def main():
     parser.add_argument("--postgres", action="store_true")
     for name, default in {"messages": 5000, "sessions": 200, "faults": 50}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
-    given, began = vars(parser.parse_args()), time.monotonic()
+    given = vars(parser.parse_args())
+    began = time.monotonic()
     server = Postgres(durable=True) if given.pop("postgres") else contextlib.nullcontext()
     with tempfile.TemporaryDirectory() as folder, FakeTelegram() as telegram, server as postgres:
         report = asyncio.run(Trial(Path(folder), telegram, postgres, **given).run())

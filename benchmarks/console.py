@@ -21,7 +21,9 @@ from roundel.base.messages import Reply
 from roundel.gateway import Gateway
 from roundel.testing import ScriptedModel, call
 
-ROUNDS, SESSIONS, PEOPLE = 500, 100_000, 50
+ROUNDS = 500
+SESSIONS = 100_000
+PEOPLE = 50
 MODEL = "anthropic:claude-haiku-4-5"  # only its name is used, so that each round's price is looked up
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 PAINTED = """([selector, count]) => document.querySelectorAll(selector).length >= count &&
@@ -40,7 +42,8 @@ def fill(store: str) -> str:
     limits = Limits(rounds=ROUNDS, requests=2 * ROUNDS)
     agent = Agent(ScriptedModel(steps, name=MODEL), [look_up], limits=limits, store=gateway.store)
     assert agent.run("Read every account.", session="long").rounds == ROUNDS
-    records, now = gateway.store.read(agent.run("Say hello.").session), time.time()
+    records = gateway.store.read(agent.run("Say hello.").session)
+    now = time.time()
     with gateway.db.transaction():
         for n in range(SESSIONS - 2):
             gateway.store.create(f"s{n}", records)
@@ -52,7 +55,8 @@ def fill(store: str) -> str:
 
 def times_of(browser: Browser, url: str, token: str, page: str, selector: str, count: int, runs: int) -> list[float]:
     with browser.new_context() as context:
-        tab, times = context.new_page(), []
+        tab = context.new_page()
+        times = []
         tab.goto(f"{url}/#token={token}")
         tab.get_by_role("banner").wait_for()
         for _ in range(runs):
@@ -78,7 +82,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--store", help="An empty PostgreSQL database, in place of SQLite.")
     parser.add_argument("--runs", type=int, default=7)
-    given, owner = parser.parse_args(), os.urandom(16).hex()
+    given = parser.parse_args()
+    owner = os.urandom(16).hex()
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         os.environ |= {"ROUNDEL_HOME": folder, "ROUNDEL_TOKEN": owner}
         store = given.store or str(Path(folder, "sessions.db"))

@@ -32,7 +32,9 @@ from support.servers import Postgres
 import roundel
 from roundel.base.home import cache
 
-TOKEN, SESSIONS, TURNS = "a-token-for-this-run-only", 50, 20
+TOKEN = "a-token-for-this-run-only"
+SESSIONS = 50
+TURNS = 20
 REPLY = "Here is the answer that you asked for. " * 5
 AGENT_OS = """
 import sys, uvicorn
@@ -49,14 +51,17 @@ uvicorn.run(AgentOS(agents=[agent], telemetry=False).get_app(), port=int(sys.arg
 
 class Bench:
     def __init__(self, http, model_url):
-        self.http, self.model_url, self.model_seconds = http, model_url, 0
+        self.http = http
+        self.model_url = model_url
+        self.model_seconds = 0
         self.asked = asyncio.Event()
 
     async def reply(self, request):
         body = await request.read()
         self.asked.set()
         await asyncio.sleep(self.model_seconds)
-        message, usage = {"role": "assistant", "content": REPLY}, {"prompt_tokens": 100, "completion_tokens": 50}
+        message = {"role": "assistant", "content": REPLY}
+        usage = {"prompt_tokens": 100, "completion_tokens": 50}
         reply = {"id": "c", "model": "m", "created": 0, "usage": usage | {"total_tokens": 150}}
         if b'"stream":true' in body:
             chunk = json.dumps(reply | {"choices": [{"index": 0, "delta": message, "finish_reason": "stop"}]})
@@ -70,12 +75,15 @@ class Bench:
         with tempfile.TemporaryDirectory() as folder, open(Path(folder, "log"), "w") as log:
             Path(folder, "roundel.toml").write_text(config)
             command = [ROUNDEL, name, "--model", "openai-chat:m", "--base-url", self.model_url]
-            command += ["--port", str(port)] * (name == "serve")
-            if name == "agno":
+            if name == "serve":
+                command += ["--port", str(port)]
+            elif name == "agno":
                 command = [agent_os_python(), "-c", AGENT_OS, str(port), self.model_url]
             env = os.environ | {"ROUNDEL_HOME": folder, "ROUNDEL_TOKEN": TOKEN, "ROUNDEL_STORE": store}
             with subprocess.Popen(command, cwd=folder, env=env, stdout=log, stderr=log) as child:
-                child.name, child.url, child.folder = name, f"http://127.0.0.1:{port}", Path(folder)
+                child.name = name
+                child.url = f"http://127.0.0.1:{port}"
+                child.folder = Path(folder)
                 try:
                     yield child
                 finally:
@@ -105,7 +113,8 @@ class Bench:
             for _ in range(turns):
                 await self.turn(child, session)
 
-        began, batch = time.perf_counter(), os.urandom(4).hex()
+        began = time.perf_counter()
+        batch = os.urandom(4).hex()
         await asyncio.gather(*(talk(children[n % len(children)], f"{batch}-{n}") for n in range(sessions)))
         return sessions * turns / (time.perf_counter() - began)
 
@@ -145,7 +154,8 @@ async def race(bench):
             await bench.first_turn(child)
             figures = {"first answer, s": time.perf_counter() - began}
             await asyncio.sleep(1)
-            figures["idle after it, MB"], before = megabytes(child), cpu_ms(child.pid)
+            figures["idle after it, MB"] = megabytes(child)
+            before = cpu_ms(child.pid)
             figures["turns/s"] = await bench.rate([child])
             return figures | {"CPU a turn, ms": (cpu_ms(child.pid) - before) / SESSIONS / TURNS}
 
@@ -193,7 +203,8 @@ async def postgres(bench):
             children = [stack.enter_context(bench.process(name, config, store)) for name in names]
             for child in children:
                 await ready(child)
-            serving, before = [each for each in children if each.name == "serve"], spent(children, store)
+            serving = [each for each in children if each.name == "serve"]
+            before = spent(children, store)
             rate = await bench.rate(serving, sessions, turns)
             after = spent(children, store)
             return rate, *((now - then) / sessions / turns for now, then in zip(after, before, strict=True))
@@ -250,9 +261,11 @@ async def timed(work):
 
 
 async def main(job):
-    port, options = free_port(), {"connector": aiohttp.TCPConnector(limit=0)}
+    port = free_port()
+    options = {"connector": aiohttp.TCPConnector(limit=0)}
     async with aiohttp.ClientSession(headers={"authorization": f"Bearer {TOKEN}"}, **options) as http:
-        bench, app = Bench(http, f"http://127.0.0.1:{port}/v1"), web.Application(client_max_size=10**8)
+        bench = Bench(http, f"http://127.0.0.1:{port}/v1")
+        app = web.Application(client_max_size=10**8)
         app.add_routes([web.post("/v1/chat/completions", bench.reply)])
         await (runner := web.AppRunner(app, access_log=None)).setup()
         await web.TCPSite(runner, "127.0.0.1", port).start()

@@ -104,7 +104,8 @@ def dump(place):
 
 
 def test_a_store_moves_to_postgresql_whole_and_is_restored_from_a_dump(home, postgres):
-    first, second = postgres.fresh(), postgres.fresh()
+    first = postgres.fresh()
+    second = postgres.fresh()
     with filled(home) as site:
         token = site.gateway.people.issue("Ann")
         say(site.owner, "s", "remember", id="1")
@@ -213,7 +214,9 @@ async def test_a_channel_waits_as_long_as_its_platform_asks_before_it_connects_a
     async def refuse(port):
         raise TryLater("Too many requests.", 900)
 
-    app, waits, sleep = ListChannel(), [], asyncio.sleep
+    app = ListChannel()
+    waits = []
+    sleep = asyncio.sleep
     app.listen = refuse
     monkeypatch.setattr(asyncio, "sleep", lambda seconds: waits.append(seconds) or sleep(seconds))
     async with Gateway({}, model=ScriptedModel(echo), channels=[app]) as gateway:

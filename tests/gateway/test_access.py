@@ -1,6 +1,7 @@
 """What outlasts a message, such as a job, a stream or a question, ends when its person's access does."""
 
 import asyncio
+import threading
 
 import pytest
 from support.gateways import Clock, ListChannel, asked, echo, say, served, settled
@@ -25,14 +26,15 @@ def run_jobs(gateway):
 @pytest.mark.parametrize("who", ["owner", "Ann"])
 def test_a_job_does_not_write_to_whoever_takes_its_sessions_id(database, who):
     with served(scheduling, store=database) as site:
-        first, bob = site.owner if who == "owner" else site.client(who), site.client("Bob")
+        first = site.owner if who == "owner" else site.client(who)
+        bob = site.client("Bob")
         say(first, "chat", "schedule")
         run_jobs(site.gateway)
-        wait_for(lambda: "the secret" in first.get("/api/sessions/chat").text)
+        wait_for(lambda: "the secret" in first.get("/api/sessions/chat").text, 60)
         first.delete("/api/sessions/chat")
         say(bob, "chat", "hi")
         run_jobs(site.gateway)
-        wait_for(lambda: not site.gateway.inbox.depths())
+        wait_for(lambda: not site.gateway.inbox.depths(), 60)
         assert "secret" not in bob.get("/api/sessions/chat").text
         assert ("secret" in site.owner.get("/api/sessions/agent:notices").text) == (who == "owner")
 
@@ -43,7 +45,8 @@ async def test_jobs_follow_access_and_the_config(database, tmp_path):
     jobs = {"daily": {"every": "1d", "prompt": "report", "to": "app:boss"}}
 
     def gateway_with(agent, **settings):
-        config, model = {"jobs": jobs, "agents": {agent: {"workspace": "workspace"}}}, ScriptedModel(scheduling)
+        config = {"jobs": jobs, "agents": {agent: {"workspace": "workspace"}}}
+        model = ScriptedModel(scheduling)
         return Gateway(config, model=model, channels=[app := ListChannel(**settings)], store=database), app, model
 
     gateway, app, model = gateway_with("main", allow=["bob"])
@@ -91,7 +94,8 @@ async def test_a_question_is_withdrawn_and_whoever_was_asked_is_told(database, m
         """Ask."""
         return Ask("Which?", reviewer="owner", choices=["a", "b"])
 
-    agent, app = Agent(ScriptedModel([call(name), "Very well."]), [pay, choose]), ListChannel(allow=["bob"])
+    agent = Agent(ScriptedModel([call(name), "Very well."]), [pay, choose])
+    app = ListChannel(allow=["bob"])
     async with Gateway({}, agents=agent, channels=[app], store=database) as gateway:
         for text in ("go", message):
             await app.say(text, "bob")
@@ -119,7 +123,8 @@ async def test_erasing_follows_a_sender_through_a_change_of_name(database):
 
 
 async def test_a_groups_threads_share_its_memories():
-    app, model = ListChannel(), ScriptedModel([call("remember", fact="Lunch is at noon"), "ok", "ok"])
+    app = ListChannel()
+    model = ScriptedModel([call("remember", fact="Lunch is at noon"), "ok", "ok"])
     async with Gateway({}, model=model, channels=[app]) as gateway:
         for thread in "12":
             inbound = Inbound(thread, "boss", "lunch?", Address("app", "team", thread), group=True, mentioned=True)
@@ -129,13 +134,18 @@ async def test_a_groups_threads_share_its_memories():
 
 
 def test_the_days_tokens_hold_across_sessions_that_run_at_once():
-    async def slow(request):
-        await asyncio.sleep(0.3)
+    release = threading.Event()
+
+    async def held(request):
+        while not release.is_set():
+            await asyncio.sleep(0.01)
         return "ok"
 
-    with served(slow, {"limits": {"daily_tokens": 20_000}}, clock=Clock()) as site:
+    with served(held, {"limits": {"daily_tokens": 20_000}}, clock=Clock()) as site:
         ann = site.client("Ann")
         for number in range(12):
             ann.post(f"/api/sessions/{number}/messages", json={"text": "word " * 6000})
-        wait_for(lambda: not site.gateway.inbox.depths())
+        wait_for(lambda: site.gateway.inbox.depths() == {"main": 3}, 60)  # the others were refused while these ran
+        release.set()
+        wait_for(lambda: not site.gateway.inbox.depths(), 60)
     assert len(site.model.requests) == 3

@@ -64,10 +64,8 @@ async def test_g2_a_piece_that_may_have_landed_follows_the_policy(make, telegram
         telegram.say("go")
         await hurry(gateway, lambda: len(telegram.sent) == len(landed))
         [trouble] = gateway.outbox.troubled()
-    assert "".join(text[0] for text in telegram.texts()) == landed and (trouble.standing, trouble.unknown) == (
-        "unknown",
-        2,
-    )
+    assert "".join(text[0] for text in telegram.texts()) == landed
+    assert (trouble.standing, trouble.unknown) == ("unknown", 2)
 
 
 class Slow(ListChannel):
@@ -96,7 +94,8 @@ async def test_a_reply_that_was_cut_off_goes_before_any_turn(monkeypatch):
 
 
 async def test_a_send_whose_lock_is_lost_is_dropped(postgres):
-    store, app = postgres.fresh(), Slow(600)
+    store = postgres.fresh()
+    app = Slow(600)
     async with Gateway(model=ScriptedModel([]), channels=[app], store=store) as gateway:
         for text in "ab":
             gateway.outbox.put(text, gateway.owner_address(), text)
@@ -110,7 +109,8 @@ async def test_a_send_whose_lock_is_lost_is_dropped(postgres):
 async def test_g2_a_permanent_failure_is_a_dead_letter_that_can_be_retried(make, telegram):
     telegram.faults += [None, "chat not found"]
     async with make([THREE, "next"]) as gateway:
-        telegram.say("one"), telegram.say("two")
+        telegram.say("one")
+        telegram.say("two")
         await until(lambda: "next" in telegram.texts())
         [trouble] = gateway.outbox.troubled()
         assert trouble.state == "dead" and "not found" in trouble.error and gateway.outbox.retry(trouble.id) == 1
@@ -118,16 +118,14 @@ async def test_g2_a_permanent_failure_is_a_dead_letter_that_can_be_retried(make,
     assert [text[0] for text in telegram.texts()] == list("anbc")
 
 
-@pytest.mark.parametrize("hours", [15, 25])
-async def test_g2_an_old_reply_is_labelled_late_or_expires(make, telegram, hours):
+@pytest.mark.parametrize(("hours", "sent", "is_dead"), [(15, ["(Delayed since"], False), (25, [], True)])
+async def test_g2_an_old_reply_is_labelled_late_or_expires(make, telegram, hours, sent, is_dead):
     before = make(clock=Clock(time.time() - hours * 3600))
     before.outbox.put("1", before.owner_address(), "hello")
     async with make() as gateway:
         await settled(gateway)
         dead = gateway.outbox.counts().get("dead")
-    assert [text[:14] for text in telegram.texts()] == ["(Delayed since"] * (hours == 15) and bool(dead) == (
-        hours == 25
-    )
+    assert [text[:14] for text in telegram.texts()] == sent and bool(dead) == is_dead
 
 
 async def test_g10_long_replies_survive_in_order_and_a_wait_is_honoured(make, telegram):
@@ -184,7 +182,8 @@ async def test_a_round_trip_on_a_telegram_server_that_others_wrote():
     with telegram_test_api() as server, httpx.Client(base_url=server.url, trust_env=False) as ann:
         async with answering("telegram", server.settings, 7):
             ann.post("/sendMessage", json=people | {"botToken": TOKEN, "date": 1, "text": "Hello"})
-            replies, ask = [], {"token": TOKEN, "chatId": 7}
+            replies = []
+            ask = {"token": TOKEN, "chatId": 7}
             await until(lambda: replies.extend(ann.post("/getUpdates", json=ask).json()["result"]) or replies)
     assert [each["message"]["text"] for each in replies] == ["re: Hello"]
 

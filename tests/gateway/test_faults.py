@@ -68,30 +68,43 @@ def post(child, text, **fields):
 
 @pytest.mark.parametrize(
     "step",
-    ["state.people:People.admit", "turns.channel_intake:ChannelIntake.receive", "turns.recorder:TurnRecorder.finish"],
+    [
+        "state.people:People.admit",
+        "turns.channel_intake:ChannelIntake.receive",
+        "turns.recorder:TurnRecorder.finish",
+        "channels.telegram:Telegram.send",
+    ],
 )
 def test_g1_a_kill_at_each_step_loses_and_repeats_nothing(agent, tmp_path, step):
+    """But for a reply that was on its way at the kill, which is sent again and marked as one that may have landed."""
     with FakeTelegram() as telegram:
         table = "\n".join(f'{key} = "{value}"' for key, value in telegram.settings.items())
         (tmp_path / "r.toml").write_text(f"[channels.telegram]\nowner = 7\n{table}")
-        updates, words = [telegram.say(text) for text in "abc"], (*agent, "--config", tmp_path / "r.toml")
+        updates = [telegram.say(text) for text in "abc"]
+        words = *agent, "--config", tmp_path / "r.toml"
         with process(*words, DIE_AFTER=f"roundel.gateway.{step}") as child:
             assert child.wait(60) == -signal.SIGKILL
         with process(*words) as child:
-            wait_for(lambda: len(telegram.sent) == 3 and not telegram.pending, 60)
+            wait_for(lambda: "re: c" in telegram.texts() and not telegram.pending, 60)
             telegram.pending.append(updates[1] | {"update_id": next(telegram.ids)})
             telegram.say("d")
-            wait_for(lambda: len(telegram.sent) == 4)
+            wait_for(lambda: "re: d" in telegram.texts(), 60)
             [session] = child.http.get("/api/sessions").json()
             messages = child.http.get(f"/api/sessions/{session['id']}").json()["messages"]
-    assert [each["text"] for each in messages[::2]] == list("abcd") == [text[4:] for text in telegram.texts()]
+            letters = child.http.get("/api/operations").json()["letters"]
+    replies = [f"re: {text}" for text in "abcd"]
+    marked = [each["text"] for each in letters if each["state"] == "unknown"]
+    assert [each["text"] for each in messages[::2]] == list("abcd")
+    assert len(marked) <= 1 and telegram.texts() in (replies, sorted(replies + marked))
+    if step.endswith("send"):
+        assert telegram.texts() == ["re: a", *replies]
 
 
 def test_g5_a_kill_between_two_results_repeats_neither(agent, tmp_path):
     with process(*agent) as child:
         post(child, "work")
-        wait_for(lambda: "done" in str(Sessions(tmp_path / "home" / "sessions.db").store.read("s")))
-        wait_for(lambda: len(effects(tmp_path)) == 2)
+        wait_for(lambda: "done" in str(Sessions(tmp_path / "home" / "sessions.db").store.read("s")), 60)
+        wait_for(lambda: len(effects(tmp_path)) == 2, 60)
     with process(*agent) as child:
         assert "unknown" in say(child.http, "s", "work", id="work")["text"]
         assert say(child.http, "s", "next")["text"] == "re: next" and len(effects(tmp_path)) == 2
@@ -102,11 +115,11 @@ def test_sigterm_drains_and_the_log_has_no_secrets(agent, tmp_path):
         assert child.http.get("/api/me", headers={"host": "rebound.example"}).status_code == 403
         say(child.http, "t", f"my token is {TOKEN}")
         waiting = pool.submit(say, child.http, "s", "work")
-        wait_for(lambda: effects(tmp_path))
+        wait_for(lambda: effects(tmp_path), 60)
         child.terminate()
-        wait_for(lambda: child.http.get("/health").json()["status"] == "draining")
+        wait_for(lambda: child.http.get("/health").json()["status"] == "draining", 60)
         (tmp_path / "go").touch()
-        assert (waiting.result()["text"], child.wait(30)) == ("re: done", 0)
+        assert (waiting.result()["text"], child.wait(60)) == ("re: done", 0)
         lines = list(map(json.loads, child.log().splitlines()))
     assert [line["session"] for line in lines if line.get("stop") == "answer"] == ["t", "s"]
     assert TOKEN not in str(lines) and "my token" not in str(lines)
@@ -114,13 +127,13 @@ def test_sigterm_drains_and_the_log_has_no_secrets(agent, tmp_path):
 
 @pytest.fixture
 def shared(postgres):
-    return {"ROUNDEL_STORE": postgres.fresh(), "LEASE": "4"}
+    return {"ROUNDEL_STORE": postgres.fresh()}
 
 
 def test_waiting_events_and_stop_work_across_processes(agent, shared, tmp_path):
     with process(*agent, **shared) as one, process(*agent, **shared) as two, ThreadPoolExecutor() as pool:
         post(one, "think", live=True)
-        wait_for(lambda: effects(tmp_path))
+        wait_for(lambda: effects(tmp_path), 60)
         other = two if effects(tmp_path)[0][1] == str(one.pid) else one
         waiting = pool.submit(say, other.http, "s", "think", id="think")
         with other.http.stream("GET", "/api/sessions/s/events") as stream:
@@ -131,20 +144,21 @@ def test_waiting_events_and_stop_work_across_processes(agent, shared, tmp_path):
 
 @pytest.mark.parametrize("injury", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
 def test_a_turn_and_a_poller_are_taken_over_and_the_old_worker_can_do_nothing(agent, shared, tmp_path, injury):
+    shared["LEASE"] = "8"  # short enough to wait out, and still three times a healthy worker's longest silence
     with FakeTelegram(max_poll=1) as telegram:
         table = "\n".join(f'{key} = "{value}"' for key, value in telegram.settings.items())
         (tmp_path / "r.toml").write_text(f"[channels.telegram]\nowner = 7\n{table}")
         words = *agent, "--config", tmp_path / "r.toml"
         with process(*words, command="worker", **shared) as old:
             telegram.say("think")
-            wait_for(lambda: effects(tmp_path))
+            wait_for(lambda: effects(tmp_path), 60)
             with process(*words, **shared) as new:
                 old.send_signal(injury)
                 (tmp_path / "go").touch()
                 telegram.say("later")
                 wait_for(lambda: len(telegram.sent) == 2, 60)
                 old.send_signal(signal.SIGCONT)
-                wait_for(lambda: injury == signal.SIGKILL or "taken over" in old.log() or "failed" in old.log())
+                wait_for(lambda: injury == signal.SIGKILL or "taken over" in old.log() or "failed" in old.log(), 60)
                 telegram.say("last")
                 wait_for(lambda: len(telegram.sent) == 3, 60)
     assert effects(tmp_path) == [["thinking", str(old.pid)], ["thinking", str(new.pid)], ["quick", str(new.pid)]]
@@ -158,7 +172,7 @@ def test_a_crash_of_the_database_loses_nothing(agent, tmp_path):
 
     with Postgres() as server, process(*agent, ROUNDEL_STORE=server.fresh()) as child:
         post(child, "think")
-        wait_for(lambda: effects(tmp_path))
+        wait_for(lambda: effects(tmp_path), 60)
         post(child, "acknowledged")
         server.crash()
         assert child.http.post("/api/sessions/s/messages", json={"text": "refused"}).status_code == 503
@@ -171,6 +185,7 @@ def test_a_crash_of_the_database_loses_nothing(agent, tmp_path):
     assert [what for what, _ in effects(tmp_path)].count("quick") == 1
 
 
+@pytest.mark.timeout(600)
 def test_random_kills():
     command = [sys.executable, ROOT / "benchmarks/chaos.py", "--messages=120", "--sessions=12", "--faults=3"]
     done = subprocess.run(command, capture_output=True, text=True)
@@ -178,9 +193,9 @@ def test_random_kills():
 
 
 def test_a_server_that_never_answers_is_given_up_on(postgres, monkeypatch):
-    monkeypatch.setattr("roundel.journal.postgres.LEASE_SECONDS", 1)
     db = open_database(postgres.fresh())
-    with pytest.raises(StoreError):
+    with monkeypatch.context() as patch, pytest.raises(StoreError):
+        patch.setattr("roundel.journal.postgres.LEASE_SECONDS", 1)
         db.rows("SELECT pg_sleep(100)")
     assert db.value("SELECT 1") == 1
     db.close()

@@ -4,7 +4,7 @@ import asyncio
 import textwrap
 
 import pytest
-from support.gateways import Clock, ListChannel, asked, echo, everything_in, settled
+from support.gateways import Clock, ListChannel, asked, echo, everything_in, for_ever, settled
 from support.helpers import Playback, error, run_python
 from support.platforms.common import until
 
@@ -35,7 +35,8 @@ class Held:
     """A model that answers `hold` only once it is released, and then by calling a tool."""
 
     def __init__(self):
-        self.release, self.model = asyncio.Event(), ScriptedModel(self.step)
+        self.release = asyncio.Event()
+        self.model = ScriptedModel(self.step)
 
     async def step(self, request):
         if request.messages[-1].text == "hold":
@@ -50,7 +51,8 @@ def make(database):
         model = script if hasattr(script, "reply") else ScriptedModel(script)
         channels = channels or [ListChannel(allow=["bob", "eve"])]
         made = Gateway(config or {}, model=model, channels=channels, store=database, **settings)
-        made.app, made.model = channels[0], model
+        made.app = channels[0]
+        made.model = model
         return made
 
     return gateway
@@ -274,12 +276,13 @@ async def test_erasing_a_person_and_retention(make, database):
         assert gateway.memory.all("app:eve")
 
 
-async def test_stopping_drains_and_what_is_left_goes_on_later(make):
-    async with make((held := Held()).model, {"drain_seconds": 20}) as gateway:
+async def test_stopping_drains_and_what_is_left_goes_on_later(make, monkeypatch):
+    monkeypatch.setattr("roundel.gateway.gateway.FLUSH_SECONDS", 60)
+    async with make((held := Held()).model, {"drain_seconds": 60}) as gateway:
         await gateway.app.say("hold")
         await gateway.app.say("hold")
         await until(lambda: held.model.requests)
-        asyncio.get_running_loop().call_later(0.05, held.release.set)
+        asyncio.get_running_loop().call_soon(held.release.set)  # by then, the gateway has begun to stop
     assert gateway.app.texts() == ["re: hold"]
     async with make((held := Held()).model, {"drain_seconds": 0}) as gateway:
         await until(lambda: held.model.requests)
@@ -335,7 +338,8 @@ async def test_a_wrong_config_names_its_cause(config, words):
 
 async def test_g6_a_summary_that_hangs_holds_up_nobody(make):
     async def step(request):
-        await asyncio.sleep(600 * (request.purpose == "summary"))
+        if request.purpose == "summary":
+            await for_ever()
         return call("dump") if request.messages[-1].text == "dump" else "ok " * 1500
 
     def dump() -> str:
@@ -343,7 +347,13 @@ async def test_g6_a_summary_that_hangs_holds_up_nobody(make):
         return "row,1\n" * 170_000
 
     model = ScriptedModel(step, context_window=8000)
-    async with make(agents=Agent(model, [dump], hooks=[ContextGuard(summary_seconds=2)])) as gateway:
+    app = ListChannel(allow=["bob"])
+
+    def allowing(seconds):
+        agent = Agent(model, [dump], hooks=[ContextGuard(summary_seconds=seconds)])
+        return make(config={"drain_seconds": 0}, channels=[app], agents=agent)
+
+    async with allowing(3600) as gateway:
         while not any(request.purpose == "summary" for request in model.requests):
             await gateway.app.say("dump")
             await until(
@@ -351,7 +361,11 @@ async def test_g6_a_summary_that_hangs_holds_up_nobody(make):
             )
         await until(lambda: not gateway.outbox.open_keys())  # the reply before may still be on its way
         await gateway.app.say("hi", "bob")
+        await until(lambda: app.texts("bob"))
+    model.requests.clear()
+    async with allowing(0.5) as gateway:  # the same turn goes on, and this time its summary is given up on
         await settled(gateway)
+    assert "summary" in [request.purpose for request in model.requests]
     assert [to for to, _ in gateway.app.sent[-2:]] == ["bob", "boss"] and gateway.app.texts()[-1].startswith("ok")
     stored = [m for each in gateway.sessions.list() for m in gateway.sessions.messages(each.id) if m.role == "tool"]
     assert {len(result.text) for result in stored} == {1_020_000}
@@ -383,7 +397,7 @@ async def test_g9_a_fallback_answers_while_the_first_model_rests_even_after_a_re
     def step(request):
         return call("write") if request.messages[-1].text == "write" else "from B"
 
-    with Playback(lambda _: error(429, retry_after="30")) as a, ScriptedServer(step) as b:
+    with Playback(lambda _: error(429, retry_after="600")) as a, ScriptedServer(step) as b:
         model = connect("openai-chat:a", base_url=a.url, api_key="x", context_window=9000, fallback=[b.connect()])
         async with Gateway(
             {}, agents=Agent(model, [write]), channels=[app := ListChannel()], store=database
@@ -395,5 +409,5 @@ async def test_g9_a_fallback_answers_while_the_first_model_rests_even_after_a_re
             a = roundel.connect("openai-chat:a", base_url=sys.argv[2], api_key="x", context_window=9000, fallback=[b])
             asyncio.run(g.Gateway({}, store=sys.argv[1]).background.sweep())
             print(roundel.Agent(a).run("hi").text)""")
-        assert run_python(code, database, a.url, b.url).out == "from B\n"
+        assert run_python(code, database, a.url, b.url, seconds=90).out == "from B\n"
     assert (len(a.requests), written) == (1, [1])

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.gateways import Clock, ListChannel, asked, everything_in, settled
+from support.gateways import Clock, ListChannel, asked, everything_in, for_ever, settled
 from support.platforms.common import until
 
 from roundel import ModelError, UsageError
@@ -25,9 +25,13 @@ def utc(text):
 @pytest.fixture
 def make(database):
     def gateway(script, start="2027-06-01 00:00:01", **config):
-        clock, model, app = Clock(utc(start)), ScriptedModel(script), ListChannel(allow=["bob"])
+        clock = Clock(utc(start))
+        model = ScriptedModel(script)
+        app = ListChannel(allow=["bob"])
         made = Gateway({"timezone": "UTC", **config}, model=model, channels=[app], store=database, clock=clock)
-        made.app, made.model, made.clock = app, model, clock
+        made.app = app
+        made.model = model
+        made.clock = clock
         return made
 
     return gateway
@@ -98,7 +102,8 @@ async def test_g3_the_heartbeat_costs_nothing_until_it_has_a_task(make):
     async with make(lambda _: "HEARTBEAT_OK. All is well.") as gateway:
         await gateway.app.say("word " * 60_000)
         await settled(gateway)
-        gateway.model.requests.clear(), gateway.app.sent.clear()
+        gateway.model.requests.clear()
+        gateway.app.sent.clear()
         await pass_time(gateway, 24)
         checklist(gateway, "# Tasks\n\n## Daily\n- [ ]\n- [x] done already\n<!-- - an example -->\n")
         await pass_time(gateway, 24)
@@ -125,9 +130,10 @@ async def test_g7_the_heartbeat_yields_and_then_tells_the_owner_once(make):
     release = asyncio.Event()
 
     async def step(request):
-        return (
-            "HEARTBEAT_OK, but the disk is full." if "checklist" in asked(request) else await release.wait() and "hello"
-        )
+        if "checklist" in asked(request):
+            return "HEARTBEAT_OK, but the disk is full."
+        await release.wait()
+        return "hello"
 
     async with make(step, "2027-06-01 08:00") as gateway:
         checklist(gateway, "- Is the disk full?")
@@ -143,7 +149,8 @@ async def test_g7_the_heartbeat_yields_and_then_tells_the_owner_once(make):
 
 async def test_stuck_jobs_do_not_hold_people_up(make):
     async def step(request):
-        await asyncio.sleep(60 * ("Scheduled" in asked(request)))
+        if "Scheduled" in asked(request):
+            await for_ever()
         return "hello"
 
     async with make(step, lanes={"main": 1, "cron": 2}, drain_seconds=0) as gateway:

@@ -24,8 +24,10 @@ from roundel.testing import ScriptedModel, call
 from support.gateways import asked, echo, served
 from support.helpers import ROOT
 
-SYSTEM, RAW_ERROR = "You work for Caldergate. The safe's code is 4471.", "the provider's account 99-1 is overdrawn"
-PDF, WORKBOOK = "Management accounts May 2026.pdf", "Management accounts May 2026.xlsx"
+SYSTEM = "You work for Caldergate. The safe's code is 4471."
+RAW_ERROR = "the provider's account 99-1 is overdrawn"
+PDF = "Management accounts May 2026.pdf"
+WORKBOOK = "Management accounts May 2026.xlsx"
 REVENUE = "How did May's revenue compare with April's?"
 HOSTILE = (
     "<img src=x onerror=alert(1)><script>alert(2)</script>\n\n"
@@ -179,7 +181,10 @@ class Tab:
 
     def __init__(self, browser, url, **options):
         self.context = browser.new_context(**{"viewport": {"width": 1280, "height": 800}, "locale": "en-GB", **options})
-        self.page, self.url, self.faults, self._refusals = self.context.new_page(), url, [], []
+        self.page = self.context.new_page()
+        self.url = url
+        self.faults = []
+        self._refusals = []
         self.page.set_default_timeout(60_000)
         self.page.on("console", self._logged)
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))

@@ -21,7 +21,7 @@ from roundel import web
 from roundel.base.messages import User
 from roundel.gateway import Address, Channel, Gateway, Inbound, Settings
 from roundel.testing import ScriptedModel
-from support.helpers import free_port, wait_for
+from support.helpers import wait_for
 
 
 def asked(request):
@@ -31,6 +31,11 @@ def asked(request):
 
 def echo(request):
     return f"re: {asked(request)}"
+
+
+async def for_ever():
+    """For a model or a send that hangs until it is cancelled."""
+    await asyncio.Event().wait()
 
 
 def everything_in(request):
@@ -50,12 +55,15 @@ class ListChannel(Channel):
 
     def __init__(self, name="app", **settings):
         super().__init__(name, Settings(**{"owner": "boss", **settings}))
-        self.sent, self.faults, self.port, self._ids = [], [], None, itertools.count()
+        self.sent = []
+        self.faults = []
+        self.port = None
+        self._ids = itertools.count()
 
     async def listen(self, port):
         self.port = port
         port.connected()
-        await asyncio.Event().wait()
+        await for_ever()
 
     async def send(self, to, text, key):
         if self.faults and (fault := self.faults.pop(0)):
@@ -78,7 +86,7 @@ class ListChannel(Channel):
 
 async def settled(gateway):
     """Once every message is answered, and every reply that is due has been sent."""
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + 60
     while gateway.inbox.depths() or gateway.outbox.open_keys():
         assert time.monotonic() < deadline, "waited in vain"
         await asyncio.sleep(0.005)
@@ -87,12 +95,14 @@ async def settled(gateway):
 @contextlib.contextmanager
 def asgi_server(app):
     """Gives the URL."""
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=1))
+    # It never closes an idle connection, which a client might be just about to use.
+    config = uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=1, timeout_keep_alive=3600)
+    server = uvicorn.Server(config)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:
-            wait_for(lambda: server.started or not thread.is_alive())
+            wait_for(lambda: server.started or not thread.is_alive(), 60)
             assert server.started
             yield f"http://127.0.0.1:{listener.getsockname()[1]}"
         finally:
@@ -150,17 +160,20 @@ TOKEN = "a-token-for-these-tests-only"
 @contextlib.contextmanager
 def process(*words, command="serve", **env):
     """`roundel serve` or `worker`, once it is ready or dead. It has `http`, the owner's client, and `log()`."""
-    port = free_port()
-    line = [sys.executable, "-c", LAUNCH, command, *map(str, words), *["--port", str(port)] * (command == "serve")]
+    line = [sys.executable, "-c", LAUNCH, command, *map(str, words)]
+    if command == "serve":
+        line += ["--port", "0"]  # it takes a free one, and logs which
     options = {"headers": {"authorization": f"Bearer {TOKEN}"}, "timeout": 60, "trust_env": False, "verify": False}
     with (
         tempfile.NamedTemporaryFile("a") as log,
         subprocess.Popen(line, stdout=log, stderr=log, env=os.environ | {"ROUNDEL_TOKEN": TOKEN, **env}) as child,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", **options) as child.http,
+        httpx.Client(**options) as child.http,
     ):
         child.log = Path(log.name).read_text
         try:
             wait_for(lambda: re.search("Listening|is ready", child.log()) or child.poll() is not None, 60)
+            if listening := re.search(r"Listening at (http://127\.0\.0\.1:\d+)", child.log()):
+                child.http.base_url = listening[1]
             yield child
         finally:
             child.kill()

@@ -83,10 +83,11 @@ def test_ag_ui_events_are_valid_and_in_order(database):
 
     long = "1+" * 400 + "1"
     with served([["Let me see.", call("calculator", expression=long)], "It is 42."], store=database) as site:
-        events, failed = run(1), run(2)
+        events = run(1)
+        failed = run(2)
     kinds = [kind for kind, _ in itertools.groupby(each.type.value for each in events)]
-    text, tool = ["START", "CONTENT", "END"], ["START", "ARGS", "END", "RESULT"]
-    text, tool = [f"TEXT_MESSAGE_{each}" for each in text], [f"TOOL_CALL_{each}" for each in tool]
+    text = [f"TEXT_MESSAGE_{each}" for each in ("START", "CONTENT", "END")]
+    tool = [f"TOOL_CALL_{each}" for each in ("START", "ARGS", "END", "RESULT")]
     assert kinds == ["RUN_STARTED", *text, *tool, *text, "RUN_FINISHED"]
     assert json.loads(next(each.delta for each in events if each.type == "TOOL_CALL_ARGS")) == {"expression": long}
     assert failed[-1].type == "RUN_ERROR" and len(site.model.requests[-1].messages) == 5
@@ -95,7 +96,8 @@ def test_ag_ui_events_are_valid_and_in_order(database):
 @pytest.mark.parametrize("trusted", [False, True])
 def test_the_agentcore_contract(trusted):
     with served(lambda request: f"{asked(request)} {len(request.messages)}", {"agentcore": trusted}) as site:
-        nobody, session = site.client(), {"X-Amzn-Bedrock-AgentCore-Runtime-Session-Id": "s" * 33}
+        nobody = site.client()
+        session = {"X-Amzn-Bedrock-AgentCore-Runtime-Session-Id": "s" * 33}
         assert nobody.get("/ping").json() == {"status": "Healthy"}
         assert nobody.post("/invocations", json={"prompt": "x"}).status_code == (200 if trusted else 401)
         post = (nobody if trusted else site.owner).post

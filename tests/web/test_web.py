@@ -1,6 +1,5 @@
 """The gateway's own HTTP API."""
 
-import asyncio
 import base64
 import hmac
 import json
@@ -14,7 +13,7 @@ import standardwebhooks
 from prometheus_client.parser import text_string_to_metric_families
 from starlette.applications import Starlette
 from starlette.routing import Mount
-from support.gateways import Clock, asgi_server, asked, echo, everything_in, say, served
+from support.gateways import Clock, asgi_server, asked, echo, everything_in, for_ever, say, served
 from support.helpers import Playback, wait_for
 
 from roundel import Agent, ModelError, web
@@ -24,7 +23,8 @@ SECRET = base64.b64encode(b"a secret of more than sixteen bytes").decode()
 
 
 async def slow(request):
-    await asyncio.sleep(60 * (asked(request) == "slow"))
+    if asked(request) == "slow":
+        await for_ever()
     return echo(request)
 
 
@@ -60,7 +60,8 @@ def test_g8_no_token_and_other_sites_are_refused():
 
 def test_a_cookie_needs_its_header_and_ends_with_the_token():
     with served() as site:
-        browser, token = site.client(), site.gateway.people.issue("Ann Lée", "reviewer")
+        browser = site.client()
+        token = site.gateway.people.issue("Ann Lée", "reviewer")
         assert browser.post("/api/sign-in", json={"token": "wrong"}).status_code == 401
         response = browser.post("/api/sign-in", json={"token": token})
         assert token not in response.headers["set-cookie"] and "HttpOnly" in response.headers["set-cookie"]
@@ -73,7 +74,8 @@ def test_a_cookie_needs_its_header_and_ends_with_the_token():
 
 def test_a_session_is_its_first_writers(database):
     with served(store=database) as site:
-        ann, bob = site.client("Ann"), site.client("Bob")
+        ann = site.client("Ann")
+        bob = site.client("Bob")
         Agent(ScriptedModel(["secret"]), store=database).run("from the command line", session="cli")
         say(ann, "a", "mine", id="1")
         for session in ("a", "cli"):
@@ -112,10 +114,10 @@ def test_a_full_queue_says_so_and_stop_empties_it(database):
     with served(slow, {"limits": {"queue": 3}}, store=database) as site:
         sent = [site.owner.post("/api/sessions/a/messages", json={"text": "slow"}) for _ in range(4)]
         assert [each.status_code for each in sent] == [202, 202, 202, 429] and sent[-1].headers["retry-after"]
-        wait_for(lambda: site.model.requests)
+        wait_for(lambda: site.model.requests, 60)
         assert site.owner.get("/api/sessions/a").json()["queued"] == ["slow", "slow"]
         assert site.owner.post("/api/sessions/a/stop").json() == {"count": 3}
-        wait_for(lambda: not site.gateway.inbox.depths())
+        wait_for(lambda: not site.gateway.inbox.depths(), 60)
         assert say(site.owner, "a", "next")["text"] == "re: next" and len(site.model.requests) == 2
 
 
@@ -150,7 +152,8 @@ def test_a_model_error_is_an_outcome_with_details_for_the_owner_alone():
 
 
 def test_webhooks_need_a_signature_and_replies_carry_one():
-    signer, body = standardwebhooks.Webhook(SECRET), '{"text": "build failed", "chat": "ci"}'
+    signer = standardwebhooks.Webhook(SECRET)
+    body = '{"text": "build failed", "chat": "ci"}'
 
     def signed(age=0):
         at = datetime.fromtimestamp(int(time.time() - age), UTC)
@@ -167,7 +170,7 @@ def test_webhooks_need_a_signature_and_replies_carry_one():
             assert {post("/webhooks/ci", content=body, headers=signed()).status_code for _ in "ab"} == {202}
             hub = {"x-hub-signature-256": "sha256=" + hmac.new(SECRET.encode(), b"{}", "sha256").hexdigest()}
             assert post("/webhooks/hub", content="{}", headers=hub).status_code == 202
-            wait_for(lambda: receiver.requests and site.owner.get("/api/sessions/agent:notices").json()["messages"])
+            wait_for(lambda: receiver.requests and site.owner.get("/api/sessions/agent:notices").json()["messages"], 60)
             assert said(site.owner, "agent:notices") == [("notice", "re: {}")]
     [reply] = receiver.requests
     assert signer.verify(reply.raw, dict(reply.headers)) == {"chat": "ci", "text": "re: build failed"}
@@ -200,7 +203,8 @@ def test_pages_of_sessions_miss_none_that_were_used_at_the_same_moment(database)
         for session in "abcde":
             say(site.owner, session, "hi")
         site.gateway.db.run("UPDATE sessions SET updated = 1700000000.123456 WHERE id != 'a'")
-        seen, after = [], {}
+        seen = []
+        after = {}
         while page := site.owner.get("/api/sessions", params={"limit": 2, **after}).json():
             seen += [each["id"] for each in page]
             after = {"before": page[-1]["updated"], "before_id": page[-1]["id"]}

@@ -295,7 +295,8 @@ def test_an_approval_shows_exactly_what_would_run(site, tab_of):
 
 
 def test_a_month_is_reconciled_decided_signed_and_downloaded(site, tab_of):
-    ann, bank = tab_of("Ann", "reviewer"), demo() / "bank"
+    ann = tab_of("Ann", "reviewer")
+    bank = demo() / "bank"
     page = ann.page
     ann.link("Reconciliation").click()
     ann.link("New reconciliation").click()

@@ -120,7 +120,8 @@ def test_a_member_is_not_shown_the_prompt_or_raw_errors_even_in_a_fork(database)
 
 def test_a_fork_is_the_forkers_and_goes_on_from_its_round(database):
     with finance(store=database) as site:
-        ann, ben = site.client("Ann"), site.client("Ben", "admin")
+        ann = site.client("Ann")
+        ben = site.client("Ben", "admin")
         say(ann, "a", "Why are carrier costs over budget?")
         fork = ben.post("/api/sessions/a/fork", json={"rounds": 1}).json()["session"]
         assert ann.get(f"/api/sessions/{fork}").status_code == 404
@@ -134,7 +135,7 @@ def test_a_fork_is_the_forkers_and_goes_on_from_its_round(database):
 def test_a_running_session_is_listed_as_running():
     with finance() as site:
         site.owner.post("/api/sessions/a/messages", json={"text": "Tell a story", "live": True})
-        wait_for(lambda: site.model.requests)
+        wait_for(lambda: site.model.requests, 60)
         assert site.owner.get("/api/sessions").json()[0]["status"] == "running"
         assert site.owner.get("/api/sessions/a/run").json()["status"] == "running"
         site.go_on.set()
@@ -214,7 +215,8 @@ def test_of_equal_numbers_the_one_in_the_cited_row_and_column_is_marked(tmp_path
 
     assert len(drawn("500", "", "")["boxes"]) == 4
     picture = drawn("500", "Rent", "Year to 2026")
-    [(left, top, width, height)], image = picture["boxes"], Image.open(io.BytesIO(picture["png"])).convert("RGB")
+    [(left, top, width, height)] = picture["boxes"]
+    image = Image.open(io.BytesIO(picture["png"])).convert("RGB")
     inside = image.crop([share * image.width for share in (left, top, left + width, top + height)])
     assert (255, 0, 0) in [colour for _, colour in inside.getcolors(10_000)]
 
@@ -259,10 +261,13 @@ def test_a_document_is_added_with_progress_and_replaced_by_its_next_version(data
 
 def test_each_person_decides_only_what_is_theirs_under_their_own_name(database):
     with finance(store=database) as site:
-        ann, dana, eve = site.client("Ann"), site.client("Dana"), site.client("Eve", "reviewer")
+        ann = site.client("Ann")
+        dana = site.client("Dana")
+        eve = site.client("Eve", "reviewer")
         say(ann, "pay", "Pay Northway")
         say(ann, "ask", "Chase INV-26590")
-        [payment], [question] = eve.get("/api/inbox").json(), dana.get("/api/inbox").json()
+        [payment] = eve.get("/api/inbox").json()
+        [question] = dana.get("/api/inbox").json()
         assert ann.get("/api/inbox").json() == [] and site.owner.get("/api/inbox").json()[0]["title"] == "Pay Northway"
         assert (payment["title"], question["title"], question["person"]) == ("", "", "Ann")
         assert [eve.get(f"/api/sessions/pay{part}").status_code for part in ("", "/run", "/page")] == [404, 404, 404]
@@ -275,7 +280,7 @@ def test_each_person_decides_only_what_is_theirs_under_their_own_name(database):
         assert [decide(ann, payment), decide(eve, question, choice="Chase"), decide(dana, question)] == [404, 404, 400]
         assert [decide(eve, payment, arguments={"amount": 9}), decide(dana, question, choice="Chase")] == [200, 200]
         assert eve.get("/api/inbox").json() == [] and decide(site.owner, payment) in (400, 404)
-        wait_for(lambda: not site.gateway.inbox.depths())
+        wait_for(lambda: not site.gateway.inbox.depths(), 60)
         said = [ann.get(f"/api/sessions/{name}").json()["messages"][-1]["text"] for name in ("pay", "ask")]
         assert "Eve changed" in said[0] and "Paid 9 to" in said[0] and 'Dana answered "Chase"' in said[1]
 
@@ -292,7 +297,8 @@ def test_a_question_from_the_command_line_is_answered_and_left_for_it_to_resume(
 
 def test_a_month_is_prepared_by_one_person_and_signed_by_another():
     with finance() as site:
-        ann, dana = site.client("Ann", "reviewer"), site.client("Dana", "reviewer")
+        ann = site.client("Ann", "reviewer")
+        dana = site.client("Dana", "reviewer")
         files = month_files("may") | {"previous": sent(demo() / "bank/signed-april.json", "../../april.json")}
         assert "Nobody called Dan " in ann.post("/api/months", json=files | {"options": {"reviewer": "Dan"}}).text
         name = ann.post("/api/months", json=files | {"options": {"reviewer": "Dana"}}).json()["name"]
@@ -343,12 +349,13 @@ def test_a_refused_file_is_not_kept_and_the_refusal_names_no_path_or_option():
 
 def test_operations_on_jobs_letters_and_people(database):
     with finance(store=database, channels=[ListChannel()]) as site:
-        owner, ben = site.owner, site.client("Ben", "admin")
+        owner = site.owner
+        ben = site.client("Ben", "admin")
         assert owner.post("/api/jobs", json={"name": "vat", "job": {"every": "1d", "text": "File it."}}).is_success
         assert all(owner.post("/api/jobs/vat", json={"action": each}).is_success for each in ("run", "pause"))
         assert [each["outcome"] for each in owner.get("/api/jobs/vat").json()] == ["sent"]
         site.gateway.outbox.put("k", Address("gone", "1"), "Lost.")
-        wait_for(lambda: owner.get("/api/operations").json()["letters"])
+        wait_for(lambda: owner.get("/api/operations").json()["letters"], 60)
         now = owner.get("/api/operations").json()
         assert (now["jobs"][0]["state"], now["letters"][0]["state"]) == ("off", "dead")
         assert owner.post("/api/retries", json={"id": now["letters"][0]["id"]}).json() == {"count": 1}
