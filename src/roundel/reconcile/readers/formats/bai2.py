@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
-from typing import NamedTuple
 
 from babel.numbers import get_currency_precision
+from msgspec import Struct
 
 from roundel.documents.pages import Unreadable
 from roundel.reconcile.readers.dates import full_year
@@ -31,7 +31,7 @@ _CHEQUES = {474, 475, 395}
 _INFORMATION = 890
 
 
-class _Record(NamedTuple):
+class _Record(Struct, frozen=True, gc=False):
     code: str
     pieces: list[str]  # its text, and that of each continuation
 
