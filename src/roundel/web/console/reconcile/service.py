@@ -15,6 +15,7 @@ from roundel.base.errors import StoreError, UsageError
 from roundel.reconcile import acts
 from roundel.reconcile.lookup import look_into
 from roundel.reconcile.month import Month
+from roundel.reconcile.notices import notice_of
 from roundel.reconcile.options import ReconcileOptions
 from roundel.reconcile.outputs import OUTPUTS
 from roundel.reconcile.reviewing import review
@@ -125,5 +126,5 @@ def _in_console_wording() -> Iterator[None]:
         yield
     except UsageError as error:
         folder = re.escape(str(Months().folder))
-        text = re.sub(rf"{folder}[/\\](inputs[/\\]\w+|signed)[/\\]", "", str(error))
-        raise UsageError(for_console(text)) from None
+        text = for_console(notice_of(error))
+        raise UsageError(re.sub(rf"{folder}[/\\](inputs[/\\]\w+|signed)[/\\]", "", text)) from None

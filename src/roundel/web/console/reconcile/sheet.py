@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from roundel.base.errors import counted
 from roundel.reconcile import sections
 from roundel.reconcile.month import Item, Month, difference, money, same_person
+from roundel.reconcile.notices import restored_note
 from roundel.reconcile.reviewing import Outstanding, Review, obstacles_to_signing, review
 from roundel.reconcile.store import Months
 from roundel.web.console.reconcile.routes import Group, Heading, Kind, Line, Sheet, Show, Table
@@ -62,7 +63,7 @@ def sheet_of(month: Month, viewer: str, show: Show, search: str, limit: int) -> 
         groups=list(islice(groups, limit)),
         found=total,
         tables=_tables(month, found),
-        notes=[for_console(note) for note in [*month.notes, *Months().warnings(month)]],
+        notes=[for_console(restored_note(note)) for note in month.notes] + Months().warnings(month),
         obstacles=[for_console(obstacle) for obstacle in obstacles_to_signing(month, found)],
         barred=_why_barred(month, viewer),
         may_decide=_may_decide(month, viewer),

@@ -1,26 +1,41 @@
-"""A reconciliation's messages are written for the command line. This turns them to the console's form."""
+"""A reconciliation's messages in the console's words, which name the fields of its form and not flags."""
 
-import re
+from roundel.reconcile.notices import HowToReopen, Notice, Option, Part, SayWhy
 
+# The labels are those in static/pages/new-month.js.
 FIELDS = {
-    "previous": "Last month",
-    "opening-items": "Opening items",
-    "ledger-balance": "Ledger balance",
-    "statement-opening": "Statement opening",
-    "statement-closing": "Statement closing",
-    "cashbook-opening": "Cashbook opening",
-    "account": "Account",
-    "as-of": "As of",
-    "dates": "Date order",
-    "decimal": "Decimal mark",
-    "money-in": "Money in",
-    "column": "Columns",
-    "sheet": "Sheet",
+    Option.previous: "“Last month”",
+    Option.opening_items: "“Opening items”",
+    Option.ledger_balance: "“Ledger balance”",
+    Option.statement_opening: "“Statement opening”",
+    Option.statement_closing: "“Statement closing”",
+    Option.cashbook_opening: "“Cashbook opening”",
+    Option.account: "“Account”",
+    Option.as_of: "“As of”",
+    Option.dates: "“Date order”",
+    Option.decimal: "“Decimal mark”",
+    Option.money_in: "“Money in”",
+    Option.column: "“Columns”",
+    Option.sheet: "“Sheet”",
+    Option.cashbook_dates: "“Date order” (cashbook)",
+    Option.cashbook_decimal: "“Decimal mark” (cashbook)",
+    Option.cashbook_money_in: "“Money in” (cashbook)",
+    Option.cashbook_column: "“Columns” (cashbook)",
+    Option.cashbook_sheet: "“Sheet” (cashbook)",
 }
-_OPTION = re.compile(rf"--(?:({'|'.join(FIELDS)})|cashbook-({'|'.join(FIELDS)}))\b")
 
 
-def for_console(text: str) -> str:
-    text = re.sub(r"To change it: roundel .*", "Reopen it to change it.", text)
-    text = re.sub(r",? with --(comment|reason)\b", " in a comment", text)
-    return _OPTION.sub(lambda found: f"“{FIELDS[found[1]]}”" if found[1] else f"“{FIELDS[found[2]]}” (cashbook)", text)
+def for_console(message: str) -> str:
+    """A `Notice` with each option as its field. Plain text stays as it is, even if it looks like a flag."""
+    return "".join(map(_worded, Notice(message).parts))
+
+
+def _worded(part: Part) -> str:
+    match part:
+        case Option():
+            return FIELDS[part]
+        case SayWhy():
+            return " in a comment"
+        case HowToReopen():
+            return "Reopen it to change it."
+    return part
