@@ -36,6 +36,8 @@ def test_each_option_is_a_flag_and_a_field(option):
 
 
 UNCLEAR_FILES = {
+    "date order": (HEAD + "01/02/2026,A,-5.00", "--dates dmy or --dates mdy", "“Date order” dmy or “Date order” mdy"),
+    "no one date order": (HEAD + "13/01/2026,A,5.00\n01/13/2026,B,-6.00", "or --dates.", "or “Date order”."),
     "decimal mark": (
         HEAD + "2026-05-20,A,1.234",
         "as --decimal . or --decimal ,",

@@ -15,6 +15,7 @@ from roundel.grammar import months
 from roundel.grammar.characters import plain
 from roundel.grammar.dates import BANK, BANK_COLUMN, MONTH_NAME, find_dates, full_year, nearest, read_date
 from roundel.grammar.dates import Readings as Fields
+from roundel.reconcile.notices import Notice
 from roundel.reconcile.readers.headings import folded
 from roundel.reconcile.readers.reading import Reading
 
@@ -162,16 +163,16 @@ def _fitting_orders(
         elif days not in options.values():
             options[order] = days
     if not options:
-        raise Unreadable(
-            f"its dates fit no one order: {', and '.join(misfits[:2])}. Correct them, or {reading.option('dates')}."
-        )
+        problem = f"its dates fit no one order: {', and '.join(misfits[:2])}."
+        raise Unreadable(Notice(problem, " Correct them, or ", reading.option("dates"), "."))
     return options
 
 
 def _in_two_ways(texts: list[str], options: dict[str, Days], reading: Reading) -> Unreadable:
     example = next(text for text in texts if len({days[text] for days in options.values()}) > 1)
-    cures = " or ".join(f"{reading.option('dates')} {order}" for order in list(options)[:2])
-    return Unreadable(f"dates such as {example!r} can be read in two ways, and nothing in it says which. Give {cures}.")
+    problem = f"dates such as {example!r} can be read in two ways, and nothing in it says which."
+    cures = [Notice(reading.option("dates"), f" {order}") for order in list(options)[:2]]
+    return Unreadable(Notice(problem, " Give ", Notice.joined(" or ", cures), "."))
 
 
 def _all_inside(days: Days, stated: Span, grace: timedelta = timedelta(0)) -> bool:
