@@ -11,7 +11,7 @@ from roundel.gateway.channel import Upload
 from roundel.gateway.message import MAX_COMMAND_CHARACTERS
 from roundel.gateway.schedule.heartbeat import news_in
 from roundel.gateway.times import is_within
-from roundel.gateway.turns.commands import command_in
+from roundel.gateway.turns.commands import Command, command_in
 from roundel.gateway.turns.uploads import MAX_FILES, with_files
 from roundel.testing import ScriptedModel, call
 
@@ -48,9 +48,9 @@ def test_the_token_for_silence_hides_only_filler(reply, news):
 @pytest.mark.parametrize(
     ("text", "command"),
     [
-        (" /Stop ", ("stop", "", "")),
-        ("/Deny a1 too much", ("deny", "a1", "too much")),
-        ("/approve", ("approve", "", "")),
+        (" /Stop ", Command("stop", "", "")),
+        ("/Deny a1 too much", Command("deny", "a1", "too much")),
+        ("/approve", Command("approve", "", "")),
         ("/stop it", None),
         ("/deny a1 ".ljust(MAX_COMMAND_CHARACTERS, "x"), None),
     ],

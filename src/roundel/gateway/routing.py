@@ -1,7 +1,6 @@
 """Which agent gets a message, and in which session."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 from urllib.parse import quote
 
 from msgspec import Struct
@@ -26,7 +25,7 @@ class Route(Struct, frozen=True):
     is_bound: bool  # whether a binding that has a key chose the agent
 
 
-class _Fit(NamedTuple):
+class _Fit(Struct, frozen=True):
     """A binding that fits a message."""
 
     number: int  # its place in the config, from 1

@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Mapping, Sequence
 from datetime import tzinfo
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from roundel import Agent, Hook, Tool, UsageError
 from roundel.gateway.agents import prompt
@@ -18,7 +19,7 @@ IN_GROUP = "Several people are in this chat, and each message begins with its wr
 BY_API = "Replies are shown as Markdown."
 
 
-class _Audience(NamedTuple):
+class _Audience(Struct, frozen=True):
     """All that an agent's prompt, tools and hooks depend on, besides its workspace's files."""
 
     agent: str
@@ -40,7 +41,7 @@ class _Audience(NamedTuple):
         )
 
 
-class _Assembled(NamedTuple):
+class _Assembled(Struct, frozen=True):
     agent: Agent
     files: list[prompt.FileVersion]  # that its prompt was made from
 

@@ -4,7 +4,6 @@ import logging
 import os
 import re
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -25,7 +24,7 @@ PRIVATE = ("memory.md", "user.md")
 RESERVED = ("identity.md", "soul.md", "tools.md", "memory.md", "heartbeat.md", "readme.md")
 
 
-class FileVersion(NamedTuple):
+class FileVersion(Struct, frozen=True, order=True):
     path: str  # within the workspace
     modified: int
     size: int
@@ -89,7 +88,8 @@ def layers(
     def joined(*parts: str) -> str:
         return "\n\n".join(filter(None, parts))
 
-    names = [path for path, _, _ in file_versions(folder) if "/" not in path and path.lower() not in RESERVED]
+    paths = [each.path for each in file_versions(folder)]
+    names = [path for path in paths if "/" not in path and path.lower() not in RESERVED]
     others = {name: text for name in names if (text := file(name))}
     made = [
         Layer("identity", "IDENTITY.md", joined(own, file("IDENTITY.md")) or IDENTITY),

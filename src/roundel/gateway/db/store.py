@@ -5,7 +5,8 @@ It is the gateway's owner of `sessions`. Parts that own no table get their trans
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from roundel import Record, Reply, User
 from roundel.extend import entries
@@ -47,7 +48,7 @@ class _LogWriter(Writer):
         self._db.sync()
 
 
-class _Cached(NamedTuple):
+class _Cached(Struct, frozen=True):
     key: int | None  # the session's, which changes when it is reset or erased
     journal: Journal
     size: int

@@ -1,7 +1,6 @@
 """The owner of `chats`: whose each session is, and what it is waiting for."""
 
 import time
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -63,14 +62,14 @@ class SessionSummary(Struct, frozen=True):
     agent: str
 
 
-class Pause(NamedTuple):
+class Pause(Struct, frozen=True):
     """A run that waits for a person: the message that will resume it, and when it last changed."""
 
     resume: Message
     at: float
 
 
-class Carryover(NamedTuple):
+class Carryover(Struct, frozen=True):
     """What a chat's next turn must know of the time since its last."""
 
     is_paused: bool = False

@@ -49,7 +49,7 @@ class Firing(NamedTuple):
     outcome: str
 
 
-class Failures(NamedTuple):
+class Failures(Struct, frozen=True):
     """How many times in a row a job has failed, and the state that it is in."""
 
     in_a_row: int

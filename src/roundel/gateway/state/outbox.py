@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from enum import StrEnum
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -59,7 +58,7 @@ class Letter(Struct):
         return "unknown" if self.unknown and self.state == LetterState.sent else self.state
 
 
-class Addressee(NamedTuple):
+class Addressee(Struct, frozen=True):
     address: Address
     person: str
 

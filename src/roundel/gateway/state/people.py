@@ -92,9 +92,13 @@ class People:
     def owner_token(self) -> str:
         return tokens.owner_token(self._configured_token)
 
+    @functools.cached_property
+    def _owner_hash(self) -> str:
+        return tokens.hashed(self.owner_token)
+
     def by_token(self, token: str) -> Person | None:
         hashed = tokens.hashed(token)
-        if hmac.compare_digest(hashed, tokens.hashed(self.owner_token)):
+        if hmac.compare_digest(hashed, self._owner_hash):
             return OWNER
         found = self._select("token = ?", hashed)
         return found[0] if found else None

@@ -1,8 +1,8 @@
 """Commands in a chat, such as /stop and /approve. They are answered at once, and no model sees them."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from roundel import UsageError
@@ -21,7 +21,7 @@ HELP = "{0}new starts afresh, {0}stop cancels what I am doing, and {0}status say
 USAGE = {"pair": "CODE [NAME]", "approve": "ID", "deny": "ID", "answer": "ID CHOICE"}
 
 
-class Command(NamedTuple):
+class Command(Struct, frozen=True):
     name: str
     argument: str  # the first word after it
     rest: str

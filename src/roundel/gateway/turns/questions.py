@@ -137,8 +137,8 @@ class Questions:
 
     def resume_decided(self) -> None:
         """Take up the decisions that were made with `roundel approvals`."""
-        for resume, at in self._chats.decided_outside():
-            self._inbox.put(DECISION_SOURCE, digest(f"{resume.session} {at}", 32), resume)
+        for pause in self._chats.decided_outside():
+            self._inbox.put(DECISION_SOURCE, digest(f"{pause.resume.session} {pause.at}", 32), pause.resume)
 
 
 def _forwarded_key(pending: Pending) -> str:
