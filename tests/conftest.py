@@ -49,6 +49,14 @@ def isolated(monkeypatch, tmp_path):
     monkeypatch.setattr(failover, "FIRST_BACKOFF", 0.01)
 
 
+@pytest.fixture(autouse=True)
+def forget_cooldowns():
+    """A cooldown outlives its test, and a later test's server may be given the same port."""
+    yield
+    failover._cooldowns.clear()
+    failover._failing.clear()
+
+
 class Mode:
     """One of four ways to run a script: in process or over HTTP, streamed or not."""
 

@@ -17,8 +17,8 @@ from roundel.documents import Collection
 from roundel.gateway import Gateway, Rejected, TryLater
 from roundel.gateway.channel import Upload
 from roundel.gateway.config import Config, read_config
+from roundel.journal.opening import open_database
 from roundel.journal.sessions import Sessions
-from roundel.journal.store import open_database
 from roundel.testing import ScriptedModel, ScriptedServer, call
 
 

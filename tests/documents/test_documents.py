@@ -13,9 +13,9 @@ from support.helpers import DATA, Playback, roundel, run_python, start_python, v
 
 from roundel import StoreError, UsageError
 from roundel.documents import Collection
-from roundel.documents.periods import Period, period_in
 from roundel.documents.profile import outlines
 from roundel.documents.readers import read_bytes
+from roundel.grammar.periods import Period, period_in
 
 INCOME = "# Consolidated Statements of Operations\n\n| | {0} | {1} |\n|---|---|---|\n" + "".join(
     f"| {label} | 1,200 | 1,100 |\n"

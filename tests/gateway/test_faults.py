@@ -18,7 +18,7 @@ from support.servers import Postgres
 
 from roundel import Sessions, StoreError
 from roundel.gateway import Gateway
-from roundel.journal.store import open_database
+from roundel.journal.opening import open_database
 from roundel.testing import ScriptedModel
 
 # `work` makes two calls at once: a quick one, and one that lasts until a file appears. `think` waits in the model.

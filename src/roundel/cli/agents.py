@@ -2,29 +2,16 @@
 
 import select
 import sys
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from roundel.base.errors import UsageError
-from roundel.cli.output import diverted, json_option, print_json, say, store_option, warn
+from roundel.cli.output import diverted, json_option, options, print_json, say, store_option, warn
 
-F = TypeVar("F", bound=Callable[..., Any])
 MAX_PIPED_BYTES = 20_000_000
 # A parent process may leave standard input open and never write to it.
 PIPE_WAIT_SECONDS = 3
-
-
-def options(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
-    """Several of click's decorators as one, in the order that the help shows them."""
-
-    def apply(function: F) -> F:
-        for decorator in reversed(decorators):
-            function = decorator(function)
-        return function
-
-    return apply
 
 
 agent_options = options(

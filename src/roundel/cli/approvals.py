@@ -8,8 +8,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from roundel.base.errors import UsageError
-from roundel.cli.agents import options
-from roundel.cli.output import inert, json_option, open_sessions, print_json, say, store_flag, store_option, warn
+from roundel.cli.output import (
+    inert,
+    json_option,
+    open_sessions,
+    options,
+    print_json,
+    say,
+    store_flag,
+    store_option,
+    warn,
+)
 
 if TYPE_CHECKING:
     from roundel.journal.sessions import Sessions

@@ -7,8 +7,7 @@ import click
 
 from roundel.base.errors import UsageError
 from roundel.base.extras import needs_extra, require_extra
-from roundel.cli.agents import options
-from roundel.cli.output import EXIT_ERROR, json_option, print_json, print_table, say, store_option, warn
+from roundel.cli.output import EXIT_ERROR, json_option, options, print_json, print_table, say, store_option, warn
 
 if TYPE_CHECKING:
     from roundel.gateway import Gateway

@@ -7,9 +7,8 @@ import click
 
 from roundel.base.errors import UsageError, counted
 from roundel.base.extras import require_extra
-from roundel.cli.agents import options
 from roundel.cli.gateway import gateway_options, open_gateway
-from roundel.cli.output import json_option, one_line, print_json, print_table, say, warn
+from roundel.cli.output import json_option, one_line, options, print_json, print_table, say, warn
 
 CELL_CHARACTERS = 70
 listing_options = options(gateway_options, json_option)

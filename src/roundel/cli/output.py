@@ -5,8 +5,8 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TextIO
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
 import click
 
@@ -20,10 +20,22 @@ EXIT_WAITING = 4
 EXIT_CANCELLED = 130
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
+F = TypeVar("F", bound=Callable[..., Any])
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value and nothing else.")
 store_option = click.option(
     "--store", envvar="ROUNDEL_STORE", metavar="STORE", help="A SQLite file, jsonl:FOLDER or postgresql://URL."
 )
+
+
+def options(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Several of click's decorators as one, in the order that the help shows them."""
+
+    def apply(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
 
 
 def inert(text: str) -> str:

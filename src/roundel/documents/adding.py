@@ -16,10 +16,10 @@ from roundel.base.errors import UsageError
 from roundel.base.threads import usable_cores
 from roundel.documents.index import File, Index
 from roundel.documents.pages import Unreadable
-from roundel.documents.periods import period_in
 from roundel.documents.readers import SUFFIXES
 from roundel.documents.readers.limits import check_size
 from roundel.documents.workers import Workers
+from roundel.grammar.periods import period_in
 
 EMBED_BATCH = 32
 Progress = Callable[[str, int, int], object]  # a stage, how much of it is done, and of how much

@@ -19,12 +19,12 @@ from roundel.documents.excerpts import excerpt
 from roundel.documents.finder import group_of, number_of
 from roundel.documents.index import File, Index
 from roundel.documents.pages import NoEmbedder, Page
-from roundel.documents.periods import period_in
 from roundel.documents.query import Query, read_query
 from roundel.documents.readers import read_page
 from roundel.documents.search import Ranker
+from roundel.grammar.periods import period_in
 from roundel.journal.database import is_postgres
-from roundel.journal.store import open_database
+from roundel.journal.opening import open_database
 
 
 class Hit(Struct, frozen=True):

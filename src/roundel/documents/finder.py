@@ -17,7 +17,7 @@ HEADING_WEIGHT = 3.0
 CANDIDATES = 300
 # A text that shares no word with the question needs at least this likeness to count as found.
 MIN_LIKENESS = 0.25
-ITS = "id BETWEEN ? AND ?"  # SQL for the texts in a `Span`
+IN_SPAN = "id BETWEEN ? AND ?"  # SQL for the texts in a `Span`
 Span = tuple[int, int]  # the lowest id and the highest
 Scores = dict[int, float]  # by id
 
@@ -86,13 +86,13 @@ CREATE INDEX {self.table}_unembedded ON {self.vectors} (id) WHERE vector IS NULL
         """Index the words of texts that are in the table. Their vectors wait for `embed`."""
         self._add_words(ids)
         # The pages of a long table all have the same gist, and one vector will do for them.
-        firsts = f"SELECT min(id) FROM {self.table} WHERE {ITS} AND gist != '' GROUP BY gist"
+        firsts = f"SELECT min(id) FROM {self.table} WHERE {IN_SPAN} AND gist != '' GROUP BY gist"
         self.db.run(f"INSERT INTO {self.vectors} (id) {firsts}", *ids)
 
     def remove(self, ids: Span) -> None:
         """Take texts out of both indexes. Call it while they are still in their table."""
         self._remove_words(ids)
-        self.db.run(f"DELETE FROM {self.vectors} WHERE {ITS}", *ids)
+        self.db.run(f"DELETE FROM {self.vectors} WHERE {IN_SPAN}", *ids)
 
     def unembedded(self, groups: Sequence[int]) -> list[int]:
         """The ids of the texts that wait for `embed`."""
@@ -140,11 +140,11 @@ CREATE VIRTUAL TABLE {self.words} USING fts5 (
 );{self._vector_schema("BLOB")}"""
 
     def _add_words(self, ids: Span) -> None:
-        texts = f"id, headings, text FROM {self.table} WHERE {ITS}"
+        texts = f"id, headings, text FROM {self.table} WHERE {IN_SPAN}"
         self.db.run(f"INSERT INTO {self.words} (rowid, headings, text) SELECT {texts}", *ids)
 
     def _remove_words(self, ids: Span) -> None:
-        texts = f"id, headings, text FROM {self.table} WHERE {ITS}"
+        texts = f"id, headings, text FROM {self.table} WHERE {IN_SPAN}"
         self.db.run(f"INSERT INTO {self.words} ({self.words}, rowid, headings, text) SELECT 'delete', {texts}", *ids)
 
     def matches(self, phrases: list[str], groups: Sequence[int]) -> Scores:
@@ -191,10 +191,10 @@ CREATE INDEX ON {self.words} USING gin (words);{self._vector_schema(f"vector({DI
         words = (
             "setweight(to_tsvector('english', headings), 'A') || to_tsvector('english', translate(text, '/<', '  '))"
         )
-        self.db.run(f"INSERT INTO {self.words} SELECT id, {words} FROM {self.table} WHERE {ITS}", *ids)
+        self.db.run(f"INSERT INTO {self.words} SELECT id, {words} FROM {self.table} WHERE {IN_SPAN}", *ids)
 
     def _remove_words(self, ids: Span) -> None:
-        self.db.run(f"DELETE FROM {self.words} WHERE {ITS}", *ids)
+        self.db.run(f"DELETE FROM {self.words} WHERE {IN_SPAN}", *ids)
 
     def matches(self, phrases: list[str], groups: Sequence[int]) -> Scores:
         """`ts_rank` does not know how rare a phrase is, so each is weighted here as BM25 would."""

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from roundel.documents.finder import ITS, Finder, finder_of, span, text_id
+from roundel.documents.finder import IN_SPAN, Finder, finder_of, span, text_id
 from roundel.documents.pages import Page
 from roundel.documents.profile import About, Outline
 from roundel.documents.workers import Reading
@@ -148,7 +148,7 @@ class Index:
         with self.changing() as db:
             for file in files:
                 self._retire(file.id)
-                db.run(f"DELETE FROM pages WHERE {ITS}", *span(file.id))
+                db.run(f"DELETE FROM pages WHERE {IN_SPAN}", *span(file.id))
                 db.run("DELETE FROM documents WHERE id = ?", file.id)
         self.sweep()
 
@@ -164,13 +164,13 @@ class Index:
 
     def pages(self, file: File, first: int = 1, last: int | None = None) -> list[Page]:
         """The pages from `first` to `last`, counted from 1, as they were read."""
-        query = f"SELECT text, rest FROM pages WHERE {ITS} ORDER BY id"
+        query = f"SELECT text, rest FROM pages WHERE {IN_SPAN} ORDER BY id"
         rows = self.db.rows(query, text_id(file.id, first), text_id(file.id, last or file.pages))
         return [replace(msgspec.msgpack.decode(rest, type=Page), text=text) for text, rest in rows]
 
     def headings(self, file: File) -> list[list[str]]:
         """The headings of each page."""
-        rows = self.db.rows(f"SELECT headings FROM pages WHERE {ITS} ORDER BY id", *span(file.id))
+        rows = self.db.rows(f"SELECT headings FROM pages WHERE {IN_SPAN} ORDER BY id", *span(file.id))
         return [text.splitlines() for (text,) in rows]
 
 

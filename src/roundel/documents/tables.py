@@ -13,8 +13,6 @@ from roundel.grammar.numbers import PRINTED, is_number
 from roundel.grammar.scales import SCALE_WORD, SHORT_SCALE
 from roundel.grammar.units import SCALED_CURRENCY
 
-__all__ = ["CURRENCY", "caption", "is_amount", "is_blank", "is_figure", "markdown", "parts", "split_unit"]
-
 _SCALE = rf"{SCALE_WORD}s?"
 _STATED_UNIT = re.compile(
     rf"""\bin\s+(?:{_SCALE}|['\u2019]?000s?)\b  # in millions

@@ -58,7 +58,7 @@ from roundel.gateway.turns.recorder import TurnRecorder
 from roundel.gateway.turns.runner import TurnRunner
 from roundel.gateway.turns.turn import ActiveTurn
 from roundel.gateway.turns.turn_hook import TurnHook
-from roundel.journal.store import open_database
+from roundel.journal.opening import open_database
 
 FLUSH_SECONDS = 5  # for replies to leave: at the start, those that were cut off, and at the end, those that are ready
 

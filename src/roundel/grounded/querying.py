@@ -13,9 +13,8 @@ from roundel.documents.tables import split_unit
 from roundel.extend import clip
 from roundel.grounded import sql as queries
 from roundel.grounded.figures.periods import read_period
-from roundel.grounded.rows import currencies
+from roundel.grounded.rows import WholeTable, columns_of, currencies
 from roundel.grounded.stamps import Source, defang, stamped
-from roundel.grounded.tables import WholeTable, columns_of
 
 
 def run_query(run: Run, sql: str, load: Callable[[str], WholeTable]) -> str:

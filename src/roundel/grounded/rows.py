@@ -6,10 +6,14 @@ from collections.abc import Sequence
 from decimal import Decimal
 from functools import cache
 
+from msgspec import Struct
+
+from roundel.documents.index import File
 from roundel.documents.pages import Table
 from roundel.documents.readers.sheets.cells import Cell, Sheet
 from roundel.documents.readers.sheets.values import fill_values
-from roundel.documents.tables import CURRENCY, is_blank, is_figure
+from roundel.documents.tables import is_blank, is_figure
+from roundel.grammar.currencies import CURRENCY
 
 Value = str | int | float | None
 HIDDEN = " [hidden row]"
@@ -28,6 +32,26 @@ _TOTAL = re.compile(
 )
 # "Total Energies" is a supplier, and "Revenue" may be a line like any other. These have to add up.
 _MAY_BE_TOTAL = re.compile(rf"(sub-? ?)?total\b.*|{_ITEM}", re.IGNORECASE)
+
+
+class WholeTable(Struct):
+    """A table with the rows of all its pages."""
+
+    table: Table
+    rows: list[list[Value]]
+    file: File
+    place: str
+    hidden: bool
+
+
+def columns_of(table: Table) -> list[str]:
+    names: list[str] = []
+    for n, header in enumerate(table.header):
+        name = "_".join(re.findall(r"[^\W_]+", header.lower().replace("%", " pct")))[:60]
+        name = name or (f"column_{n + 1}" if n else "label")
+        name = f"y{name}" if name[0].isdigit() else name
+        names.append(f"{name}_{n + 1}" if name in (*names, "is_total") else name)
+    return [*names, "is_total"]
 
 
 def rows_of(parts: Sequence[Table]) -> list[list[Value]]:

@@ -4,7 +4,6 @@ import functools
 import re
 import threading
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from roundel import Context, ToolError
@@ -12,35 +11,15 @@ from roundel.documents.collection import Collection
 from roundel.documents.index import File
 from roundel.documents.pages import Page, Table
 from roundel.extend import needs_extra
-from roundel.grounded.rows import HIDDEN, Value, rows_of
+from roundel.grounded.rows import HIDDEN, WholeTable, columns_of, rows_of
 
 _NAME = re.compile(r"t(\d+)_(\d+)_(\d+)")  # its file, its page, and its place on that page
 _PAGING = re.compile(r"\bp(age|\.) ?\d+( ?(of|/) ?\d+)?|\bcont(inued|'?d)?\b|\W", re.IGNORECASE)
 
 
-class WholeTable(Struct):
-    """A table with the rows of all its pages."""
-
-    table: Table
-    rows: list[list[Value]]
-    file: File
-    place: str
-    hidden: bool
-
-
 def tables_on(file: File, number: int, page: Page) -> list[str]:
     """Each table's name and columns, as a query must write them."""
     return [f"t{file.id}_{number}_{n}({', '.join(columns_of(table))})" for n, table in enumerate(page.tables, 1)]
-
-
-def columns_of(table: Table) -> list[str]:
-    names: list[str] = []
-    for n, header in enumerate(table.header):
-        name = "_".join(re.findall(r"[^\W_]+", header.lower().replace("%", " pct")))[:60]
-        name = name or (f"column_{n + 1}" if n else "label")
-        name = f"y{name}" if name[0].isdigit() else name
-        names.append(f"{name}_{n + 1}" if name in (*names, "is_total") else name)
-    return [*names, "is_total"]
 
 
 class Tables:

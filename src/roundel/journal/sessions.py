@@ -14,7 +14,8 @@ from roundel.base.messages import Message, Reply, ToolResult, User
 from roundel.base.text import clean, to_json
 from roundel.journal.entries import Began, Decided, Record
 from roundel.journal.journal import Journal, Writer
-from roundel.journal.store import MAY_WAIT, SessionInfo, Store, check_session_id, new_session_id, open_store
+from roundel.journal.opening import open_store
+from roundel.journal.store import MAY_WAIT, SessionInfo, Store, check_session_id, new_session_id
 from roundel.result import Pending
 
 if TYPE_CHECKING:

@@ -9,10 +9,8 @@ from contextlib import contextmanager
 from msgspec import Struct
 
 from roundel.base.errors import StoreError, UsageError
-from roundel.base.extras import needs_extra
 from roundel.base.messages import User
 from roundel.base.text import clip
-from roundel.journal.database import Database, is_postgres
 from roundel.journal.entries import Record, status_after
 from roundel.journal.journal import Journal, Writer
 from roundel.journal.locks import Locks
@@ -143,39 +141,3 @@ class MemoryStore(Store):
         found = [summarise(j.session, j.records[:5], j.records[-1]) for j in list(self._journals.values()) if j.records]
         found.sort(key=lambda info: info.updated, reverse=True)
         return [info for info in found if not statuses or info.status in statuses][:limit]
-
-
-def open_store(store: "str | os.PathLike[str] | Store | None") -> Store:
-    if store is None or isinstance(store, Store):
-        return store or MemoryStore()
-    place = os.fspath(store)
-    if not place.startswith("jsonl:") or place == "jsonl:":
-        from roundel.journal.sql import SqlStore
-
-        return SqlStore(open_database(place))
-    from roundel.journal.jsonl import JsonlStore
-
-    with _opening(place):
-        return JsonlStore(os.path.abspath(os.path.expanduser(place.removeprefix("jsonl:"))))
-
-
-def open_database(place: str) -> Database:
-    if is_postgres(place):
-        with needs_extra("postgres"):
-            from roundel.journal.postgres import postgres_at
-
-        return postgres_at(place)
-    if "://" in place or place in ("", ":memory:") or place.startswith(("jsonl:", "postgres:", "postgresql:")):
-        raise UsageError("A store is None for memory, the path of a SQLite file, jsonl:FOLDER or a postgresql:// URL.")
-    from roundel.journal.sqlite import Sqlite
-
-    with _opening(place):
-        return Sqlite(os.path.realpath(os.path.expanduser(place)))
-
-
-@contextmanager
-def _opening(place: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise StoreError(f"Cannot open the store {place}: {error}. Choose a place that you can write to.") from None

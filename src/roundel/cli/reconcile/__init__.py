@@ -9,8 +9,8 @@ import click
 
 from roundel.base.errors import UsageError
 from roundel.base.extras import needs_extra
-from roundel.cli.agents import options, run_options, session_options
-from roundel.cli.output import EXIT_STOPPED, json_option, print_json, print_table, say, warn
+from roundel.cli.agents import run_options, session_options
+from roundel.cli.output import EXIT_STOPPED, json_option, options, print_json, print_table, say, warn
 from roundel.cli.reconcile.flags import layout_options, month_options, take_layout, take_options
 
 if TYPE_CHECKING:

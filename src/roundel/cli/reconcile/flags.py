@@ -7,7 +7,7 @@ import click
 
 from roundel.base.errors import UsageError
 from roundel.base.extras import needs_extra
-from roundel.cli.agents import options
+from roundel.cli.output import options
 
 if TYPE_CHECKING:
     from roundel.reconcile.options import ReconcileOptions

@@ -4,7 +4,7 @@ import shutil
 from collections import Counter
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import asdict
 
@@ -17,7 +17,9 @@ from roundel.reconcile.preparing import SWAPPED
 from roundel.reconcile.reviewing import Review, obstacles_to_signing
 from roundel.reconcile.sections import Cell, Section
 from roundel.reconcile.statements import Account, Statement
-from roundel.reconcile.store import Months
+
+if TYPE_CHECKING:  # slow to load, and showing a statement does not need it
+    from roundel.reconcile.store import Months
 
 ROWS = 20
 MAX_CELL = 200
@@ -65,7 +67,7 @@ def _aligned(cells: list[str], heads: list[str], widths: list[int]) -> str:
     return (GAP + GAP.join(padded)).rstrip()
 
 
-def show_month(month: Month, found: Review, months: Months, paths: list[Path], whole: bool) -> None:
+def show_month(month: Month, found: Review, months: "Months", paths: list[Path], whole: bool) -> None:
     """Print a month, the `paths` that were written for it, and the next step. `whole` adds every row and section."""
     _show_heading(month)
     for make in sections.ALL if whole else sections.SUMMARY:
@@ -100,7 +102,7 @@ def show_act(act: Act) -> None:
     say(" ".join(filter(None, ["Recorded:", act.what, *act.lines[:ROWS], act.choice, f"by {act.by}."])))
 
 
-def show_next(month: Month, found: Review, months: Months) -> None:
+def show_next(month: Month, found: Review, months: "Months") -> None:
     """Print what stands in the way of signing, and the command for the next step."""
     if month.signature:
         say(f"{month.name} is signed and locked. Next month: --previous {months.signed_file(month.name)}")

@@ -8,8 +8,9 @@ from pathlib import PurePath
 from msgspec.structs import replace
 
 from roundel.documents.pages import Document, Page, Unreadable
+from roundel.documents.readers.decoding import decode
 from roundel.documents.readers.paging import Block, Heading, pages_of
-from roundel.documents.readers.prose import decode, html_blocks, text_blocks
+from roundel.documents.readers.prose import html_blocks, text_blocks
 
 MAX_DEPTH = 8  # of emails inside emails
 MAX_ATTACHMENTS = 100

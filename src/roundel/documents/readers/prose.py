@@ -3,26 +3,12 @@
 import html
 import re
 
-from charset_normalizer import from_bytes
-
-from roundel.documents.pages import Document, Unreadable
+from roundel.documents.pages import Document
+from roundel.documents.readers.decoding import decode
 from roundel.documents.readers.paging import Block, Heading, pages_of
 from roundel.documents.readers.sheets.grid import written_table
 
-# With every code page to choose from, a short file's £ is often taken for another letter.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 TITLE_BLOCKS = 3  # a heading among this many first blocks is the document's title
-
-
-def decode(data: bytes, *others: str) -> str:
-    """A file's text, with plain line ends. `others` are encodings to try after the usual ones."""
-    names = [*_ENCODINGS, *others]
-    # The first that fits, since by the library's own scores `-€1` in UTF-8 reads better as Windows-1252.
-    found = from_bytes(data, cp_isolation=names, threshold=100.0, preemptive_behaviour=False)
-    best = min(found, key=lambda each: min(map(names.index, each.could_be_from_charset)), default=None)
-    if best is None or "\0" in str(best).rstrip("\0"):
-        raise Unreadable("it is not text in UTF-8 or Windows-1252, or it has NUL bytes. Save it as UTF-8.")
-    return str(best).lstrip("\ufeff").rstrip("\0\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(data: bytes) -> Document:

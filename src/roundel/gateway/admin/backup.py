@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 from roundel import SessionBusy, StoreError, UsageError
 from roundel.documents import index
-from roundel.documents.finder import ITS, Finder, SqliteFinder, finder_of, span
+from roundel.documents.finder import IN_SPAN, Finder, SqliteFinder, finder_of, span
 from roundel.extend import home, needs_extra
 from roundel.gateway.db import tables
 from roundel.journal.database import Database, Row, is_postgres
+from roundel.journal.opening import open_database
 from roundel.journal.sql import SqlStore
-from roundel.journal.store import open_database
 
 BATCH = 2000
 # The tables that number their rows, and the column that has the number.
@@ -146,7 +146,7 @@ def _copy_collection(source: index.Index, target: index.Index) -> None:
     with target.changing() as db:
         for old, path, text in source.db.rows("SELECT id, path, json FROM documents ORDER BY id"):
             new = db.value(add, target.name, path, text)
-            pages = source.db.rows(f"SELECT * FROM pages WHERE {ITS}", *span(old))
+            pages = source.db.rows(f"SELECT * FROM pages WHERE {IN_SPAN}", *span(old))
             _insert(db, "pages", [(_renumbered(key, old, new), *rest) for key, *rest in pages])
             if path is not None:
                 _index(SqliteFinder(source.db, "pages"), old, target.finder, new)

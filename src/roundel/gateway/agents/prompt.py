@@ -56,7 +56,7 @@ def read_file(folder: Path, wanted: str) -> str:
     path = next((path for path in folder.glob("*") if path.name.lower() == wanted.lower() and path.is_file()), None)
     if path is None:
         return ""
-    from roundel.documents.readers.prose import decode
+    from roundel.documents.readers.decoding import decode
 
     try:
         with path.open("rb") as file:

@@ -8,7 +8,6 @@ from roundel.base.text import clean
 
 log = logging.getLogger("roundel")
 UNKNOWN_TYPE = "application/octet-stream"
-MAX_COMMAND = 2000  # how much of a message is looked at to tell whether it is a command
 
 
 @contextmanager

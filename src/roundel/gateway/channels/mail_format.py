@@ -9,10 +9,9 @@ from typing import Any, cast
 
 from roundel.base.text import clip, digest
 from roundel.gateway.channel import Address, Inbound, Upload
-from roundel.gateway.channels.common import MAX_COMMAND
 from roundel.gateway.channels.mail_trust import raw_headers
 from roundel.gateway.channels.markup import to_html
-from roundel.gateway.message import COMMAND
+from roundel.gateway.message import COMMAND, MAX_COMMAND_CHARACTERS
 from roundel.tools.fetch import readable
 
 MAX_REFERENCES = 10
@@ -81,7 +80,7 @@ def _thread_of(earlier: list[str], root: str) -> str:
 
 def _message_text(subject: str, text: str, is_reply: bool) -> str:
     """A command alone; or a reply without the mail that it quotes; or else the subject and all the text."""
-    first_line = text[:MAX_COMMAND].partition("\n")[0].strip()
+    first_line = text[:MAX_COMMAND_CHARACTERS].partition("\n")[0].strip()
     if COMMAND.fullmatch(first_line):  # a greeting or a signature below would spoil it
         return first_line
     if is_reply and not re.match(r"fwd?:", subject, re.IGNORECASE):

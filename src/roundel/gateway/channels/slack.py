@@ -15,8 +15,8 @@ from roundel.base.errors import RoundelError
 from roundel.base.text import hide_key
 from roundel.gateway.channel import Address, Channel, Inbound, Port, Rejected, Settings, TryLater, Upload
 from roundel.gateway.channels import markup, splitting
-from roundel.gateway.channels.common import MAX_COMMAND, UNKNOWN_TYPE, describe, skipping, with_forwards
-from roundel.gateway.message import COMMAND
+from roundel.gateway.channels.common import UNKNOWN_TYPE, describe, skipping, with_forwards
+from roundel.gateway.message import COMMAND, MAX_COMMAND_CHARACTERS
 
 LIMIT = 4000
 _FROM_A_PERSON = (None, "file_share", "thread_broadcast", "me_message")  # other subtypes are edits and notices
@@ -224,7 +224,7 @@ def _is_group(channel: str) -> bool:
 
 def _with_slash(text: str) -> str:
     """Slack's client keeps "/new" for itself, so people write "!new"."""
-    return f"/{text[1:]}" if text.startswith("!") and COMMAND.fullmatch(f"/{text[1:MAX_COMMAND]}") else text
+    return f"/{text[1:]}" if text.startswith("!") and COMMAND.fullmatch(f"/{text[1:MAX_COMMAND_CHARACTERS]}") else text
 
 
 def _plain(text: str) -> str:

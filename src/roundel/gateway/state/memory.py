@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 from roundel import ToolError
-from roundel.documents.finder import ITS, combined, finder_of, span
+from roundel.documents.finder import IN_SPAN, combined, finder_of, span
 from roundel.documents.pages import NoEmbedder
 from roundel.extend import clean
 from roundel.gateway.times import DAY
@@ -68,9 +68,9 @@ class Memory:
         with self._db.transaction():
             [(group, number)] = self._db.rows(NEXT_NUMBER, owner)
             first, last = span(group)
-            if self._db.value(f"SELECT count(*) FROM memories WHERE {ITS}", first, last) >= MAX_MEMORIES:
+            if self._db.value(f"SELECT count(*) FROM memories WHERE {IN_SPAN}", first, last) >= MAX_MEMORIES:
                 raise ToolError(f"There are {MAX_MEMORIES:,} memories already. Forget some first.")
-            refresh = f"UPDATE memories SET at = ? WHERE {ITS} AND text = ? RETURNING id"
+            refresh = f"UPDATE memories SET at = ? WHERE {IN_SPAN} AND text = ? RETURNING id"
             key = self._db.value(refresh, self._now(), first, last, text)
             if not key:
                 key = first + number
@@ -99,7 +99,7 @@ class Memory:
     def all(self, owner: str, limit: int = MAX_MEMORIES) -> list[Remembered]:
         """The latest first."""
         first, last = span(self._group(owner))
-        sql = f"SELECT id, text, at FROM memories WHERE {ITS} ORDER BY at DESC LIMIT ?"
+        sql = f"SELECT id, text, at FROM memories WHERE {IN_SPAN} ORDER BY at DESC LIMIT ?"
         return [Remembered(key - first, text, at) for key, text, at in self._db.rows(sql, first, last, limit)]
 
     def remove(self, owner: str, number: int | None = None) -> int:
@@ -110,7 +110,7 @@ class Memory:
         ids = (first, last) if number is None else (first + number, first + number)
         with self._db.transaction():
             self._finder.remove(ids)
-            return self._db.run(f"DELETE FROM memories WHERE {ITS}", *ids)
+            return self._db.run(f"DELETE FROM memories WHERE {IN_SPAN}", *ids)
 
     def remove_owner(self, owner: str) -> None:
         """Their name, once their memories have been removed."""

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from roundel.grammar.prose import find_numbers
 from roundel.grammar.scales import scale_name
-from roundel.grounded.figures import amounts, budgets, echoes, labels, strangers
+from roundel.grounded.figures import amounts, budgets, labels, mislabels, unclaimed_numbers
 from roundel.grounded.figures.amounts import Outcome
 from roundel.grounded.figures.answers import read_answer, strip_unissued
 from roundel.grounded.figures.claims import REACH, Claim, read_sentence, sentences, within
@@ -81,12 +81,12 @@ def check_figures(answer: str, sources: Mapping[str, str], question: str = "", *
     """Check each figure in `answer` against the source that it cites, as `[S1]`, or else against those in `assume`."""
     text, stripped = strip_unissued(answer, sources)
     read = _Sources(sources)
-    claims = [(claim, stamps) for claim, stamps in read_answer(text) if not echoes.counts_the_search(claim)]
+    claims = [(claim, stamps) for claim, stamps in read_answer(text) if not unclaimed_numbers.counts_the_search(claim)]
     figures = [_check(claim, stamps or list(assume), read, text) for claim, stamps in claims]
     traced = {claim.sentence for (claim, _), figure in zip(claims, figures, strict=True) if figure.ok}
     asked = find_numbers(question) if not all(figure.ok for figure in figures) else []
     for n, ((claim, _), figure) in enumerate(zip(claims, figures, strict=True)):
-        if not figure.ok and echoes.repeats(claim, asked, claim.sentence in traced):
+        if not figure.ok and unclaimed_numbers.repeats(claim, asked, claim.sentence in traced):
             figures[n] = Figure(figure.text, figure.start, figure.end, True, unproved=list(ASPECTS))
     return Check(all(figure.ok for figure in figures), figures, text, stripped)
 
@@ -138,7 +138,7 @@ def _traces(claim: Claim, stamp: str, source: Source) -> list[_Trace]:
             described = fact.row.label if len(fact.row.label) > 12 else f"{fact.row.section} {fact.row.label}"
             outcomes["row"], instead["row"] = labels.row(claim, fact, source)
             outcomes["period"], instead["period"] = labels.period(claim, fact, source)
-            if strangers.is_level_as_change(claim, fact, source.text):
+            if mislabels.is_level_as_change(claim, fact, source.text):
                 outcomes["row"], instead["row"] = False, f"a change in {fact.row.label}"
         elif _is_quoted(claim, fact):
             outcomes["period"] = None

@@ -5,7 +5,7 @@ from itertools import combinations, pairwise
 
 from roundel.grammar.dates import YEAR
 from roundel.grammar.months import MONTH
-from roundel.grounded.figures import strangers
+from roundel.grounded.figures import mislabels
 from roundel.grounded.figures.amounts import Outcome
 from roundel.grounded.figures.claims import Claim
 from roundel.grounded.figures.facts import Fact, Line, period_of_cell
@@ -95,11 +95,11 @@ def row(claim: Claim, fact: Fact, source: Source) -> tuple[Outcome, str]:
             best = max(beaten, key=lambda one: (_share(one, words), len(label_terms(one.label))))
             return False, f"{best.section} {best.label}" if best.label == own.label else best.label
         if named:
-            other = _other_column(fact, words) or strangers.other_kind(own, scope)
-            other = other or strangers.part_as_whole(own, scope, claim)
+            other = _other_column(fact, words) or mislabels.other_kind(own, scope)
+            other = other or mislabels.part_as_whole(own, scope, claim)
             return (False, other) if other else (True, "")
         paraphrased = paraphrased or bool(subject(scope)) or claim.tail.startswith(" total")
-    other = _other_column(fact, _words(claim.scopes[0])) or strangers.other_subject(claim, fact)
+    other = _other_column(fact, _words(claim.scopes[0])) or mislabels.other_subject(claim, fact)
     return (False, other) if other else (None, "")
 
 

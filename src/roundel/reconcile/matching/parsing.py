@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain
 
-from roundel.documents.periods import SHORT_MONTH
+from roundel.grammar.months import SHORT_MONTH
 from roundel.reconcile.matching.names import MAY_BE_NUMBERED, NUMBERED, Name, name_in
 from roundel.reconcile.matching.words import NOISE
 from roundel.reconcile.month import BROUGHT_FORWARD, Item

@@ -1,6 +1,6 @@
 """Words on statements and in cashbooks that are not the name of a payer or a payee."""
 
-from roundel.documents.periods import MONTHS
+from roundel.grammar.months import MONTHS
 
 # Words that say how money moved, and nothing of whose it is.
 NOISE = (

@@ -76,7 +76,7 @@ def _binary_format(data: bytes) -> str:
 
 
 def _decoded(data: bytes) -> str:
-    from roundel.documents.readers.prose import decode
+    from roundel.documents.readers.decoding import decode
 
     # With Latin-1, a name in a code page that is not known costs a few letters, and not the file.
     return decode(data, "latin_1")

@@ -13,13 +13,10 @@ from msgspec.structs import replace
 from roundel.documents.pages import Unreadable
 from roundel.grammar import months
 from roundel.grammar.characters import plain
-from roundel.grammar.dates import BANK, BANK_COLUMN, MONTH_NAME, find_dates, full_year, nearest, read_date
-from roundel.grammar.dates import Readings as Fields
+from roundel.grammar.dates import BANK, BANK_COLUMN, MONTH_NAME, Readings, find_dates, nearest, read_date
 from roundel.reconcile.notices import Notice
 from roundel.reconcile.readers.headings import folded
 from roundel.reconcile.readers.reading import Reading
-
-__all__ = ["Fields", "Surroundings", "dates_in", "full_year", "month_of", "nearest", "readings", "resolve"]
 
 _LANGUAGES = "en de fr es it pt nl sv da nb fi pl cs tr hu ro ru"
 _WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -64,7 +61,7 @@ _ANY_CELL = replace(BANK, month_of=month_of)
 _DATE_COLUMN = replace(BANK_COLUMN, month_of=month_of)
 
 
-def readings(text: str, named: bool = False) -> Fields:
+def readings(text: str, named: bool = False) -> Readings:
     """Each way to read a cell as a date. In a column that is `named` as one, bare numbers count too."""
     return read_date(text, _DATE_COLUMN if named else _ANY_CELL)
 
@@ -74,7 +71,7 @@ def dates_in(text: str) -> list[str]:
     return find_dates(text, _ANY_CELL)
 
 
-def _as_date(fields: Fields, order: str, near: date | None) -> date | None:
+def _as_date(fields: Readings, order: str, near: date | None) -> date | None:
     """A cell's date in this order, if it has one. A missing year is the one that puts it nearest to `near`."""
     year, month, day = fields.get("") or fields.get(order) or (0, 0, 0)
     if year:
@@ -119,7 +116,7 @@ def _middle(titles: list[str], order: str) -> date | None:
 
 
 def resolve(
-    cells: Sequence[str], known: dict[str, Fields], around: Surroundings, reading: Reading
+    cells: Sequence[str], known: dict[str, Readings], around: Surroundings, reading: Reading
 ) -> tuple[Days, Span | None]:
     """The date for each of the cells of a table's lines, and the period that the file states.
 
@@ -148,7 +145,7 @@ def resolve(
 
 
 def _fitting_orders(
-    column: dict[str, Fields], orders: list[str], yearless: str | None, around: Surroundings, reading: Reading
+    column: dict[str, Readings], orders: list[str], yearless: str | None, around: Surroundings, reading: Reading
 ) -> dict[str, Days]:
     """The dates under each order that fits every cell. Of orders that give the same dates, the first is kept."""
     options: dict[str, Days] = {}
@@ -231,7 +228,7 @@ def _evidence(options: dict[str, Days], cells: Sequence[str], around: Surroundin
     }
 
 
-def _all_fit(dates: list[Fields], order: str) -> bool:
+def _all_fit(dates: list[Readings], order: str) -> bool:
     return all("" in fields or order in fields for fields in dates)
 
 

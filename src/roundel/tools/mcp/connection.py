@@ -12,7 +12,7 @@ import signal
 import tempfile
 from collections.abc import AsyncIterator
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import httpx2
 from mcp import Client, StdioServerParameters
@@ -27,9 +27,6 @@ from roundel.base.threads import call_on, on_own_loop, wake
 from roundel.models.http import is_loopback
 from roundel.tools.process import scrubbed_environment
 
-if TYPE_CHECKING:
-    from roundel.tools.mcp.client import McpServer
-
 MAX_PAGES = 1000
 MAX_MESSAGE_BYTES = 100_000_000
 MAX_LOG_BYTES = 1_000_000
@@ -37,8 +34,21 @@ MAX_LOG_BYTES = 1_000_000
 ANNOUNCE = ["-c", 'echo $$ >&2; exec "$@"', "sh"]
 
 
+class ServerSettings(Protocol):
+    """How to start or reach a server."""
+
+    command: str
+    args: list[str]
+    env: dict[str, str]
+    cwd: str | None
+    url: str
+    headers: dict[str, str]
+    sse: bool
+    start_seconds: float
+
+
 class Connection:
-    def __init__(self, server: "McpServer", loop: asyncio.AbstractEventLoop | None) -> None:
+    def __init__(self, server: ServerSettings, loop: asyncio.AbstractEventLoop | None) -> None:
         """Without a loop it gets a background one, and each call pays for crossing to it and back."""
         self._server = server
         self._log = tempfile.TemporaryFile("a+", errors="replace")  # noqa: SIM115 (`_hold` closes it)

@@ -5,7 +5,8 @@ from enum import Enum, auto
 from statistics import median
 
 from roundel.documents.readers.pdf.lines import Chunk, Line, Word
-from roundel.documents.tables import CURRENCY, is_amount, is_blank
+from roundel.documents.tables import is_amount, is_blank
+from roundel.grammar.currencies import CURRENCY
 
 # Gaps between words, in heights.
 NO_GAP = 0.08  # less than this is no space at all

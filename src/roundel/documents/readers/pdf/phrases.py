@@ -2,9 +2,9 @@
 
 import re
 
-from roundel.documents.periods import SHORT_MONTH
 from roundel.documents.readers.pdf.lines import Line
 from roundel.documents.tables import split_unit
+from roundel.grammar.months import SHORT_MONTH
 
 # Part of a date or a period: `2026`, `Q1`, `ended`, `May 31`.
 PERIOD = re.compile(

@@ -6,7 +6,7 @@ from statistics import median
 
 from roundel.documents.readers.pdf.chunks import PROSE_WORDS, SMALLER_TYPE, line_of
 from roundel.documents.readers.pdf.lines import Chunk, Line, Word
-from roundel.documents.tables import CURRENCY
+from roundel.grammar.currencies import CURRENCY
 
 SHARED_HEIGHT = 0.55  # words on one line overlap by this share of the smaller one's height
 OUTSIZE = 2.5  # a word this many times as tall as a line is not part of it

@@ -9,7 +9,7 @@ from babel.numbers import get_currency_precision
 from msgspec import Struct
 
 from roundel.documents.pages import Unreadable
-from roundel.reconcile.readers.dates import full_year
+from roundel.grammar.dates import full_year
 from roundel.reconcile.readers.reading import Part, Reading, first_reference, joined, tidy
 from roundel.reconcile.statements import Account, Line
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from roundel.documents.pages import Unreadable
-from roundel.reconcile.readers.dates import full_year, nearest
+from roundel.grammar.dates import full_year, nearest
 from roundel.reconcile.readers.reading import Part, Reading, first_reference, joined, tidy
 from roundel.reconcile.statements import Account, Line
 

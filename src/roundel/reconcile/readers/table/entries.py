@@ -8,8 +8,9 @@ from decimal import Decimal
 from msgspec import Struct
 
 from roundel.documents.pages import Unreadable
+from roundel.grammar.dates import Readings
 from roundel.reconcile.notices import Notice
-from roundel.reconcile.readers.dates import Fields, dates_in, month_of, readings
+from roundel.reconcile.readers.dates import dates_in, month_of, readings
 from roundel.reconcile.readers.headings import flag_of, folded
 from roundel.reconcile.readers.money import either, is_blank, side_of
 from roundel.reconcile.readers.reading import ZERO, Reading, tidy
@@ -27,7 +28,7 @@ class Table(Struct):
     rows: Rows  # from the header down
     columns: Columns
     cells: Cells
-    known: dict[str, Fields]  # how each text in the date column can be read
+    known: dict[str, Readings]  # how each text in the date column can be read
     amounts: Amounts
     where: Callable[[int], str]
 
