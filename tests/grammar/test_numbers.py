@@ -103,6 +103,8 @@ def test_a_text_can_look_like_a_number_and_have_no_value():
         ("two and a half", "2.5"),
         ("one point two five", "1.25"),
         ("two million five hundred", "2500"),
+        ("three thousand two hundred", "3200"),
+        ("two million five hundred thousand and three", "2500003"),
     ],
 )
 def test_numbers_in_words(words, digits):

@@ -299,6 +299,18 @@ def test_sessions_queue_for_a_key_that_stays_limited(simulate, retries):
     assert 200 < len(requests) < 700
 
 
+async def test_a_fallback_keeps_its_retries_after_the_wait_for_a_queue_is_used_up():
+    async def limited_while_another_gets_through(request):
+        if request.messages[0].text == "other":
+            return "ok"
+        await agent.arun("other")
+        return ModelError("Slow down.", "rate", retry_after=5)
+
+    fallback = ScriptedModel([ModelError("oops"), "The fallback."], name="fallback")
+    agent = Agent(Failover(ScriptedModel(limited_while_another_gets_through), fallback, max_wait=0.01))
+    assert (await agent.arun("go")).text == "The fallback."
+
+
 def test_an_outage_is_not_retried_on_every_key_and_a_fallbacks_rejection_is_passed_over():
     with Playback(lambda _: error(503)) as server:
         spares = [ScriptedModel([ModelError("No images here.", "request")], name="b"), ScriptedModel(["ok"], name="c")]

@@ -81,10 +81,12 @@ def spelled(words: str) -> str:
 
 
 def _whole_number(words: str) -> int:
+    # With no "thousand" among the words, one follows them, so a million counts as a thousand of those.
+    sizes = {"thousand": 1000, "million": 1_000_000 if "thousand" in words else 1000}
     total = group = 0
     for word in re.findall("[a-z]+", words):
-        if word in ("thousand", "million"):
-            total += group * (1000 if word == "million" or not total else 1)
+        if word in sizes:
+            total += group * sizes[word]
             group = 0
         elif word == "hundred":
             group *= 100
@@ -92,6 +94,4 @@ def _whole_number(words: str) -> int:
             group += 1
         else:
             group += NUMBER_WORDS.get(word, 0)
-    if "thousand" in words and "million" not in words:
-        total *= 1000
     return total + group

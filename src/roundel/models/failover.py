@@ -214,7 +214,7 @@ class Failover(Model):
         """While other requests get through, a rate limit is a queue: it uses up `max_wait`, and not `retries`."""
         attempts.errors[place] = error
         if error.kind == "rate" and others_succeeded and self.retries and attempts.wait_left > 0:
-            attempts.wait_left -= QUEUE_SECONDS
+            attempts.wait_left = max(attempts.wait_left - QUEUE_SECONDS, 0)
         else:
             attempts.failures[place] = attempts.failures.get(place, 0) + 1
 

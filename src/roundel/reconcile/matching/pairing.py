@@ -105,10 +105,11 @@ def _clear_pairing(pairs: list[Pair], habits: Habits) -> list[Pair]:
 
 def _only_pairing(pairs: list[Pair]) -> list[Pair]:
     """The one way in which every line has a partner, if there is just one."""
-    partners: defaultdict[ParsedItem, set[ParsedItem]] = defaultdict(set)
+    # Dicts as ordered sets, so that the same files always give the same order of matches.
+    partners: defaultdict[ParsedItem, dict[ParsedItem, None]] = defaultdict(dict)
     for one, other in pairs:
-        partners[one].add(other)
-        partners[other].add(one)
+        partners[one][other] = None
+        partners[other][one] = None
     found = []
     # A line with one partner must take it, which may leave a rival with one. So the queue grows as it is read.
     queue = [line for line, others in partners.items() if len(others) == 1]
@@ -116,9 +117,10 @@ def _only_pairing(pairs: list[Pair]) -> list[Pair]:
         if len(partners.get(line, ())) == 1:
             [partner] = partners.pop(line)
             found.append((line, partner) if line.is_bank else (partner, line))
-            for rival in partners.pop(partner) - {line}:
-                partners[rival].remove(partner)
-                queue.append(rival)
+            for rival in partners.pop(partner):
+                if rival is not line:
+                    del partners[rival][partner]
+                    queue.append(rival)
     return [] if partners else found
 
 

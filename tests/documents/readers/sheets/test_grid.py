@@ -45,6 +45,10 @@ REGIONS = {
         "Line|A|B / Fuel|5|6 / / Line|2026|2025 / Rent|7|8",
         ["Line|A|B / Fuel|5|6", "Line|2026|2025 / Rent|7|8"],
     ),
+    "years in order, further to the right": (
+        "|||||Line|A|B|C / |||||Fuel|5|6|7 / / |||||Line|2024|2025|2026 / |||||Rent|7|8|9",
+        ["Line|A|B|C / Fuel|5|6|7", "Line|2024|2025|2026 / Rent|7|8|9"],
+    ),
     "amounts that look like years": (
         "Line|A|B / Fuel|5|6 / / Rent|2000|1980",
         ["Line|A|B / Fuel|5|6 / Rent|2000|1980"],

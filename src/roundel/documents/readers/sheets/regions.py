@@ -107,7 +107,8 @@ class _TableSoFar:
             titled: A note comes before it.
         """
         left = min(self._used)
-        over_amounts = [row.cells[column].text for column in self._numeric & row.cells.keys() if column != left]
+        columns = sorted(self._numeric & row.cells.keys())
+        over_amounts = [row.cells[column].text for column in columns if column != left]
         headings = [text for text in over_amounts if not is_blank(text) and not is_placeholder(text)]
         if headings and all(map(is_figure, headings)):  # years, or amounts that look like them
             return apart and _are_years_in_order(headings)
