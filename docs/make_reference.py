@@ -53,7 +53,9 @@ def names(name, thing):
     yield f"`{name}`" if inspect.ismodule(thing) else signature(name, thing), summary(thing)
     home = thing.__name__ if inspect.ismodule(thing) else thing.__module__
     for key, member in vars(thing).items():
-        if (
+        if isinstance(member, property) and not key.startswith("_") and summary(member):
+            yield f"`{name}.{key}`", summary(member)
+        elif (
             callable(member)
             and not key.startswith("_")
             and getattr(member, "__module__", "") == home

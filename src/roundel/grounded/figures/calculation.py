@@ -6,14 +6,13 @@ from collections import Counter
 from collections.abc import Mapping
 from decimal import Decimal
 
-from roundel.base.errors import ToolError
+from roundel import ToolError, calculator
 from roundel.grounded.figures import budgets
 from roundel.grounded.figures.dimensions import Measure, arguments, measure
 from roundel.grounded.figures.facts import period_of_cell
 from roundel.grounded.figures.inputs import QUESTION, Origin, is_constant, origins, read_all
 from roundel.grounded.figures.periods import date_of
 from roundel.grounded.figures.sources import CALCULATION, Source
-from roundel.tools.calculator import calculator
 
 MAX_CONSTANTS = 3  # different ones, besides 0, 1 and powers of ten; enough of them can make any number
 _SIGNS = str.maketrans({"\u00d7": "*", "\u00f7": "/", "\u2212": "-", "^": "**"})

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct, structs
 
-from roundel.base.errors import ToolError
+from roundel import ToolError
 from roundel.grammar.currencies import same_currency
 from roundel.grammar.scales import scale_name
 from roundel.grounded.figures.inputs import Origin
