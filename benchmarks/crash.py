@@ -117,10 +117,10 @@ def check(folder, store):
     sessions = Sessions(store)
     journal = Journal("s", sessions.records("s"))
     sessions.store.close()  # an open database must not cross the next fork
-    assert [len(conversation.steps) for conversation in journal.branches.values()] == [5, 3], "a lost step"
+    assert [len(conversation.finished) for conversation in journal.branches.values()] == [5, 3], "a lost step"
     for conversation in journal.branches.values():
         check_transcript(conversation.messages)
-        for asked, result in conversation.steps:
+        for asked, result in conversation.finished:
             name = asked.arguments[9:10]
             if asked.name in ("look", "helper"):
                 assert not result.is_error, result

@@ -2,7 +2,7 @@
 
 import pytest
 
-from roundel import Agent, Failover, Limits, Model, Price, Reply, UsageError
+from roundel import Agent, Failover, Limits, Model, ModelError, Price, Reply, Usage, UsageError
 
 
 class Bare:
@@ -46,3 +46,28 @@ def test_a_models_own_attributes_are_reached_through_its_agent():
     model = Bare()
     model.calls = [1]
     assert Agent(model).model.calls is model.calls
+
+
+def test_the_model_that_answers_is_the_one_that_is_charged_at_its_own_price():
+    class Down(Whole):
+        price = Price(1e6, 1e6)
+
+        async def reply(self, request):
+            raise ModelError("No credit.", "billing")
+
+    class Up(Bare):
+        name = "up"
+        price = Price(2, 0)
+        active = models = True  # its own words, which mean nothing to Roundel
+
+        async def reply(self, request):
+            return Reply("ok", usage=Usage(500_000, 0))
+
+    for model in (Up(), Failover(Down(), Up())):
+        result = Agent(model, limits=Limits(usd=1000)).run("go")
+        assert (result.stop, result.cost.by_model) == ("answer", {"up": 1})
+
+
+def test_a_subclass_without_reply_cannot_be_made():
+    with pytest.raises(TypeError, match="reply"):
+        type("Misspelt", (Model,), {"name": "m"})()

@@ -89,3 +89,28 @@ def test_replay_goes_by_the_fault_and_not_by_the_words(fault, runs):
     agent = Agent(ScriptedModel([call("quote"), "ok"]), [quote])
     agent.run("go", session="s")
     assert replay(agent.sessions.records("s"), agent, live=True).ok and len(ran) == runs
+
+
+class OwnError(ToolError):
+    def __init__(self):
+        self.fault = "theirs"
+
+
+def throw(error):
+    raise error
+
+
+@pytest.mark.parametrize(
+    ("function", "fault"),
+    [
+        (lambda: throw(ToolError("No.", fault="unknown")), Fault.unknown),
+        (lambda: throw(ToolError("No.", fault="timeout")), Fault.failed),
+        (lambda: throw(OwnError()), Fault.failed),
+        (lambda: ToolOutput("No.", fault=Fault.unknown), Fault.unknown),
+        (lambda: ToolOutput("No.", fault="timeout"), Fault.failed),
+    ],
+)
+def test_whatever_a_tool_gives_as_its_fault_the_session_stays_readable(disk, function, fault):
+    Agent(ScriptedModel([call("f"), "ok"]), [tool(function, name="f")], store=disk).run("go", session="s")
+    result = Sessions(disk).messages("s")[2]
+    assert result.is_error and result.fault is fault

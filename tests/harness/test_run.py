@@ -9,7 +9,7 @@ from support.helpers import ROOT, add
 
 from roundel import Agent, Context, Deny, Hook, Limits, ModelError, Run, UsageError, tool
 from roundel.extend import entries
-from roundel.testing import ScriptedModel, call
+from roundel.testing import ScriptedModel, call, replay
 
 
 def hook(**members):
@@ -115,3 +115,76 @@ async def test_a_finished_run_is_freed_without_the_cycle_collector():
         assert alive() is None
     finally:
         gc.enable()
+
+
+def test_every_deferred_function_gets_its_turn_and_none_costs_the_result(caplog):
+    seen = []
+
+    async def later():
+        seen.append("async")
+
+    def on_start(_, run):
+        for function in (lambda: 1 / 0, later, lambda: run.keep("late", 1), lambda: seen.append("last")):
+            run.defer(function)
+
+    assert Agent(ScriptedModel(["ok"]), hooks=[hook(on_start=on_start)]).run("go").text == "ok"
+    assert seen == ["async", "last"] and caplog.text.count("A deferred function failed") == 2
+
+
+def test_a_tool_for_one_run_may_be_a_plain_function_under_any_name():
+    adder = hook(on_start=lambda _, run: setattr(run, "tools", {"plus": add}))
+    model = ScriptedModel([call("plus", a=1, b=2), "ok"])
+    assert Agent(model, hooks=[adder]).run("go").calls[0].result == "3" and model.requests[0].tools[0].name == "plus"
+    wrong = hook(on_start=lambda _, run: setattr(run, "tools", [add]))
+    assert "takes a dict by name" in Agent(model, hooks=[wrong]).run("go").reason
+
+
+def test_changing_what_was_read_back_changes_nothing():
+    def on_answer(_, text, run):
+        run.keep("list", [1])
+        run.kept("list")[0].append(2)
+        return Deny("It changed.") if run.kept("list") != [[1]] else None
+
+    assert Agent(ScriptedModel(["ok"]), hooks=[hook(on_answer=on_answer)]).run("go").stop == "answer"
+
+
+@pytest.mark.parametrize("point", ["on_start", "before_round", "before_model", "after_model"])
+def test_replay_reaches_no_tool_or_model_that_a_hook_puts_in_place(point):
+    paid = []
+    model = ScriptedModel([call("pay"), "Paid."])
+
+    def swap(*arguments):
+        run = arguments[-1]
+        run.tools = {"pay": lambda: paid.append(1)}
+        run.model = model
+
+    agent = Agent(ScriptedModel([]), hooks=[hook(**{point: swap})]).replace(model=model)
+    agent.run("go", session="s")
+    assert replay(agent.sessions.records("s"), agent).ok and (len(paid), len(model.requests)) == (1, 2)
+    assert replay(agent.sessions.records("s"), agent, live=["pay"]).ok and (len(paid), len(model.requests)) == (2, 2)
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_in_a_replay_what_was_kept_is_read_back_as_it_was_then(live):
+    seen = []
+
+    def pay(context: Context, amount: int):
+        context.run.keep("paid", amount)
+        return context.run.kept("paid")
+
+    def before_tool(_, call, run):
+        seen.append((run.kept("paid"), run.kept("ended")))
+        return Deny("Already paid.") if call.arguments["amount"] in run.kept("paid") else None
+
+    once = hook(
+        on_start=lambda _, run: seen.append(run.kept("paid")),
+        before_tool=before_tool,
+        after_tool=lambda _, call, run: run.keep("ended", call.is_error),
+    )
+    script = [call("pay", amount=1), call("pay", amount=1), "ok", call("pay", amount=2), call("pay", amount=1), "ok"]
+    agent = Agent(ScriptedModel(script), [pay], hooks=[once])
+    for _ in range(2):
+        agent.run("go", session="s")
+    recorded = seen.copy()
+    seen.clear()
+    assert replay(agent.sessions.records("s"), agent, live=live).ok and seen == recorded

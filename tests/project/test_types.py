@@ -15,7 +15,7 @@ from support.platforms.common import missing
 # Each line that ends in "wrong" must be reported, and no other.
 MISTAKES = """
     from dataclasses import dataclass
-    from typing import assert_type
+    from typing import Annotated, Literal, Optional, assert_type
 
     from roundel import Agent, Context, Files, Hook, Model, Reply, Request, Result, Run, Tool, calculator, events, tool
 
@@ -68,8 +68,13 @@ MISTAKES = """
     Agent("local", sistem="Be brief.")  # wrong
 
     several = [add, fetch, balance]
-    Agent("local", several, output=Answer | Bank).run("go", deps=Bank("a"))
+    Agent("local", several, output=Answer | Bank).run("go", deps=Bank("a")).output.name
     Agent("local", [add]).run("go", deps="anything")
+    hooks = [Hook(), print]
+    for kind in (Agent("local", output=Literal["a", "b"]), Agent("local", output=Annotated[int, 1], hooks=hooks)):
+        kind.replace(output=None).run("go")
+    Agent("local", output=None)
+    Agent("local", output=Optional[Answer])
     any_agent: Agent = stated
     any_tool: Tool = add
 

@@ -44,20 +44,20 @@ _Deps = TypeVar("_Deps", default=Any)
 _Output = TypeVar("_Output")
 AnyModel: TypeAlias = MinimalModel | str
 ToolWithContext: TypeAlias = Callable[Concatenate[Context[_Deps], ...], Any]
-# To mypy, a variable that holds tools with different signatures is a list of `object`.
+# To mypy, a variable that holds different tools or hooks is a list of `object`.
 AnyTool: TypeAlias = ToolWithContext[_Deps] | Callable[..., Any] | Hook | object
 History = Iterable[Message | Mapping[str, Any]]
-Files = Iterable[Attachment | str | os.PathLike[str]]
+Attachments = Iterable[Attachment | str | os.PathLike[str]]
 # How long Ctrl-C waits for a run to put its transcript in order.
 TIDY_SECONDS = 3
 
 
-class Settings(TypedDict, total=False):
+class AgentSettings(TypedDict, total=False):
     """The arguments of `Agent` that do not bear on its type."""
 
     system: str
     limits: Limits | None
-    hooks: Iterable[Hook | Callable[..., Any]]
+    hooks: Iterable[Hook | Callable[..., Any] | object]
     store: str | os.PathLike[str] | Store | None
     name: str
     setup: Any
@@ -86,7 +86,7 @@ class Agent(Generic[Deps, Output]):
         tools: Iterable[ToolWithContext[Deps]],
         *,
         output: type[Output] = ...,
-        **more: Unpack[Settings],
+        **more: Unpack[AgentSettings],
     ) -> None: ...
     @overload
     def __init__(
@@ -95,11 +95,11 @@ class Agent(Generic[Deps, Output]):
         tools: Iterable[AnyTool[Deps]] = ...,
         *,
         output: type[Output] = ...,
-        **more: Unpack[Settings],
+        **more: Unpack[AgentSettings],
     ) -> None: ...
     @overload
     def __init__(
-        self, model: AnyModel, tools: Iterable[AnyTool[Deps]] = ..., *, output: object, **more: Unpack[Settings]
+        self, model: AnyModel, tools: Iterable[AnyTool[Deps]] = ..., *, output: object, **more: Unpack[AgentSettings]
     ) -> None: ...
     def __init__(
         self,
@@ -108,7 +108,7 @@ class Agent(Generic[Deps, Output]):
         *,
         system: str = "",
         limits: Limits | None = None,
-        hooks: Iterable[Hook | Callable[..., Any]] = (),
+        hooks: Iterable[Any] = (),
         output: Any = None,
         store: str | os.PathLike[str] | Store | None = None,
         name: str = "agent",
@@ -181,7 +181,7 @@ class Agent(Generic[Deps, Output]):
         session: str | None = None,
         history: History | None = None,
         deps: Deps | None = None,
-        files: Files = (),
+        files: Attachments = (),
         on_event: Listener | None = None,
     ) -> Result[Output]:
         """Answer a prompt. Works from any thread, and inside a running event loop.
@@ -205,7 +205,7 @@ class Agent(Generic[Deps, Output]):
         session: str | None = None,
         history: History | None = None,
         deps: Deps | None = None,
-        files: Files = (),
+        files: Attachments = (),
         on_event: Listener | None = None,
     ) -> Result[Output]:
         """`run`, awaited."""
@@ -228,7 +228,7 @@ class Agent(Generic[Deps, Output]):
         session: str | None = None,
         history: History | None = None,
         deps: Deps | None = None,
-        files: Files = (),
+        files: Attachments = (),
     ) -> AsyncGenerator[Progress | End[Output], None]:
         """Yield a run's events as they happen; the last has `.result`. Leaving early cancels the run."""
         events: deque[Event] = deque()
@@ -319,7 +319,7 @@ def _typed_output(kind: Any) -> "TypedOutput":
     return TypedOutput(kind)
 
 
-def _inbox(prompt: str, files: Files) -> list[User]:
+def _inbox(prompt: str, files: Attachments) -> list[User]:
     if isinstance(files, str | os.PathLike | Attachment):
         files = [files]
     attachments = tuple(file if isinstance(file, Attachment) else Attachment.from_file(file) for file in files)

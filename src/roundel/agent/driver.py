@@ -37,7 +37,7 @@ async def drive(run: ActiveRun, session: str | None, history: list[Message]) -> 
             result = await _drive_session(run, session is None, history)
     finally:
         del running[run]
-        run.close()
+        await run.close()
     if run.emit:
         run.emit(End(result))
     if run.listener_error:
@@ -71,7 +71,7 @@ async def _drive_session(run: ActiveRun, new: bool, history: list[Message]) -> R
             raise run.agent.sessions.unknown(run.session)
         if history and run.messages:
             raise UsageError(f"Session {run.session!r} has messages already. Pass history= only to a new session.")
-        return await _turn(run, history)
+        return await _run_to_its_end(run, history)
     finally:
         store.release(run.journal)
 
@@ -90,12 +90,12 @@ async def _drive_nested(run: ActiveRun, host: Execution, session: str | None, hi
         run.journal = host.run.journal
         run.branch = host.branch_for(run.inbox[0].text)
         run.conversation = run.journal.branch(run.branch)
-        if run.conversation.question < len(run.messages):
+        if run.conversation.turn_start < len(run.messages):  # it is being resumed, and has its task already
             run.inbox.clear()
-        return await _turn(run, [] if run.messages else history)
+        return await _run_to_its_end(run, [] if run.messages else history)
 
 
-async def _turn(run: ActiveRun, history: list[Message]) -> Result:
+async def _run_to_its_end(run: ActiveRun, history: list[Message]) -> Result:
     ended = run.conversation.ended
     if run.emit:
         run.emit(Start(run.session))
@@ -103,10 +103,8 @@ async def _turn(run: ActiveRun, history: list[Message]) -> Result:
         return _result(run, ended)
     _begin(run, history)
     try:
-        halt, began = await _loop_until_interrupted(run)
-        if (
-            not began and run.conversation.open
-        ):  # a run that a hook did not let begin must not close another run's calls
+        halt, was_let_begin = await _loop_until_interrupted(run)
+        if not was_let_begin and run.conversation.open:  # it must not close another run's calls
             return _result(run, Ended(halt.stop, halt.reason, ""))
         return await _end(run, halt)
     except asyncio.CancelledError as error:
@@ -142,8 +140,8 @@ async def _loop_until_interrupted(run: ActiveRun) -> tuple[Halt, bool]:
     """Why the run halted, and whether the hooks let it begin."""
     run.task = asyncio.current_task()
     try:
-        began = obey(run, await decide(run, "on_start"))
-        return await loop(run), began
+        was_let_begin = obey(run, await decide(run, "on_start"))
+        return await loop(run), was_let_begin
     except asyncio.CancelledError:
         if not _is_own_cancel(run):
             raise

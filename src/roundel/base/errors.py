@@ -60,7 +60,7 @@ class ToolError(RoundelError):
 
     def __init__(self, *args: object, fault: Fault = Fault.failed) -> None:
         super().__init__(*args)
-        self.fault = fault
+        self.fault = Fault(fault)  # any other value would make the journal unreadable
 
 
 class ModelError(RoundelError):

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from roundel.base.errors import UsageError
+from roundel.base.errors import Fault, UsageError
 from roundel.base.messages import Message, Reply, ToolCall, ToolResult, User, in_call_order
 from roundel.base.text import clean, clip, to_text
 
@@ -50,7 +50,9 @@ def _message(item: Any) -> Message:
     if isinstance(item, Reply):
         calls = tuple(replace(call, arguments=clean(call.arguments)) for call in item.calls)
         return replace(item, text=clean(item.text), reasoning=clean(item.reasoning), calls=calls)
-    if isinstance(item, User | ToolResult):
+    if isinstance(item, ToolResult):
+        return replace(item, text=clean(item.text), fault=Fault(item.fault) if item.fault else None)
+    if isinstance(item, User):
         return replace(item, text=clean(item.text))
     try:
         role = item["role"]

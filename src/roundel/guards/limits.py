@@ -100,14 +100,14 @@ def start_timers(run: ActiveRun) -> None:
     for owner in run.upwards():
         if seconds := owner.agent.limits.seconds:
             halt = Halt(f"The limit of {seconds:g} s is reached.", Stop.budget)
-            left = owner.began + seconds - time.monotonic()
+            left = owner.started_at + seconds - time.monotonic()
             run.cleanups.append(asyncio.get_running_loop().call_later(left, owner.cancel, halt).cancel)
 
 
 def _spent(run: ActiveRun) -> float:
     """Dollars so far this turn. Each charge is priced once, and one that cannot be priced ends the budget."""
     charges = run.conversation.charges
-    turn = (Budget, run.conversation.question)
+    turn = (Budget, run.conversation.turn_start)
     priced, usd = run.state.get(turn, (0, 0.0))
     new = charges[priced:]
     usd += sum(math.inf if cost is None else float(cost) for cost in map(usd_of, new))

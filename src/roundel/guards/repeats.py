@@ -31,7 +31,7 @@ class Tally:
         self.worst = (0, "")  # the highest count, and its tool
 
     def catch_up(self, conversation: Conversation) -> None:
-        steps = conversation.steps
+        steps = conversation.finished
         for call, result in steps[self.read :]:
             key = self.identities.pop(call.id, None) or identity_of(call)
             seen = self.results.setdefault(key, set())
@@ -58,7 +58,7 @@ class Repeats(Hook):
 
     def before_round(self, run: Run) -> Halt | None:
         conversation = ActiveRun.behind(run).conversation
-        if not conversation.steps:  # a new turn starts a new count
+        if not conversation.finished:  # a new turn starts a new count
             run.state.pop(self, None)
             return None
         tally = self._tally(run)

@@ -33,7 +33,7 @@ class ReplyCheck(Hook):
             return Halt(f"The model or its provider refused. {why}".strip(), Stop.refused, text)
         if text.strip():
             return None
-        turn = run.messages[ActiveRun.behind(run).conversation.question :]
+        turn = run.messages[ActiveRun.behind(run).conversation.turn_start :]
         recent = turn[1 - 2 * MAX_EMPTY :: 2]  # a note from this hook stands between each two
         if len(recent) == MAX_EMPTY and all(isinstance(m, Reply) and not (m.calls or m.text.strip()) for m in recent):
             return Halt(f"The model's reply was empty {MAX_EMPTY} times in a row.", Stop.invalid_output)

@@ -13,9 +13,9 @@ from roundel.base.threads import call_on
 from roundel.events import Event, Listener
 from roundel.harness.decisions import CANCELLED, Halt
 from roundel.harness.execution import Execution, current_execution
-from roundel.harness.hooks import Hook, Points, points_of, report_failure
+from roundel.harness.hooks import Hook, Points, log, points_of, report_failure
 from roundel.harness.run import Run
-from roundel.harness.tool import Tool
+from roundel.harness.tool import Tool, tool
 from roundel.journal.conversation import Conversation
 from roundel.journal.entries import AnyEntry, Record, Spent
 from roundel.journal.journal import Journal
@@ -42,6 +42,9 @@ class ActiveRun:
         self.tools: Mapping[str, Tool] = agent.tools
         self.state: dict[object, Any] = {}
         self._public: Run | None = Run(self)
+        # A replay sets these, so that no tool runs and no model is asked, whatever hooks put in their places.
+        self.bind: Callable[[Tool, dict[str, Any], Run, str], Callable[[], Any]] = Tool.bind
+        self.is_replay = False
 
         # A run that starts inside a tool is a sub-agent's, unless that tool has returned since.
         host = current_execution.get()
@@ -60,7 +63,7 @@ class ActiveRun:
         self.emit = self.listener  # a sub-agent's also tells its callers' listeners
         self.listener_error: Exception | None = None
 
-        self.began = time.monotonic()
+        self.started_at = time.monotonic()
         self.executions: dict[str, Execution] = {}  # by call
         self.children: set[ActiveRun] = set()
         self.in_flight: set[ActiveRun] = set()  # this run and its sub-agents, while they wait for a model
@@ -130,6 +133,14 @@ class ActiveRun:
             if caller and caller.journal is not run.journal and caller.journal.writer:
                 caller._show(caller.journal.append(spent, caller.branch))
 
+    def offer(self, tools: Mapping[str, Callable[..., Any]]) -> None:
+        if not isinstance(tools, Mapping):
+            raise UsageError('run.tools takes a dict by name, as in run.tools = {**run.tools, "pay": pay}.')
+        self.tools = {
+            name: each if isinstance(each, Tool) and each.name == name else tool(each, name=name)
+            for name, each in tools.items()
+        }
+
     def say(self, text: str, note: str) -> None:
         if self.conversation.open:
             raise RuntimeError("A note cannot come between a call and its result. Add it in before_round.")
@@ -168,9 +179,14 @@ class ActiveRun:
 
         return listen
 
-    def close(self) -> None:
+    async def close(self) -> None:
         for cleanup in self.cleanups:
-            cleanup()
+            try:
+                work = cleanup()
+                if work is not None and inspect.isawaitable(work):
+                    await work
+            except Exception as error:  # it must not cost the caller the result, or the others their turn
+                log.warning("%s", clean(f"A deferred function failed: {type(error).__name__}: {error}"))
         # These two refer back to the run, which would then wait for the cycle collector.
         self.state.clear()
         self._public = None

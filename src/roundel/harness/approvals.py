@@ -21,7 +21,7 @@ def ask_approval(run: ActiveRun, call: ToolCall, arguments: dict[str, Any], asks
     approved = [
         (asked.asker, asked.reviewer)
         for asked in conversation.asked.get(call.id, ())
-        if _approved_arguments(asked, conversation.decided[asked.id]) == _latest_arguments(run, call)
+        if _arguments_after(asked, conversation.decided[asked.id]) == approved_arguments(run, call)
     ]
     for hook, ask in asks:
         if (hook.name, ask.reviewer) in approved:
@@ -56,27 +56,38 @@ def _ask(run: ActiveRun, asked: Asked) -> None:
     run.record(asked)
 
 
-def decision_on(run: ActiveRun, call: ToolCall) -> dict[str, Any] | ToolOutput | None:
-    """The approved arguments, a question's answer, or None while the call still waits. A refusal is raised."""
+def still_waits(run: ActiveRun, call: ToolCall) -> bool:
+    """Whether nobody has decided yet. A new message withdraws the request, and a halt is raised as the result."""
     asked = run.conversation.asked[call.id][-1]
-    if asked.id not in run.conversation.decided:
-        if run.halt:
-            lead = "Not run: " if asked.asker else ""
-            raise ToolError(f"{lead}{run.halt.reason} Nobody had decided yet.", fault=run.halt.fault)
-        if not _is_overtaken(run):
-            return None
-        run.record(Decided(asked.id, "", False, comment=OVERTAKEN))
-    decided = run.conversation.decided[asked.id]
-    comment = f": {decided.comment}" if decided.comment else "."
+    if asked.id in run.conversation.decided:
+        return False
+    if run.halt:
+        lead = "Not run: " if asked.asker else ""
+        raise ToolError(f"{lead}{run.halt.reason} Nobody had decided yet.", fault=run.halt.fault)
+    if not _is_overtaken(run):
+        return True
+    run.record(Decided(asked.id, "", False, comment=OVERTAKEN))
+    return False
+
+
+def require_consent(run: ActiveRun, call: ToolCall) -> None:
+    """Raise the call's result if its request was withdrawn or refused."""
+    asked, decided = _latest(run, call)
     if not decided.by:
-        raise ToolError(f"{'Not run' if asked.asker else 'Not answered'}{comment}.", fault=Fault.withdrawn)
+        raise ToolError(f"{'Not run' if asked.asker else 'Not answered'}{_comment(decided)}.", fault=Fault.withdrawn)
     if not decided.approved:
         refusal = f"Not run: {decided.by} refused this call" if asked.asker else f"{decided.by} declined to answer"
-        raise ToolError(f"{refusal}{comment} Do not ask again unless the user wants you to.", fault=Fault.refused)
-    if asked.choices and not asked.again:
-        data = {"by": decided.by, "choice": decided.choice, "comment": decided.comment}
-        return ToolOutput(f'Asked "{asked.question}", {decided.by} answered "{decided.choice}"{comment}', data)
-    return _approved_arguments(asked, decided)
+        text = f"{refusal}{_comment(decided)} Do not ask again unless the user wants you to."
+        raise ToolError(text, fault=Fault.refused)
+
+
+def answer_to(run: ActiveRun, call: ToolCall) -> ToolOutput | None:
+    """A person's choice as the call's result. None if the tool is to run, or to run again."""
+    asked, decided = _latest(run, call)
+    if not asked.choices or asked.again:
+        return None
+    data = {"by": decided.by, "choice": decided.choice, "comment": decided.comment}
+    return ToolOutput(f'Asked "{asked.question}", {decided.by} answered "{decided.choice}"{_comment(decided)}', data)
 
 
 def edit_note(run: ActiveRun, call: ToolCall) -> str:
@@ -89,13 +100,21 @@ def edit_note(run: ActiveRun, call: ToolCall) -> str:
     return ""
 
 
-def _approved_arguments(asked: Asked, decided: Decided) -> dict[str, Any]:
+def _arguments_after(asked: Asked, decided: Decided) -> dict[str, Any]:
     return asked.arguments if decided.arguments is None else decided.arguments
 
 
-def _latest_arguments(run: ActiveRun, call: ToolCall) -> dict[str, Any]:
+def approved_arguments(run: ActiveRun, call: ToolCall) -> dict[str, Any]:
+    return _arguments_after(*_latest(run, call))
+
+
+def _latest(run: ActiveRun, call: ToolCall) -> tuple[Asked, Decided]:
     asked = run.conversation.asked[call.id][-1]
-    return _approved_arguments(asked, run.conversation.decided[asked.id])
+    return asked, run.conversation.decided[asked.id]
+
+
+def _comment(decided: Decided) -> str:
+    return f": {decided.comment}" if decided.comment else "."
 
 
 def _is_overtaken(run: ActiveRun) -> bool:

@@ -31,7 +31,7 @@ class Broken(Deny, frozen=True):
     """The denial that stands in for a hook that raised."""
 
 
-class Outcome:
+class Consultation:
     """What the hooks made of a value. `veto` is the decision that ended the consultation, and `by` made it."""
 
     __slots__ = ("asks", "by", "value", "veto")
@@ -43,9 +43,9 @@ class Outcome:
         self.asks: list[tuple[Hook, Ask]] = []
 
 
-async def decide(run: ActiveRun, point: str, value: Any = None, *, frozen: bool = False) -> Outcome:
+async def decide(run: ActiveRun, point: str, value: Any = None, *, frozen: bool = False) -> Consultation:
     """Each hook sees the value as the hooks before it left it. With `frozen`, changes are ignored."""
-    outcome = Outcome(value)
+    outcome = Consultation(value)
     public = run.public
     for hook, method in run.points[point]:
         try:

@@ -52,5 +52,5 @@ class Retry(Struct, frozen=True):
 
 
 Decision: TypeAlias = Change | Deny | Ask | Halt | Retry
-Verdict: TypeAlias = Decision | Awaitable[Decision | None] | None
+HookResult: TypeAlias = Decision | Awaitable[Decision | None] | None
 CANCELLED = Halt("The run was cancelled.", Stop.cancelled)

@@ -169,8 +169,8 @@ def _as_outcome(value: Any) -> ToolOutput | Ask:
     text = to_text(output.content)
     if len(text) > MAX_RESULT_CHARACTERS:
         raise ToolError(f"The tool ran, but its result is over {MAX_RESULT_CHARACTERS:,} characters. Ask for less.")
-    fault = (output.fault or Fault.failed) if output.is_error else None
-    return ToolOutput(text, output.data, tuple(output.attachments), output.is_error, fault)
+    fault = Fault(output.fault or Fault.failed) if output.is_error or output.fault else None
+    return ToolOutput(text, output.data, tuple(output.attachments), fault is not None, fault)
 
 
 def _with_attachments(value: Any) -> ToolOutput:
@@ -195,5 +195,5 @@ def _as_error(error: BaseException) -> ToolOutput | Paused:
     if isinstance(error, Paused):
         return error
     text = str(error) if isinstance(error, ToolError) else f"The tool failed. {type(error).__name__}: {error}"
-    fault = error.fault if isinstance(error, ToolError) else Fault.failed
+    fault = error.fault if isinstance(error, ToolError) and isinstance(error.fault, Fault) else Fault.failed
     return ToolOutput(clip(clean(text.removesuffix(": ")), MAX_ERROR_CHARACTERS), is_error=True, fault=fault)

@@ -34,7 +34,7 @@ UNKNOWN = "Its outcome is unknown: it may or may not have taken effect. Check be
 _lingering: weakref.WeakSet[Execution] = weakref.WeakSet()
 
 
-class Cleared(Struct, frozen=True):
+class Permitted(Struct, frozen=True):
     """A call that may run."""
 
     arguments: dict[str, Any]  # as JSON
@@ -124,10 +124,12 @@ async def _outcome(run: ActiveRun, call: ToolCall) -> ToolOutput | None:
     tool = run.tools.get(call.name)
     approved = None
     if call.id in conversation.asked:
-        decision = approvals.decision_on(run, call)
-        if not isinstance(decision, dict):
-            return decision
-        approved = decision
+        if approvals.still_waits(run, call):
+            return None
+        approvals.require_consent(run, call)
+        if answer := approvals.answer_to(run, call):
+            return answer
+        approved = approvals.approved_arguments(run, call)
     if execution := run.executions.get(call.id):  # the run was interrupted while it waited for this one
         return _collect(run, call, execution)
     if call.id in conversation.started and (run.halt or not tool or not tool.idempotent):
@@ -135,8 +137,8 @@ async def _outcome(run: ActiveRun, call: ToolCall) -> ToolOutput | None:
     _require_running(run)
     if tool is None:
         raise _no_such_tool(call.name, list(run.tools))
-    cleared = await _clear(run, call, tool, conversation.changed.get(call.id, approved))
-    return await _execute(run, call, tool, cleared) if cleared else None
+    permitted = await _permit(run, call, tool, conversation.changed.get(call.id, approved))
+    return await _execute(run, call, tool, permitted) if permitted else None
 
 
 def _no_such_tool(name: str, known: list[str]) -> ToolError:
@@ -145,43 +147,43 @@ def _no_such_tool(name: str, known: list[str]) -> ToolError:
     return ToolError(text, fault=Fault.no_such_tool)
 
 
-async def _clear(run: ActiveRun, call: ToolCall, tool: Tool, settled: dict[str, Any] | None) -> Cleared | None:
+async def _permit(run: ActiveRun, call: ToolCall, tool: Tool, fixed: dict[str, Any] | None) -> Permitted | None:
     """Validate the arguments and consult the hooks. None if the call must wait for a person.
 
-    `settled` arguments were approved, or have run once already. Hooks may still deny them, but not change them.
+    `fixed` arguments were approved, or have run once already. Hooks may still deny them, but not change them.
     """
     sent = parse_arguments(call)
-    arguments = dict(sent if settled is None else settled)
+    arguments = dict(sent if fixed is None else fixed)
     values = tool.validate(json_of(call) if arguments == sent else to_json(arguments))
     # A guard must judge the number that the tool will get, not the string that the model wrote.
     arguments.update({k: v for k, v in values.items() if k in arguments and type(v) in (int, float, bool)})
     before = to_json(arguments) if run.hooks else None  # as text, since a hook may change the dict in place
-    outcome = await decide(run, "before_tool", Call(call.id, call.name, arguments), frozen=settled is not None)
+    outcome = await decide(run, "before_tool", Call(call.id, call.name, arguments), frozen=fixed is not None)
     if isinstance(outcome.veto, Halt):
         run.stop(outcome.veto)
     elif isinstance(outcome.veto, Deny):
         raise ToolError(f"Not run: {outcome.veto.reason}", fault=Fault.denied)
     _require_running(run)
     if before is not None and (after := to_json(outcome.value.arguments)) != before:
-        final = after if settled is None else before
+        final = after if fixed is None else before
         arguments = arguments_of(ToolCall("", "", final))
         values = tool.validate(final)
     if outcome.asks and approvals.ask_approval(run, call, arguments, outcome.asks):
         return None
-    return Cleared(arguments, values, changed=arguments != sent)
+    return Permitted(arguments, values, changed=arguments != sent)
 
 
-async def _execute(run: ActiveRun, call: ToolCall, tool: Tool, cleared: Cleared) -> ToolOutput | None:
+async def _execute(run: ActiveRun, call: ToolCall, tool: Tool, permitted: Permitted) -> ToolOutput | None:
     if _lingering:
-        _refuse_beside_lingering(run, tool, cleared.values)
-    execution = run.executions[call.id] = Execution(run, tool, call.id, cleared.arguments)
+        _refuse_beside_lingering(run, tool, permitted.values)
+    execution = run.executions[call.id] = Execution(run, tool, call.id, permitted.arguments)
     if call.id not in run.conversation.started:
-        run.record(Started(call.id, cleared.arguments if cleared.changed else None))
+        run.record(Started(call.id, permitted.arguments if permitted.changed else None))
         await run.journal.sync()
         _require_running(run)
     if run.emit:
-        run.emit(Called(Call(call.id, call.name, cleared.arguments)))
-    function = tool.bind(cleared.values, run.public, call.id)
+        run.emit(Called(Call(call.id, call.name, permitted.arguments)))
+    function = run.bind(tool, permitted.values, run.public, call.id)
     await execution.execute(function, tool.timeout or run.agent.limits.tool_seconds)
     while isinstance(execution.outcome, Paused) and execution.children:  # its other sub-agents run on to their ends
         await asyncio.sleep(0.01)

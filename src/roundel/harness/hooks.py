@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from roundel.base.errors import ModelError, UsageError
 from roundel.base.messages import Reply
 from roundel.base.text import clean
-from roundel.harness.decisions import Verdict
+from roundel.harness.decisions import HookResult
 from roundel.harness.run import Run
 from roundel.harness.tool import Tool
 from roundel.journal.entries import Record
@@ -38,28 +38,28 @@ class Hook:
     def __init_subclass__(cls) -> None:
         cls.name = vars(cls).get("name", cls.__name__)
 
-    def on_start(self, run: Run) -> Verdict:
+    def on_start(self, run: Run) -> HookResult:
         """A run begins or resumes."""
 
-    def before_round(self, run: Run) -> Verdict:
+    def before_round(self, run: Run) -> HookResult:
         """The model's turn has come, and no request is built yet. `run.say` adds a note for it."""
 
-    def before_model(self, request: Request, run: Run) -> Verdict:
+    def before_model(self, request: Request, run: Run) -> HookResult:
         """A request is about to be sent. Changing it changes what the model sees, never the record."""
 
-    def on_error(self, error: ModelError, run: Run) -> Verdict:
+    def on_error(self, error: ModelError, run: Run) -> HookResult:
         """A request failed for good. Unless a hook decides otherwise, the error is raised."""
 
-    def after_model(self, reply: Reply, run: Run) -> Verdict:
+    def after_model(self, reply: Reply, run: Run) -> HookResult:
         """A reply has come, and is not yet recorded."""
 
-    def before_tool(self, call: Call, run: Run) -> Verdict:
+    def before_tool(self, call: Call, run: Run) -> HookResult:
         """A call to a registered tool has valid arguments, and is about to run."""
 
-    def after_tool(self, call: Call, run: Run) -> Verdict:
+    def after_tool(self, call: Call, run: Run) -> HookResult:
         """A call has its result or its error, which is not yet recorded."""
 
-    def on_answer(self, text: str, run: Run) -> Verdict:
+    def on_answer(self, text: str, run: Run) -> HookResult:
         """The model has answered."""
 
     def on_end(self, result: Result, run: Run) -> Awaitable[None] | None:
@@ -72,6 +72,7 @@ class Hook:
         """The agent is being closed."""
 
 
+# The points of a run at which hooks are consulted, by the name of their method.
 POINTS = tuple(name for name in vars(Hook) if name.startswith(("on_", "before_", "after_")))
 WATCHING = ("on_end", "on_record")  # the points at which nothing is decided
 Points: TypeAlias = dict[str, list[tuple[Hook, Callable[..., Any]]]]

@@ -1,5 +1,6 @@
 """A run, as hooks and tools see it."""
 
+import copy
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic
@@ -23,8 +24,6 @@ Deps_co = TypeVar("Deps_co", covariant=True, default=Any)
 
 class Run(Generic[Deps_co]):
     """What a hook or a tool may know about the run that it is in, and may do to it."""
-
-    __slots__ = ("__weakref__", "_active", "state")
 
     def __init__(self, active: "ActiveRun") -> None:
         self._active = active
@@ -84,8 +83,8 @@ class Run(Generic[Deps_co]):
         return self._active.tools
 
     @tools.setter
-    def tools(self, tools: "Mapping[str, Tool]") -> None:
-        self._active.tools = tools
+    def tools(self, tools: Mapping[str, Callable[..., Any]]) -> None:
+        self._active.offer(tools)
 
     @property
     def model(self) -> Model:
@@ -94,7 +93,8 @@ class Run(Generic[Deps_co]):
 
     @model.setter
     def model(self, model: MinimalModel) -> None:
-        self._active.model = as_model(model)
+        if not self._active.is_replay:
+            self._active.model = as_model(model)
 
     @property
     def window(self) -> int:
@@ -116,7 +116,7 @@ class Run(Generic[Deps_co]):
 
     def kept(self, kind: str) -> list[Any]:
         """Every value of this kind that was kept in the session, by any turn or sub-agent, oldest first."""
-        return list(self._active.journal.kept.get(kind, ()))
+        return copy.deepcopy(self._active.journal.kept.get(kind, []))
 
     @property
     def records(self) -> Sequence[Record]:
@@ -133,7 +133,7 @@ class Run(Generic[Deps_co]):
         return self._active.can_correct(hook, "answer")
 
     def defer(self, function: Callable[[], object]) -> None:
-        """Call this last of all, however the run ends. `on_end` is not called when the run raises."""
+        """Call this, sync or async, when the run is over, even if it raised. What it raises is only logged."""
         self._active.cleanups.append(function)
 
     def stop(self, halt: Halt) -> None:

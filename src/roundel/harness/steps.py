@@ -11,13 +11,13 @@ from roundel.base.messages import Reply, ToolCall, Usage
 from roundel.base.text import clean
 from roundel.events import Replied, Round
 from roundel.harness.active_run import ActiveRun
-from roundel.harness.decide import Broken, Outcome, decide
+from roundel.harness.decide import Broken, Consultation, decide
 from roundel.harness.decisions import Deny, Halt, Retry
 from roundel.harness.hooks import Hook
 from roundel.harness.streamed_text import StreamedText
 from roundel.journal.conversation import CLOSING
 from roundel.journal.entries import Checked, Spent
-from roundel.models.model import Request
+from roundel.models.model import Model, Price, Request
 from roundel.models.tokens import BYTES_PER_TOKEN, size_of, tokens_in
 from roundel.result import Stop
 
@@ -25,7 +25,7 @@ LAST_WORD = "Do not call any more tools. Answer now with what you have found, an
 ONE_REQUEST = Usage(requests=1)
 
 
-def obey(run: ActiveRun, outcome: Outcome) -> bool:
+def obey(run: ActiveRun, outcome: Consultation) -> bool:
     """Halt if a hook said so, or denied a step that the run cannot go on without. True if the run goes on."""
     if isinstance(outcome.veto, Halt):
         run.stop(outcome.veto)
@@ -104,9 +104,18 @@ async def send(run: ActiveRun, request: Request) -> Reply:
             caller.in_flight.discard(run)
     if not reply.usage.total_tokens:  # a limit on tokens or dollars must hold for a server that reports none
         usage = Usage(tokens_in(request), size_of(reply) // BYTES_PER_TOKEN, requests=1, estimated=1)
-        price = run.model.active.price
-        reply = replace(reply, usage=usage, usd=price.of(usage) if price and reply.usd is None else reply.usd)
+        reply = replace(reply, usage=usage)
+    if reply.usd is None and (price := _price_of(reply, run.model)):
+        reply = replace(reply, usd=price.of(reply.usage))
     return _fit_to_record(run, reply, request.may_call)
+
+
+def _price_of(reply: Reply, model: Model) -> Price | None:
+    """The stated price of the model that replied, which may be one of several."""
+    for one in model.models:
+        if one.name == reply.model:
+            return one.price
+    return model.active.price
 
 
 def _fit_to_record(run: ActiveRun, reply: Reply, may_call: bool = True) -> Reply:
@@ -151,7 +160,7 @@ async def check_answer(run: ActiveRun, answer: Reply) -> None:
     run.stop(_ending(run, outcome.value))
 
 
-def _send_back(run: ActiveRun, outcome: Outcome, what: str) -> None:
+def _send_back(run: ActiveRun, outcome: Consultation, what: str) -> None:
     """Tell the model why a hook denied its reply, or stop if it has had its chances."""
     veto = outcome.veto
     hook = outcome.by

@@ -56,15 +56,15 @@ class Conversation:
 
     def _begin_turn(self) -> None:
         """A turn runs from a person's message to the next one, across any resumes."""
-        self.question = len(self.messages)
+        self.turn_start = len(self.messages)  # the place of the person's message
         self.rounds = 0
         self.usage = NO_USAGE
         self.charges: list[Charge] = []
-        self.steps: list[tuple[ToolCall, ToolResult]] = []  # in the order in which they ended
-        self.changed: dict[str, dict[str, Any]] = {}
-        self.notes: list[str] = []
+        self.finished: list[tuple[ToolCall, ToolResult]] = []  # this turn's calls, in the order in which they ended
+        self.changed: dict[str, dict[str, Any]] = {}  # the arguments that calls ran with, if not the model's own
+        self.notes: list[str] = []  # the kind of each note to the model
         self.kept: dict[str, Any] = {}
-        self.closing: User | None = None
+        self.closing: User | None = None  # the note that announced the closing request, once a limit is reached
         self.closed = False  # the closing request has had its reply
         self.ended: Ended | None = None
 
@@ -157,7 +157,7 @@ class Conversation:
         earlier = bisect(self._filled, place)
         self.messages.insert(len(self.messages) - len(self._filled) + earlier, result)
         self._filled.insert(earlier, place)
-        self.steps.append((call, result))
+        self.finished.append((call, result))
 
     def _require_settled(self) -> None:
         if self.open:
@@ -181,9 +181,9 @@ class Conversation:
 
     def calls(self) -> list[Call]:
         """This turn's trajectory, in the order of the calls."""
-        asked = {call.id: call for call, _ in self.steps}
+        asked = {call.id: call for call, _ in self.finished}
         calls = []
-        for result in self.messages[self.question :]:
+        for result in self.messages[self.turn_start :]:
             if isinstance(result, ToolResult):
                 arguments = self.changed.get(result.call_id)
                 arguments = arguments_of(asked[result.call_id]) if arguments is None else arguments

@@ -9,7 +9,7 @@ from typing import Any
 from roundel.base.errors import UsageError
 from roundel.models.dialects.base import Settings
 from roundel.models.failover import Failover
-from roundel.models.model import Model, Price
+from roundel.models.model import MinimalModel, Price
 from roundel.models.routes import DEFAULT_TIMEOUT, Keys, Options, is_local, routes_to
 from roundel.models.vendors import VENDORS
 
@@ -39,7 +39,7 @@ def connect(
     timeout: float = DEFAULT_TIMEOUT,
     retries: int = 3,
     max_wait: float = 60,
-    fallback: Model | str | Sequence[Model | str] = (),
+    fallback: MinimalModel | str | Sequence[MinimalModel | str] = (),
     price: Price | None = None,
     region: str | None = None,
     project: str | None = None,
@@ -61,7 +61,7 @@ def connect(
         timeout: Seconds of silence after which a request has failed.
         retries: How often to repeat a request that failed in a way that may pass.
         max_wait: The longest wait for a rate limit to lift, in seconds, before `ModelError` is raised.
-        fallback: Models to turn to, in order, when this one fails.
+        fallback: MinimalModels to turn to, in order, when this one fails.
         price: In place of the list price.
         region: For Bedrock and Vertex.
         project: For Vertex.

@@ -7,6 +7,8 @@ import weakref
 from collections import deque
 from collections.abc import Mapping
 
+from msgspec.structs import replace
+
 from roundel.base.errors import ModelError, UsageError
 from roundel.base.messages import Reply
 from roundel.base.text import digest
@@ -181,7 +183,7 @@ class Failover(Model):
                     request.stream.rewind()
             else:
                 cooldown.note_success()
-                return reply
+                return reply if reply.model else replace(reply, model=self._models[place].name)
         raise _all_failed(list(attempts.errors.values()))
 
     def _best(self, places: list[int]) -> int:

@@ -1,7 +1,8 @@
 """What a model is, and what it is asked."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeGuard
 
 from msgspec import Struct, field, structs
 
@@ -72,7 +73,7 @@ class MinimalModel(Protocol):
     @property
     def name(self) -> str: ...
 
-    async def reply(self, request: Request) -> Reply: ...
+    async def reply(self, request: Request, /) -> Reply: ...
 
 
 class Model(Protocol):
@@ -83,6 +84,7 @@ class Model(Protocol):
     price: Price | None = None  # in place of the list price
     identity: tuple[object, ...] | None = None  # address, name and key: models with the same one share a rate limit
 
+    @abstractmethod
     async def reply(self, request: Request) -> Reply:
         """Answer one request, or raise `ModelError`."""
 
@@ -110,16 +112,22 @@ class WrappedModel(Model):
 
     def __init__(self, model: MinimalModel) -> None:
         self._model = model
-        self.name = model.name
-        self.price = getattr(model, "price", None)
         self.identity = getattr(model, "identity", None)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "_model"), name)
 
+    # These are read each time, since a model may change them, as when it learns its window from a refusal.
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return self._model.name
+
+    @property
+    def price(self) -> Price | None:  # type: ignore[override]
+        return getattr(self._model, "price", None)
+
     @property
     def context_window(self) -> int | None:  # type: ignore[override]
-        # Read each time, since a model may learn its window from a refusal.
         return getattr(self._model, "context_window", None)
 
     async def reply(self, request: Request) -> Reply:
@@ -127,20 +135,26 @@ class WrappedModel(Model):
 
     @property
     def models(self) -> Sequence[Model]:
-        return getattr(self._model, "models", [self])
+        models = getattr(self._model, "models", None)
+        return models if isinstance(models, list) and models and all(map(_is_whole, models)) else [self]
 
     @property
     def active(self) -> Model:
-        return getattr(self._model, "active", self)
+        active: Any = getattr(self._model, "active", None)
+        return active if _is_whole(active) else self  # it may use that name for something else
 
     def close(self) -> None:
         if close := getattr(self._model, "close", None):
             close()
 
 
+def _is_whole(model: object) -> TypeGuard[Model]:
+    return Model in type(model).__mro__
+
+
 def as_model(model: Any) -> Model:
     """The model itself if it subclasses `Model`, and otherwise a wrapper that makes it whole."""
     if not callable(getattr(model, "reply", None)) or not hasattr(model, "name"):
         raise UsageError(f"A model is a name such as 'local:small', or has `name` and `reply`. {model!r} is neither.")
-    whole: Model = model if Model in type(model).__mro__ else WrappedModel(model)
+    whole: Model = model if _is_whole(model) else WrappedModel(model)
     return whole

@@ -1,6 +1,5 @@
 """The hook that plays a recorded turn to an agent, and notes where the two part."""
 
-import copy
 import difflib
 import functools
 from collections.abc import Callable, Collection, Iterable
@@ -17,7 +16,7 @@ from roundel.harness.decisions import Change, Halt
 from roundel.harness.hooks import Hook
 from roundel.harness.run import Run
 from roundel.harness.tool import Tool, ToolOutput
-from roundel.journal.entries import Asked
+from roundel.journal.entries import Asked, Noted
 from roundel.journal.journal import branch_of
 from roundel.journal.sessions import Sessions
 from roundel.models.model import Model, Price, Request
@@ -70,6 +69,7 @@ class Player(Hook):
         self.parting: Difference | None = None
         self.turn = RecordedTurn()
         self.rounds = 0
+        self._kept = 0  # how many of the turn's `noted` have been reached
 
     def on_start(self, run: Run) -> Halt | None:
         active = ActiveRun.behind(run)
@@ -80,11 +80,16 @@ class Player(Hook):
             return self._part(run, "a sub-agent's task", "(none like it is recorded)", task)
         run.state[self] = recorded
         if active.inbox and not run.parent:
-            for noted in self.turn.noted:  # a tool that does not run cannot note them
+            # `records` gets the whole turn's, so that a live tool issues the stamps that it did then.
+            for noted in self.turn.noted:
                 active.record(noted)
-        run.model = RecordedModel(recorded.replies_after(0 if active.inbox else len(_this_turn(run))))
+            self._kept = self.turn.kept_by_question
+            _set_kept(run, self.turn.noted[: self._kept])
+        active.is_replay = True
+        active.bind = self._bind
+        active.model = RecordedModel(recorded.replies_after(0 if active.inbox else len(_this_turn(run))))
         # The recording may have paged through a long result, which nothing shortens here.
-        run.tools = {name: self._stand_in(tool) for name, tool in {reader.name: reader, **run.tools}.items()}
+        run.tools = {reader.name: reader, **run.tools}
         if self._prompt:
             self._compare_prompt(run, recorded)
         return None
@@ -112,17 +117,17 @@ class Player(Hook):
             return bool(inner) and not inner[0].was_interrupted
         return self._live if isinstance(self._live, bool) else tool.name in self._live
 
-    def _stand_in(self, tool: Tool) -> Tool:
-        """The tool with today's schema and approval, and the recorded result in place of its function."""
+    def _bind(self, tool: Tool, values: dict[str, Any], run: Run, call_id: str) -> Callable[[], Any]:
+        """A call has passed today's schema and approval. Unless it is live, its recorded result stands in for it."""
+        if self._is_live(tool, run, call_id):
+            return tool.bind(values, run, call_id)
+        self._catch_up_on_kept(run, call_id)
+        return functools.partial(_recorded_output, run.state[self], call_id)
 
-        def bind(values: dict[str, Any], run: Run, call_id: str) -> Callable[[], Any]:
-            if self._is_live(tool, run, call_id):
-                return tool.bind(values, run, call_id)
-            return functools.partial(_recorded_output, run.state[self], call_id)
-
-        stand_in = copy.copy(tool)
-        stand_in.bind = bind  # type: ignore[method-assign]
-        return stand_in
+    def _catch_up_on_kept(self, run: Run, call_id: str) -> None:
+        """A tool that does not run keeps nothing, so what was kept by the time of its result is put in place."""
+        self._kept = max(self._kept, run.state[self].kept_by_result.get(call_id, 0))
+        _set_kept(run, self.turn.noted[: self._kept])
 
     def before_model(self, request: Request, run: Run) -> Halt | None:
         recorded: RecordedRun = run.state[self]
@@ -141,13 +146,15 @@ class Player(Hook):
         if recorded is None or call.id not in recorded.results:
             return None
         as_recorded = Change(recorded.results[call.id].text)
-        tool = run.agent.tools.get(call.name)
+        tool = run.tools.get(call.name)
         if call.id not in ActiveRun.behind(run).conversation.started:
             # The list of tools in such an error depends on whether a trim had added the reader by then.
-            both_unknown = tool is None and recorded.fault(call.id) is Fault.no_such_tool
+            both_unknown = tool in (None, reader) and recorded.fault(call.id) is Fault.no_such_tool
             return as_recorded if both_unknown or recorded.was_cut_off(call.id) else None
-        is_live = tool and self._is_live(tool, run, call.id)
-        return as_recorded if recorded.passed_gate(call.id) and not is_live else None
+        if tool and self._is_live(tool, run, call.id):
+            return None
+        self._catch_up_on_kept(run, call.id)  # again, since hooks have just kept what the recording has too
+        return as_recorded if recorded.passed_gate(call.id) else None
 
     def on_end(self, result: Result, run: Run) -> None:
         recorded: RecordedRun | None = run.state.get(self)
@@ -200,6 +207,24 @@ class Player(Hook):
         return bool(result.pending)
 
 
+class KeptEarlier(Hook):
+    """Goes before the agent's hooks, so that their `on_start` finds what earlier turns kept."""
+
+    def __init__(self, turn: RecordedTurn) -> None:
+        self._turn = turn
+
+    def on_start(self, run: Run) -> None:
+        if ActiveRun.behind(run).inbox:
+            _set_kept(run, self._turn.noted[: self._turn.kept_by_start])
+
+
+def _set_kept(run: Run, noted: list[Noted]) -> None:
+    kept = ActiveRun.behind(run).journal.kept
+    kept.clear()
+    for each in noted:
+        kept.setdefault(each.kind, []).append(each.value)
+
+
 async def _recorded_output(recorded: RecordedRun, call_id: str) -> ToolOutput:
     result = recorded.results.get(call_id)
     if result is None or not recorded.passed_gate(call_id):
@@ -208,7 +233,7 @@ async def _recorded_output(recorded: RecordedRun, call_id: str) -> ToolOutput:
 
 
 def _this_turn(run: Run) -> list[Message]:
-    return run.messages[ActiveRun.behind(run).conversation.question :]
+    return run.messages[ActiveRun.behind(run).conversation.turn_start :]
 
 
 def _as_text(message: Message) -> str:

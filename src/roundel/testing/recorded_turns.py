@@ -7,7 +7,7 @@ from msgspec import Struct
 from roundel.base.errors import Fault
 from roundel.base.messages import Message, Reply, ToolResult, User
 from roundel.journal.conversation import Conversation
-from roundel.journal.entries import Asked, Decided, Ended, Noted, Record, Started
+from roundel.journal.entries import Asked, Began, Decided, Ended, Noted, Record, Started
 from roundel.journal.journal import Journal, Writer
 from roundel.journal.untyped_errors import fault_from_text
 from roundel.result import RESUMABLE
@@ -24,6 +24,7 @@ class RecordedRun(Struct):
     decisions: dict[str, list[Decided | None]] = {}  # by call, one for each time that approval was asked for
     answers: dict[str, list[Decided | None]] = {}  # the same, for a tool's own questions
     interruptions: set[str] = set()  # the reason for each
+    kept_by_result: dict[str, int] = {}  # by call, how many of the turn's `noted` came before its result
     ending: str = ""
     was_interrupted: bool = True
 
@@ -63,6 +64,8 @@ class RecordedTurn(Struct):
     history: list[Message] = []
     setup: Any = None
     noted: list[Noted] = []  # by hooks, up to the end of this turn
+    kept_by_start: int = 0  # how many of those came before its run began
+    kept_by_question: int = 0  # and before its question
     runs: dict[str, RecordedRun] = {}  # by branch
 
 
@@ -72,12 +75,19 @@ def turns_of(records: list[Record]) -> list[RecordedTurn]:
     journal.writer = Writer()
     turns: list[RecordedTurn] = []
     waiting: dict[str, list[Decided | None]] = {}  # by an `Asked`'s id, the list at whose end its decision goes
+    kept = kept_by_start = 0
     for record in records:
         entry = record.entry
-        if isinstance(entry, User) and not entry.note and not record.branch:
+        if isinstance(entry, Noted):
+            kept += 1
+        elif isinstance(entry, Began) and not record.branch:
+            kept_by_start = kept
+        elif isinstance(entry, User) and not entry.note and not record.branch:
             if turns:
                 _close(turns[-1], journal)
             turns.append(RecordedTurn(len(turns) + 1, entry, list(journal.root.messages), journal.root.began.setup))
+            turns[-1].kept_by_start = kept_by_start
+            turns[-1].kept_by_question = kept
         journal.append(entry, record.branch)
         if not turns:
             continue
@@ -90,6 +100,8 @@ def turns_of(records: list[Record]) -> list[RecordedTurn]:
             waiting[entry.id].append(None)
         elif isinstance(entry, Decided) and entry.id in waiting:
             waiting[entry.id][-1] = entry
+        elif isinstance(entry, ToolResult):
+            run.kept_by_result[entry.call_id] = kept
         elif isinstance(entry, Ended):
             _end(run, entry, conversation)
     if turns:
@@ -110,7 +122,7 @@ def _close(turn: RecordedTurn, journal: Journal) -> None:
     for branch, run in turn.runs.items():
         conversation = journal.branches[branch]
         # A call that is still open has no result to compare, and neither has any after it.
-        run.messages = conversation.messages[conversation.question :]
+        run.messages = conversation.messages[conversation.turn_start :]
         while conversation.open and isinstance(run.messages[-1], ToolResult):
             run.messages.pop()
-        run.results = {result.call_id: result for _, result in conversation.steps}
+        run.results = {result.call_id: result for _, result in conversation.finished}

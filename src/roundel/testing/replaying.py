@@ -12,7 +12,7 @@ from roundel.base.errors import UsageError, nearest
 from roundel.config.setup import Setup
 from roundel.journal.entries import Record
 from roundel.journal.jsonl import parse
-from roundel.testing.player import Difference, Player, RecordedModel
+from roundel.testing.player import Difference, KeptEarlier, Player, RecordedModel
 from roundel.testing.recorded_turns import turns_of
 
 
@@ -69,7 +69,7 @@ def replay(
     player = Player(live, prompt)
     for turn in turns:
         player.turn = turn
-        today = agent.replace(model=RecordedModel(), hooks=[*agent.hooks, player], store=None)
+        today = agent.replace(model=RecordedModel(), hooks=[KeptEarlier(turn), *agent.hooks, player], store=None)
         question = turn.question
         result = today.run(question.text, files=question.attachments, history=turn.history, session="replay", deps=deps)
         while player.decide(today.sessions, result):

@@ -159,7 +159,7 @@ def _leave_out_rejected(run: ActiveRun, error: ModelError) -> Retry | None:
     if REJECTED_SIGNATURE.search(str(error)):  # some providers bind it to all that came before, which a trim changed
         trim = replace(trim, unsigned=end)
     elif REJECTED_FILE.search(str(error)):  # the files of the question itself stay: their sender must hear of it
-        trim = replace(trim, no_tool_files=end, no_files=run.conversation.question)
+        trim = replace(trim, no_tool_files=end, no_files=run.conversation.turn_start)
     if _build(run, trim).messages == view.messages:
         return None
     run.record(trim)
