@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import functools
-import importlib
 from collections.abc import AsyncIterator
 from typing import Any
 from urllib.parse import urlsplit
@@ -19,15 +18,16 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from roundel.gateway.gateway import Gateway
 from roundel.gateway.status import State
 from roundel.models.http import is_loopback
+from roundel.web.apis import agentcore, agui, completions, openapi, service, sessions
+from roundel.web.console import chats, inbox, pages
+from roundel.web.console.admin import charts, operations, people
+from roundel.web.console.answers import documents
+from roundel.web.console.answers import routes as answers
+from roundel.web.console.reconcile import routes as months
+from roundel.web.console.runs import routes as runs
 from roundel.web.http.access import Refused
-from roundel.web.http.routes import ROUTES, Route, failure
+from roundel.web.http.routes import Route, Visit, failure
 
-CONSOLE = (
-    "pages", "chats", "runs.routes", "answers.routes", "answers.documents", "inbox", "reconcile.routes",
-    "admin.operations", "admin.charts", "admin.people",
-)  # fmt: skip
-APIS = ("sessions", "completions", "agui", "agentcore", "service", "openapi")
-MODULES = (*(f"apis.{name}" for name in APIS), *(f"console.{name}" for name in CONSOLE))
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -38,6 +38,38 @@ HEADERS = {
     b"referrer-policy": b"no-referrer",
     b"cache-control": b"no-store",
 }
+
+
+def describe_api(visit: Visit) -> dict[str, Any]:
+    """This description."""
+    return {**_description(), "servers": [{"url": visit.request.scope.get("root_path") or "/"}]}
+
+
+@functools.cache
+def _description() -> dict[str, Any]:
+    return openapi.describe(ROUTES_BY_TAG)
+
+
+# Every route, under its tag in /openapi.json.
+ROUTES_BY_TAG = {
+    "sessions": sessions.ROUTES,
+    "completions": completions.ROUTES,
+    "agui": agui.ROUTES,
+    "agentcore": agentcore.ROUTES,
+    "service": service.ROUTES,
+    "openapi": [Route("GET", "/openapi.json", describe_api, role=None)],
+    "pages": pages.ROUTES,
+    "chats": chats.ROUTES,
+    "runs": runs.ROUTES,
+    "answers": answers.ROUTES,
+    "documents": documents.ROUTES,
+    "inbox": inbox.ROUTES,
+    "months": months.ROUTES,
+    "operations": operations.ROUTES,
+    "charts": charts.ROUTES,
+    "people": people.ROUTES,
+}
+ROUTES = [route for routes in ROUTES_BY_TAG.values() for route in routes]
 
 
 def app(gateway: Gateway | None = None, **settings: Any) -> "App":
@@ -54,8 +86,6 @@ def app(gateway: Gateway | None = None, **settings: Any) -> "App":
 class App:
     def __init__(self, gateway: Gateway, *, loopback: bool = False) -> None:
         self.gateway, self._loopback, self._starting = gateway, loopback, asyncio.Lock()
-        for name in MODULES:
-            importlib.import_module(f"roundel.web.{name}")
         paths: dict[str, dict[str, Route]] = {}
         # A session's id may have slashes in it, so what follows an id is tried before the id alone.
         for each in sorted(ROUTES, key=lambda each: each.path.endswith(":path}")):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support.consoles import REVENUE, add_accounts, finance, month_files, without_embedding
 from support.gateways import say
 
-from roundel.web.http.routes import ROUTES
+from roundel.web.asgi import ROUTES
 
 pytestmark = [pytest.mark.browser, pytest.mark.timeout(600)]
 EXAMPLES = 20

@@ -3,7 +3,7 @@
 from support.consoles import REVENUE, add_accounts, finance, month_files, without_embedding
 from support.gateways import say
 
-from roundel.web.http.routes import ROUTES
+from roundel.web.asgi import ROUTES
 
 # Ann is a member too: the session is hers, and she has been granted the collection.
 ROLES = ("nobody", "Ann", "member", "reviewer", "admin", "owner")

@@ -11,7 +11,7 @@ from roundel.gateway.state.people import Person
 from roundel.web.apis.sessions import Short
 from roundel.web.http import access
 from roundel.web.http.posting import Event, Shown, follow, message_for, own_session, submit
-from roundel.web.http.routes import Visit, as_events, as_json, route
+from roundel.web.http.routes import Route, Visit, as_events, as_json
 
 SESSION = "x-amzn-bedrock-agentcore-runtime-session-id"
 
@@ -23,13 +23,11 @@ class Invocation(Struct):
     stream: bool = False
 
 
-@route("GET", "/ping", None)
 async def ping(visit: Visit) -> dict[str, str]:
     """Busy while a message is unanswered, so that the runtime keeps the machine."""
     return {"status": "HealthyBusy" if visit.gateway.inbox.depths() else "Healthy"}
 
 
-@route("POST", "/invocations", None)
 async def invoke(visit: Visit, body: Invocation) -> Response:
     """A turn. It needs a token, unless `agentcore = true` says that the runtime has checked the caller."""
     gateway, thread = visit.gateway, visit.request.headers.get(SESSION, "")
@@ -56,3 +54,9 @@ async def _pieces(events: AsyncIterator[Event | Outcome]) -> AsyncIterator[str]:
             yield text and to_json({"text": text})
         if isinstance(event, Outcome):
             yield to_json(_result(event))
+
+
+ROUTES = [
+    Route("GET", "/ping", ping, role=None),
+    Route("POST", "/invocations", invoke, role=None),
+]

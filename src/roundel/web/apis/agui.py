@@ -11,7 +11,7 @@ from roundel.gateway.message import Outcome
 from roundel.web.apis.chat_format import ChatMessage, read_chat
 from roundel.web.apis.sessions import Short
 from roundel.web.http.posting import Event, Shown, follow, message_for, own_session
-from roundel.web.http.routes import MESSAGE_BYTES, Visit, as_events, route
+from roundel.web.http.routes import MESSAGE_BYTES, Route, Visit, as_events
 
 
 class RunAgentInput(Struct, rename="camel"):
@@ -22,7 +22,6 @@ class RunAgentInput(Struct, rename="camel"):
     messages: list[ChatMessage]
 
 
-@route("POST", "/agui/{agent}", limit=MESSAGE_BYTES)
 async def run_agui(visit: Visit, agent: str, body: RunAgentInput) -> Response:
     """A turn, as AG-UI's server-sent events."""
     history, text, files = read_chat(body.messages)
@@ -81,3 +80,6 @@ class _Writer:
             yield {"type": "TOOL_CALL_END", **call}
         if event["type"] == "Returned":
             yield {"type": "TOOL_CALL_RESULT", **call, "messageId": os.urandom(8).hex(), "content": event["result"]}
+
+
+ROUTES = [Route("POST", "/agui/{agent}", run_agui, role="member", limit=MESSAGE_BYTES)]

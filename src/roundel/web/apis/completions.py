@@ -15,7 +15,7 @@ from roundel.journal.journal import Journal
 from roundel.web.apis.chat_format import ChatMessage, read_chat
 from roundel.web.http.access import Refused
 from roundel.web.http.posting import Event, Shown, check_own_id, follow, may_use, message_for, own_session, submit
-from roundel.web.http.routes import MESSAGE_BYTES, Detail, Problem, Visit, as_events, as_json, route
+from roundel.web.http.routes import MESSAGE_BYTES, Detail, Problem, Route, Visit, as_events, as_json
 
 FINISH = {"truncated": "length", "context_full": "length", "refused": "content_filter"}
 SESSION = "x-roundel-session"
@@ -36,14 +36,12 @@ def _model(name: str) -> dict[str, Any]:
     return {"id": name, "object": "model", "created": 0, "owned_by": "roundel"}
 
 
-@route("GET", "/v1/models")
 async def list_models(visit: Visit) -> dict[str, Any]:
     """The agents that you may use."""
     usable = [name for name in visit.gateway.catalog.entries if may_use(visit.gateway, visit.person, name)]
     return {"object": "list", "data": list(map(_model, usable))}
 
 
-@route("GET", "/v1/models/{name}")
 async def read_model(visit: Visit, name: str) -> dict[str, Any]:
     """One agent."""
     if name not in visit.gateway.catalog.entries or not may_use(visit.gateway, visit.person, name):
@@ -51,7 +49,6 @@ async def read_model(visit: Visit, name: str) -> dict[str, Any]:
     return _model(name)
 
 
-@route("POST", "/v1/chat/completions", limit=MESSAGE_BYTES)
 async def complete_chat(visit: Visit, body: ChatRequest) -> Response:
     """A turn in a new session, or in the one that the header X-Roundel-Session names. Idempotency-Key is honoured."""
     if body.n not in (None, 1) or body.tool_choice not in (None, "auto", "none"):
@@ -105,3 +102,10 @@ async def _chunks(
     if counts:
         yield to_json({**head, "choices": [], "usage": await _usage(visit, session)})
     yield "[DONE]"
+
+
+ROUTES = [
+    Route("GET", "/v1/models", list_models, role="member"),
+    Route("GET", "/v1/models/{name}", read_model, role="member"),
+    Route("POST", "/v1/chat/completions", complete_chat, role="member", limit=MESSAGE_BYTES),
+]

@@ -1,32 +1,30 @@
 """The API's description, from the routes' type hints."""
 
-import functools
 import inspect
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 from starlette.responses import Response
 
 from roundel import __version__
-from roundel.web.http.routes import ROUTES, Problem, Route, Visit, route
+from roundel.web.http.routes import Problem, Route, Visit
 
 REFERENCE = "#/components/schemas/{name}"
+Schemas = Mapping[Any, dict[str, Any]]  # the JSON Schema of each type hint
 
 
-@route("GET", "/openapi.json", None)
-def describe_api(visit: Visit) -> dict[str, Any]:
-    """This description."""
-    return {**description(), "servers": [{"url": visit.request.scope.get("root_path") or "/"}]}
-
-
-@functools.cache
-def description() -> dict[str, Any]:
-    kinds = list({kind for each in ROUTES for kind in each.hints.values() if kind not in (Visit, Response)} | {Problem})
-    schemas, components = msgspec.json.schema_components(kinds, ref_template=REFERENCE)
-    schema_of = dict(zip(kinds, schemas, strict=True))
+def describe(routes_by_tag: Mapping[str, list[Route]]) -> dict[str, Any]:
+    """An OpenAPI 3.1 document for these routes, without `servers`."""
+    hints = [hint for routes in routes_by_tag.values() for route in routes for hint in route.hints.values()]
+    kinds = [kind for kind in dict.fromkeys([*hints, Problem]) if kind not in (Visit, Response)]
+    references, components = msgspec.json.schema_components(kinds, ref_template=REFERENCE)
+    schemas = dict(zip(kinds, references, strict=True))
     paths: dict[str, dict[str, Any]] = {}
-    for each in ROUTES:
-        paths.setdefault(each.path.replace(":path}", "}"), {})[each.method.lower()] = _operation(each, schema_of)
+    for tag, routes in routes_by_tag.items():
+        for route in routes:
+            operations = paths.setdefault(route.path.replace(":path}", "}"), {})
+            operations[route.method.lower()] = _operation(route, tag, schemas)
     return {
         "openapi": "3.1.0",
         "info": {"title": "Roundel", "version": __version__},
@@ -35,32 +33,37 @@ def description() -> dict[str, Any]:
     }
 
 
-def _operation(route: Route, schema_of: dict[Any, dict[str, Any]]) -> dict[str, Any]:
-    def content(kind: Any) -> dict[str, Any]:
-        if kind is bytes:
-            return {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
-        return {"content": {"application/json": {"schema": schema_of[kind]}}} if kind in schema_of else {}
-
-    hints = route.hints
-    parameters = [
-        {
-            "name": each.name,
-            "in": "path" if each.name in route.in_path else "query",
-            "required": each.default is each.empty,
-            "schema": schema_of[hints[each.name]],
-        }
-        for each in route.parameters
-    ]
-    return {
+def _operation(route: Route, tag: str, schemas: Schemas) -> dict[str, Any]:
+    operation: dict[str, Any] = {
         "operationId": route.function.__name__,
-        "tags": [route.function.__module__.rpartition(".")[2]],
+        "tags": [tag],
         "description": inspect.getdoc(route.function) or "",
         "x-role": route.role,
         "security": [{"token": []}] if route.role else [],
-        "parameters": parameters,
-        **({"requestBody": {"required": True, **content(hints["body"])}} if "body" in hints else {}),
-        "responses": {
-            "2XX": {"description": "Done.", **content(hints["return"])},
-            "default": {"description": "Refused, with the cause and the cure.", **content(Problem)},
-        },
+        "parameters": [_parameter(route, parameter, schemas) for parameter in route.parameters],
     }
+    if "body" in route.hints:
+        operation["requestBody"] = {"required": True, **_content(route.hints["body"], schemas)}
+    operation["responses"] = {
+        "2XX": {"description": "Done.", **_content(route.hints["return"], schemas)},
+        "default": {"description": "Refused, with the cause and the cure.", **_content(Problem, schemas)},
+    }
+    return operation
+
+
+def _parameter(route: Route, parameter: inspect.Parameter, schemas: Schemas) -> dict[str, Any]:
+    return {
+        "name": parameter.name,
+        "in": "path" if parameter.name in route.in_path else "query",
+        "required": parameter.default is parameter.empty,
+        "schema": schemas[route.hints[parameter.name]],
+    }
+
+
+def _content(kind: Any, schemas: Schemas) -> dict[str, Any]:
+    """What a body of this type holds. Nothing is known of a plain `Response`."""
+    if kind is bytes:
+        return {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+    if kind in schemas:
+        return {"content": {"application/json": {"schema": schemas[kind]}}}
+    return {}

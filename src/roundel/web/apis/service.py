@@ -11,7 +11,7 @@ from roundel.gateway.state.people import Person
 from roundel.gateway.status import State
 from roundel.web.http import access
 from roundel.web.http.access import Refused
-from roundel.web.http.routes import Visit, as_json, route
+from roundel.web.http.routes import Route, Visit, as_json
 
 if TYPE_CHECKING:
     from prometheus_client.core import Metric
@@ -36,7 +36,6 @@ class SignedIn(Struct):
     csrf: str
 
 
-@route("POST", "/api/sign-in", None)
 async def sign_in(visit: Visit, body: Token) -> Response:
     """Exchange a token for a cookie, so that a browser need not keep the token."""
     if (person := visit.gateway.people.by_token(body.token.strip())) is None:
@@ -49,7 +48,6 @@ async def sign_in(visit: Visit, body: Token) -> Response:
     return response
 
 
-@route("POST", "/api/sign-out", None)
 async def sign_out(visit: Visit) -> Response:
     """Drop the cookie."""
     response = as_json({})
@@ -57,13 +55,11 @@ async def sign_out(visit: Visit) -> Response:
     return response
 
 
-@route("GET", "/api/me")
 async def who_am_i(visit: Visit) -> Person:
     """Your name, role and collections."""
     return visit.person
 
 
-@route("POST", "/webhooks/{name}", None, status=202)
 async def take_webhook(visit: Visit, name: str, body: bytes) -> dict[str, bool]:
     """A request for a webhook channel. Its signature stands for a token. 202 once it is on disk."""
     channel = visit.gateway.channels.get(name)
@@ -74,7 +70,6 @@ async def take_webhook(visit: Visit, name: str, body: bytes) -> dict[str, bool]:
     return {"stored": True}
 
 
-@route("GET", "/health", None)
 async def health(visit: Visit) -> Response:
     """200 while it takes messages, even if a channel is degraded. An admin's token adds each channel's state."""
     gateway, person = visit.gateway, access.identify(visit.gateway, visit.request)
@@ -87,7 +82,6 @@ async def health(visit: Visit) -> Response:
     )
 
 
-@route("GET", "/metrics", "admin")
 def metrics(visit: Visit) -> Response:
     """For Prometheus. Counters are this process's; gauges are the store's."""
     import prometheus_client as prometheus
@@ -119,3 +113,13 @@ class _Collector:
             for value_of, value in values.items():
                 gauge.add_metric([value_of], value)
             yield gauge
+
+
+ROUTES = [
+    Route("POST", "/api/sign-in", sign_in, role=None),
+    Route("POST", "/api/sign-out", sign_out, role=None),
+    Route("GET", "/api/me", who_am_i, role="member"),
+    Route("POST", "/webhooks/{name}", take_webhook, role=None, status=202),
+    Route("GET", "/health", health, role=None),
+    Route("GET", "/metrics", metrics, role="admin"),
+]

@@ -19,7 +19,7 @@ from roundel.journal.store import check_session_id
 from roundel.result import Pending
 from roundel.web.http import access
 from roundel.web.http.posting import Following, check_own_id, message_for, readable, submit
-from roundel.web.http.routes import MESSAGE_BYTES, Visit, as_events, as_json, route
+from roundel.web.http.routes import MESSAGE_BYTES, Route, Visit, as_events, as_json
 
 Short = Annotated[str, Meta(max_length=200)]
 
@@ -78,7 +78,6 @@ class Count(Struct):
     count: int
 
 
-@route("POST", "/api/sessions/{session:path}/messages", status=202, limit=MESSAGE_BYTES)
 async def send_message(visit: Visit, session: str, body: NewMessage, wait: bool = False) -> Receipt:
     """Store a message: 202 once it is on disk or, with `wait`, 200 and the reply."""
     if not (session == NOTICES and visit.person == OWNER):
@@ -89,7 +88,6 @@ async def send_message(visit: Visit, session: str, body: NewMessage, wait: bool 
     return as_json(await visit.gateway.intake.wait(key)) if wait else Receipt(key)  # type: ignore[return-value]
 
 
-@route("GET", "/api/sessions/{session:path}/events")
 async def watch_session(visit: Visit, session: str) -> Response:
     """Server-sent events of the runs whose messages asked for them. Text comes in pieces; calls are shortened."""
     return as_events(_while_allowed(visit, session, Following(visit.gateway, readable(visit, session))))
@@ -104,20 +102,17 @@ async def _while_allowed(visit: Visit, session: str, following: Following) -> As
             yield data
 
 
-@route("POST", "/api/sessions/{session:path}/stop")
 async def stop_session(visit: Visit, session: str) -> Count:
     """Cancel the running turn, and the messages that wait behind it."""
     return Count(visit.gateway.inbox.stop(readable(visit, session)))
 
 
-@route("DELETE", "/api/sessions/{session:path}")
 def delete_session(visit: Visit, session: str) -> Count:
     """Stop a session, and erase it."""
     visit.gateway.inbox.stop(readable(visit, session))
     return Count(int(visit.gateway.retention.delete_once_stopped(session)))
 
 
-@route("GET", "/api/sessions/{session:path}")
 def read_session(visit: Visit, session: str) -> Session:
     """What was said in a session, without its calls; what is queued; and what waits for a person."""
     gateway = visit.gateway
@@ -160,7 +155,6 @@ def _said(records: list[Record], with_errors: bool) -> Iterator[Said]:
             yield Said("notice", text, record.at, record.n, "error")
 
 
-@route("GET", "/api/sessions")
 def list_sessions(
     visit: Visit,
     limit: Annotated[int, Meta(ge=1, le=1000)] = 50,
@@ -182,3 +176,15 @@ def list_sessions(
         )
         for each in page
     ]
+
+
+ROUTES = [
+    Route(
+        "POST", "/api/sessions/{session:path}/messages", send_message, role="member", status=202, limit=MESSAGE_BYTES
+    ),
+    Route("GET", "/api/sessions/{session:path}/events", watch_session, role="member"),
+    Route("POST", "/api/sessions/{session:path}/stop", stop_session, role="member"),
+    Route("DELETE", "/api/sessions/{session:path}", delete_session, role="member"),
+    Route("GET", "/api/sessions/{session:path}", read_session, role="member"),
+    Route("GET", "/api/sessions", list_sessions, role="member"),
+]

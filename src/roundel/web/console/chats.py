@@ -8,7 +8,7 @@ from roundel.gateway.channel import Address
 from roundel.gateway.message import HTTP, Message
 from roundel.web.apis.sessions import Short
 from roundel.web.http.posting import may_use, message_for
-from roundel.web.http.routes import Visit, route
+from roundel.web.http.routes import Route, Visit
 
 
 class Choices(Struct):
@@ -32,7 +32,6 @@ class Made(Struct):
     session: str
 
 
-@route("GET", "/api/choices")
 def read_choices(visit: Visit) -> Choices:
     """The agents and the collections that you may chat with."""
     gateway, person = visit.gateway, visit.person
@@ -43,13 +42,11 @@ def read_choices(visit: Visit) -> Choices:
     )
 
 
-@route("GET", "/api/recent")
 def list_recent(visit: Visit) -> list[Recent]:
     """Your latest chats, without those of channels, schedules and the other APIs."""
     return [Recent(each.id, each.title) for each in visit.gateway.chats.recent(visit.person.name)]
 
 
-@route("POST", "/api/sessions", status=201)
 def begin_session(visit: Visit, body: NewChat) -> Made:
     """An empty session, so that its events can be watched from before its first message."""
     session = f"chat-{os.urandom(6).hex()}"
@@ -62,3 +59,10 @@ def add_chat(visit: Visit, session: str, agent: str, collection: str) -> None:
     """Make a session this person's before it has a message. It counts as one against their rate."""
     message = Message(session, agent, visit.person.name, Address(HTTP, session), collection=collection)
     visit.gateway.inbox.open_empty_chat(message)
+
+
+ROUTES = [
+    Route("GET", "/api/choices", read_choices, role="member"),
+    Route("GET", "/api/recent", list_recent, role="member"),
+    Route("POST", "/api/sessions", begin_session, role="member", status=201),
+]

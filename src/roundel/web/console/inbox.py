@@ -9,7 +9,7 @@ from roundel.base.errors import StoreError, UsageError
 from roundel.result import Pending
 from roundel.web.apis.sessions import Short
 from roundel.web.http.access import Refused
-from roundel.web.http.routes import Visit, route
+from roundel.web.http.routes import Route, Visit
 
 Comment = Annotated[str, Meta(max_length=4000)]
 
@@ -40,7 +40,6 @@ class Taken(Struct):
     resumes: bool
 
 
-@route("GET", "/api/inbox")
 def read_inbox(visit: Visit) -> list[Waiting]:
     """What is yours to decide, the oldest first."""
     gateway, me, found = visit.gateway, visit.person, list[Waiting]()
@@ -56,7 +55,6 @@ def read_inbox(visit: Visit) -> list[Waiting]:
     return found
 
 
-@route("POST", "/api/decisions")
 def decide(visit: Visit, body: Decision) -> Taken:
     """Approve, refuse or answer, under your own name."""
     gateway, pending = visit.gateway, None
@@ -73,3 +71,9 @@ def decide(visit: Visit, body: Decision) -> Taken:
         arguments=body.arguments,
     )
     return Taken(resumes)
+
+
+ROUTES = [
+    Route("GET", "/api/inbox", read_inbox, role="member"),
+    Route("POST", "/api/decisions", decide, role="member"),
+]

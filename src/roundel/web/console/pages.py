@@ -7,19 +7,17 @@ from pathlib import Path
 from starlette.responses import Response
 
 from roundel.web.http.access import Refused
-from roundel.web.http.routes import Visit, route
+from roundel.web.http.routes import Route, Visit
 
 STATIC = Path(__file__).with_name("static")
 TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
-@route("GET", "/", None)
 async def open_console(visit: Visit) -> Response:
     """The console."""
     return await read_static(visit, "index.html")
 
 
-@route("GET", "/static/{file:path}", None)
 async def read_static(visit: Visit, file: str) -> Response:
     """One of the console's scripts, styles or licences."""
     if (path := _files().get(file)) is None:
@@ -42,3 +40,9 @@ def _content(path: Path) -> tuple[bytes, str]:
     """They are small and a page asks for dozens, so they are kept in memory and served with no thread."""
     data = path.read_bytes()
     return data, f'"{len(data):x}-{zlib.crc32(data):x}"'
+
+
+ROUTES = [
+    Route("GET", "/", open_console, role=None),
+    Route("GET", "/static/{file:path}", read_static, role=None),
+]

@@ -5,7 +5,7 @@ import inspect
 import logging
 import re
 from collections.abc import AsyncIterator, Callable
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 import msgspec
 from msgspec import Struct
@@ -21,7 +21,6 @@ from roundel.gateway.state.people import NotAllowed, Person, Role
 from roundel.web.http import access
 from roundel.web.http.access import Refused
 
-F = TypeVar("F", bound=Callable[..., Any])
 BODY_BYTES = 1_000_000
 MESSAGE_BYTES = 70_000_000  # 50 MB of files, in base64
 
@@ -46,9 +45,28 @@ class Problem(Struct):
 
 
 class Route:
-    """The function takes a `Visit`, then the path's names, `body` (JSON, or `bytes`), and the query's names."""
+    """A method and a path, with the function that answers them.
 
-    def __init__(self, method: str, path: str, function: Any, role: Role | None, status: int, limit: int) -> None:
+    The function takes a `Visit`, then the path's names, `body` (JSON, or `bytes`), and the query's names.
+    If it is not async, it runs in a thread. Its name and its docstring are published in /openapi.json, as are those
+    of the Structs that it takes and returns.
+
+    Args:
+        role: The lowest that may call it. With None, no token is asked for.
+        status: That of a success, unless the function returns a `Response` of its own.
+        limit: The largest body, in bytes.
+    """
+
+    def __init__(
+        self,
+        method: str,
+        path: str,
+        function: Callable[..., Any],
+        *,
+        role: Role | None,
+        status: int = 200,
+        limit: int = BODY_BYTES,
+    ) -> None:
         self.method, self.path, self.function = method, path, function
         self.role, self.status, self.limit = role, status, limit
         self.in_path = re.findall(r"\{(\w+)", path)
@@ -86,21 +104,6 @@ class Route:
         except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
             raise Refused(400, f"{name} cannot be read: {error}. See /openapi.json.") from None
         return arguments
-
-
-ROUTES: list[Route] = []
-
-
-def route(
-    method: str, path: str, role: Role | None = "member", *, status: int = 200, limit: int = BODY_BYTES
-) -> Callable[[F], F]:
-    """`role` is the least that may call it. A function that is not async runs in a thread."""
-
-    def register(function: F) -> F:
-        ROUTES.append(Route(method, path, function, role, status, limit))
-        return function
-
-    return register
 
 
 async def _body(request: Request, limit: int) -> bytes:

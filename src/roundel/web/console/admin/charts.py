@@ -14,7 +14,7 @@ from roundel.gateway.gateway import Gateway
 from roundel.journal.journal import Journal
 from roundel.journal.stats import Stats, Tally, stats_of
 from roundel.models.cost import Charge, cost_of
-from roundel.web.http.routes import Visit, route
+from roundel.web.http.routes import Route, Visit
 
 DAYS = 14
 
@@ -35,7 +35,6 @@ class Charts(Struct):
     days: list[Day]
 
 
-@route("GET", "/api/stats", "admin")
 def read_stats(visit: Visit, limit: Annotated[int, Meta(ge=1, le=10_000)] = 1000) -> Charts:
     """Rounds a turn, stop reasons, tools and spend, over the latest `limit` sessions."""
     gateway, tally = visit.gateway, Tally()
@@ -57,3 +56,6 @@ def _journals(gateway: Gateway, limit: int, tally: Tally) -> Iterator[Journal]:
         with contextlib.suppress(StoreError):  # one damaged session must not hide the others
             tally.add(journal := Journal(info.id, gateway.store.read(info.id)))
             yield journal
+
+
+ROUTES = [Route("GET", "/api/stats", read_stats, role="admin")]

@@ -14,7 +14,7 @@ from roundel.gateway.state.jobs import ScheduledJob
 from roundel.gateway.state.pairing import Request
 from roundel.gateway.state.people import OWNER
 from roundel.web.apis.sessions import Count, Short
-from roundel.web.http.routes import Visit, route
+from roundel.web.http.routes import Route, Visit
 
 MAX_JOBS = 500
 
@@ -77,7 +77,6 @@ class Retry(Struct):
     id: Annotated[int, Meta(ge=1, le=2**53)] | None = None
 
 
-@route("GET", "/api/agents", "admin")
 def describe_agents(visit: Visit) -> dict[str, Description]:
     """Each agent's tools, what makes it stop, and who checks its answer."""
     agents = visit.gateway.agents
@@ -87,7 +86,6 @@ def describe_agents(visit: Visit) -> dict[str, Description]:
     }
 
 
-@route("GET", "/api/operations", "admin")
 def read_operations(visit: Visit) -> Operations:
     """Channels' health, strangers who wait to be paired, schedules, and replies in trouble."""
     gateway, letters = visit.gateway, visit.gateway.outbox.troubled()
@@ -105,19 +103,16 @@ def _scheduled(job: ScheduledJob) -> Scheduled:
     return Scheduled(job.name, job.person, str(plan.when), job.due, job.state, job.failures, text, bool(plan.entry))
 
 
-@route("POST", "/api/jobs", "admin", status=201)
 def add_job(visit: Visit, body: NewJob) -> Scheduled:
     """Schedule a prompt for an agent, or a text."""
     return _scheduled(visit.gateway.schedule.create(body.name, body.job))
 
 
-@route("GET", "/api/jobs/{name}", "admin")
 def list_firings(visit: Visit, name: str) -> list[Firing]:
     """A job's latest runs and skips."""
     return [Firing(*row) for row in visit.gateway.schedule.firings(name)]
 
 
-@route("POST", "/api/jobs/{name}", "admin")
 def change_job(visit: Visit, name: str, body: JobChange) -> None:
     """Run a job now, or switch it off or on."""
     if body.action == "run":
@@ -126,13 +121,22 @@ def change_job(visit: Visit, name: str, body: JobChange) -> None:
         visit.gateway.schedule.switch(name, on=body.action == "resume")
 
 
-@route("DELETE", "/api/jobs/{name}", "admin")
 def remove_job(visit: Visit, name: str) -> None:
     """Delete a job that is not from the config."""
     visit.gateway.schedule.remove(name)
 
 
-@route("POST", "/api/retries", "admin")
 def retry_letters(visit: Visit, body: Retry) -> Count:
     """Queue dead letters again."""
     return Count(visit.gateway.outbox.retry(body.id))
+
+
+ROUTES = [
+    Route("GET", "/api/agents", describe_agents, role="admin"),
+    Route("GET", "/api/operations", read_operations, role="admin"),
+    Route("POST", "/api/jobs", add_job, role="admin", status=201),
+    Route("GET", "/api/jobs/{name}", list_firings, role="admin"),
+    Route("POST", "/api/jobs/{name}", change_job, role="admin"),
+    Route("DELETE", "/api/jobs/{name}", remove_job, role="admin"),
+    Route("POST", "/api/retries", retry_letters, role="admin"),
+]

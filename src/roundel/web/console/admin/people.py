@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from roundel.gateway.state.people import OWNER, NotAllowed, Person, Role
 from roundel.web.apis.service import Token
 from roundel.web.apis.sessions import Short
-from roundel.web.http.routes import Visit, route
+from roundel.web.http.routes import Route, Visit
 
 Grants = Annotated[tuple[Short, ...], Meta(max_length=1000)]
 
@@ -35,25 +35,21 @@ class Pairing(Struct):
     name: Short = ""
 
 
-@route("GET", "/api/people", "admin")
 def list_people(visit: Visit) -> Everyone:
     """Who has a token, and who is paired."""
     return Everyone(visit.gateway.people.with_tokens(), visit.gateway.people.paired())
 
 
-@route("POST", "/api/people", "admin", status=201)
 def issue_token(visit: Visit, body: NewPerson) -> Token:
     """A new token, in the place of any that the person had. It cannot be shown again."""
     return Token(visit.gateway.people.issue(body.name, body.role, body.collections))
 
 
-@route("PUT", "/api/people/{name:path}", "admin")
 def change_access(visit: Visit, name: str, body: Access) -> None:
     """Change a role or the collections. The token stays."""
     visit.gateway.people.change(name, body.role, body.collections)
 
 
-@route("DELETE", "/api/people/{name:path}", "admin")
 def revoke_person(visit: Visit, name: str) -> None:
     """End the token and the pairings of a name, or of ACCOUNT:SENDER. What they stored stays."""
     people = visit.gateway.people
@@ -61,7 +57,6 @@ def revoke_person(visit: Visit, name: str) -> None:
     people.revoke(name)
 
 
-@route("POST", "/api/pairings", "admin", status=201)
 def pair_sender(visit: Visit, body: Pairing) -> None:
     """Let in whoever was given this code. With a name, they are that person from now on."""
     _keep_owner(visit, body.name and visit.gateway.people.spelt(body.name))
@@ -72,3 +67,12 @@ def _keep_owner(visit: Visit, name: str) -> None:
     """Whoever is paired as the owner has the owner's memories, and no limits."""
     if name == OWNER.name and visit.person != OWNER:
         raise NotAllowed("Only the owner can change the owner's pairings.")
+
+
+ROUTES = [
+    Route("GET", "/api/people", list_people, role="admin"),
+    Route("POST", "/api/people", issue_token, role="admin", status=201),
+    Route("PUT", "/api/people/{name:path}", change_access, role="admin"),
+    Route("DELETE", "/api/people/{name:path}", revoke_person, role="admin"),
+    Route("POST", "/api/pairings", pair_sender, role="admin", status=201),
+]

@@ -21,7 +21,7 @@ from roundel.web.apis.sessions import Count
 from roundel.web.console.files import safe_name, store
 from roundel.web.http.access import Refused
 from roundel.web.http.posting import QUIET_SECONDS
-from roundel.web.http.routes import Visit, as_events, failure, route
+from roundel.web.http.routes import Route, Visit, as_events, failure
 
 if TYPE_CHECKING:
     from roundel.documents import Collection
@@ -37,14 +37,12 @@ class Document(Struct):
     warnings: list[str]
 
 
-@route("GET", "/api/collections/{name}")
 def list_documents(visit: Visit, name: str) -> list[Document]:
     """The files of a collection that you may read, the newest first."""
     files = reversed(_existing(visit, name).files())
     return [Document(file.name, file.pages, file.added, file.warnings) for file in files]
 
 
-@route("POST", "/api/collections/{name}/files", "reviewer", limit=MAX_BYTES)
 async def add_document(visit: Visit, name: str, file: FileName, body: bytes) -> Response:
     """Add a file, in the place of any of its name, and make the collection if need be.
 
@@ -58,7 +56,6 @@ async def add_document(visit: Visit, name: str, file: FileName, body: bytes) -> 
     return as_events(_until_done(news))
 
 
-@route("DELETE", "/api/collections/{name}/files", "reviewer")
 def remove_document(visit: Visit, name: str, file: FileName) -> Count:
     """Erase a file, with its earlier versions."""
     collection = _existing(visit, name)
@@ -101,3 +98,10 @@ async def _until_done(news: "asyncio.Queue[str | None]") -> AsyncIterator[str]:
             event = await asyncio.wait_for(news.get(), QUIET_SECONDS)
         except TimeoutError:
             event = ""
+
+
+ROUTES = [
+    Route("GET", "/api/collections/{name}", list_documents, role="member"),
+    Route("POST", "/api/collections/{name}/files", add_document, role="reviewer", limit=MAX_BYTES),
+    Route("DELETE", "/api/collections/{name}/files", remove_document, role="reviewer"),
+]

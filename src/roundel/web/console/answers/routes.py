@@ -14,7 +14,7 @@ from roundel.web.apis.sessions import Short
 from roundel.web.console.sources import Cited, checks_in, sources_in
 from roundel.web.console.visibility import granted
 from roundel.web.http.access import Refused
-from roundel.web.http.routes import Visit, route
+from roundel.web.http.routes import Route, Visit
 
 DRAW_SECONDS = 30
 Label = Annotated[str, Meta(max_length=2000)]
@@ -28,14 +28,12 @@ class Picture(Struct):
     boxes: list[list[float]]
 
 
-@route("GET", "/api/sessions/{session:path}/checks")
 def read_checks(visit: Visit, session: str) -> dict[int, dict[str, Any]]:
     """The verdict on each checked answer, by the `record` of its message."""
     granted(visit, session)
     return checks_in(visit.gateway.store.read(session))
 
 
-@route("GET", "/api/sessions/{session:path}/source")
 def read_source(visit: Visit, session: str, stamp: Short) -> Cited:
     """What a stamp such as S1 stands for, as the model read it."""
     granted(visit, session)
@@ -44,7 +42,6 @@ def read_source(visit: Visit, session: str, stamp: Short) -> Cited:
     raise Refused(404, f"No tool issued {stamp} in this session.")
 
 
-@route("GET", "/api/sessions/{session:path}/picture")
 def draw_source(
     visit: Visit, session: str, stamp: Short, found: Label = "", row: Label = "", column: Label = ""
 ) -> Picture | None:
@@ -70,3 +67,10 @@ def _copy(visit: Visit, version: str) -> Path | None:
         if any(file.version == version for file in index.files(retired=True)):
             return index.copy_of(version)
     return None
+
+
+ROUTES = [
+    Route("GET", "/api/sessions/{session:path}/checks", read_checks, role="member"),
+    Route("GET", "/api/sessions/{session:path}/source", read_source, role="member"),
+    Route("GET", "/api/sessions/{session:path}/picture", draw_source, role="member"),
+]

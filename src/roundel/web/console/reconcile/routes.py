@@ -11,7 +11,7 @@ from roundel.gateway.message import Sent
 from roundel.reconcile.statements import Layout
 from roundel.web.apis.sessions import Short
 from roundel.web.console.inbox import Comment
-from roundel.web.http.routes import MESSAGE_BYTES, Visit, route
+from roundel.web.http.routes import MESSAGE_BYTES, Route, Visit
 
 Show = Literal["decide", "outstanding", "matches"]
 Kind = Literal["match", "suggestion", "item"]
@@ -107,7 +107,6 @@ class Sheet(Struct):
     revision: int
 
 
-@route("GET", "/api/months", "reviewer")
 def list_months(visit: Visit) -> list[Heading]:
     """The reconciliations, the latest first."""
     from roundel.web.console.reconcile import service
@@ -115,7 +114,6 @@ def list_months(visit: Visit) -> list[Heading]:
     return service.headings()
 
 
-@route("POST", "/api/months", "reviewer", status=201, limit=MESSAGE_BYTES)
 def prepare_month(visit: Visit, body: NewMonth) -> Heading:
     """Match a statement to a cashbook, with you as the preparer. The same statement again keeps what was decided."""
     from roundel.web.console.reconcile import service
@@ -126,7 +124,6 @@ def prepare_month(visit: Visit, body: NewMonth) -> Heading:
     return service.prepare(body, visit.person.name)
 
 
-@route("GET", "/api/months/{name}", "reviewer")
 def read_month(
     visit: Visit,
     name: str,
@@ -140,7 +137,6 @@ def read_month(
     return sheet.sheet_of(service.load(name), visit.person.name, show, search, limit)
 
 
-@route("GET", "/api/months/{name}/lines/{line}", "reviewer")
 def look_into_line(visit: Visit, name: str, line: str) -> Table:
     """Lines with the same amount, number or payee, in this month and earlier ones."""
     from roundel.web.console.reconcile import service
@@ -148,7 +144,6 @@ def look_into_line(visit: Visit, name: str, line: str) -> Table:
     return service.look(name, line)
 
 
-@route("POST", "/api/months/{name}/acts", "reviewer", status=201)
 def act_on_month(visit: Visit, name: str, body: NewAct) -> None:
     """Decide, sign or reopen, under your own name."""
     from roundel.web.console.reconcile import service
@@ -156,9 +151,18 @@ def act_on_month(visit: Visit, name: str, body: NewAct) -> None:
     service.act(name, body, visit.person.name)
 
 
-@route("GET", "/api/months/{name}/files/{output}", "reviewer")
 def download_month(visit: Visit, name: str, output: Output) -> Response:
     """The workbook, the printable page, the journals to import, or the JSON report."""
     from roundel.web.console.reconcile import service
 
     return service.output(name, output)
+
+
+ROUTES = [
+    Route("GET", "/api/months", list_months, role="reviewer"),
+    Route("POST", "/api/months", prepare_month, role="reviewer", status=201, limit=MESSAGE_BYTES),
+    Route("GET", "/api/months/{name}", read_month, role="reviewer"),
+    Route("GET", "/api/months/{name}/lines/{line}", look_into_line, role="reviewer"),
+    Route("POST", "/api/months/{name}/acts", act_on_month, role="reviewer", status=201),
+    Route("GET", "/api/months/{name}/files/{output}", download_month, role="reviewer"),
+]

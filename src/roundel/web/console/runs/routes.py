@@ -18,7 +18,7 @@ from roundel.web.console.runs.requests import SentRequest, request_for
 from roundel.web.console.runs.timeline import Story, Windows, story_of
 from roundel.web.console.visibility import workings
 from roundel.web.http.access import Refused
-from roundel.web.http.routes import Visit, route
+from roundel.web.http.routes import Route, Visit
 
 LONGEST_RESULT = 2000
 Place = Annotated[int, Meta(ge=0, le=2**31)]
@@ -34,7 +34,6 @@ class Whole(Struct):
     text: str
 
 
-@route("GET", "/api/sessions/{session:path}/run")
 def read_run(visit: Visit, session: str) -> Story:
     """Every turn, round and call, with long results cut short."""
     # The inbox first: a turn that ends between the two reads then shows as running once more, and is not missed.
@@ -44,7 +43,6 @@ def read_run(visit: Visit, session: str) -> Story:
     return story
 
 
-@route("GET", "/api/sessions/{session:path}/request")
 def read_request(visit: Visit, session: str, record: Place) -> SentRequest:
     """What the model was sent for the reply in this record. Only an admin is shown the system prompt."""
     records = workings(visit, session)[: record + 1]
@@ -53,7 +51,6 @@ def read_request(visit: Visit, session: str, record: Place) -> SentRequest:
     raise Refused(404, f"Record {record} is not a reply.")
 
 
-@route("GET", "/api/sessions/{session:path}/result")
 def read_result(visit: Visit, session: str, record: Place) -> Whole:
     """The whole of a tool's result."""
     for each in workings(visit, session)[record : record + 1]:
@@ -62,7 +59,6 @@ def read_result(visit: Visit, session: str, record: Place) -> Whole:
     raise Refused(404, f"Record {record} is not a result.")
 
 
-@route("POST", "/api/sessions/{session:path}/fork", status=201)
 def fork_session(visit: Visit, session: str, body: Fork) -> Made:
     """Copy a session of your own or, as an admin, anyone's. The copy is yours."""
     gateway, copy = visit.gateway, f"fork-{os.urandom(6).hex()}"
@@ -80,7 +76,6 @@ def fork_session(visit: Visit, session: str, body: Fork) -> Made:
     return Made(copy)
 
 
-@route("GET", "/api/sessions/{session:path}/page")
 def download_page(visit: Visit, session: str) -> Response:
     """The run as one HTML file."""
     from roundel.web.console.runs.export import page_of
@@ -88,7 +83,6 @@ def download_page(visit: Visit, session: str) -> Response:
     return download(f"{session}.html", page_of(session, workings(visit, session), _windows(visit.gateway)))
 
 
-@route("GET", "/api/sessions/{session:path}/test", "admin")
 def download_test(visit: Visit, session: str) -> Response:
     """A zip of a pytest test and the recording that it replays. The recording has the system prompt."""
     from roundel.web.console.runs.replays import zipped_test
@@ -106,3 +100,13 @@ def _models(agent: Agent) -> Iterator[tuple[str, int]]:
         yield model.name, model.context_window or 0
     for tool in agent.tools.values():
         yield from _models(tool.agent) if tool.agent else ()
+
+
+ROUTES = [
+    Route("GET", "/api/sessions/{session:path}/run", read_run, role="member"),
+    Route("GET", "/api/sessions/{session:path}/request", read_request, role="member"),
+    Route("GET", "/api/sessions/{session:path}/result", read_result, role="member"),
+    Route("POST", "/api/sessions/{session:path}/fork", fork_session, role="member", status=201),
+    Route("GET", "/api/sessions/{session:path}/page", download_page, role="member"),
+    Route("GET", "/api/sessions/{session:path}/test", download_test, role="admin"),
+]
