@@ -11,11 +11,11 @@ from starlette.datastructures import Headers
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route as Path
+from starlette.routing import Route as StarletteRoute
 from starlette.routing import Router
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from roundel.gateway.gateway import Gateway
+from roundel.gateway import Gateway
 from roundel.gateway.status import State
 from roundel.models.http import is_loopback
 from roundel.web.apis import agentcore, agui, completions, openapi, service, sessions
@@ -25,24 +25,25 @@ from roundel.web.console.answers import documents
 from roundel.web.console.answers import routes as answers
 from roundel.web.console.reconcile import routes as months
 from roundel.web.console.runs import routes as runs
-from roundel.web.http.access import Refused
-from roundel.web.http.routes import Route, Visit, failure
+from roundel.web.http.errors import Refused, error_response
+from roundel.web.http.routes import RequestContext, Route
 
-POLICY = (
+CONTENT_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
-HEADERS = {
-    b"content-security-policy": POLICY.encode(),
+# Each response gets those of these that it does not set itself.
+DEFAULT_HEADERS = {
+    b"content-security-policy": CONTENT_POLICY.encode(),
     b"x-content-type-options": b"nosniff",
     b"referrer-policy": b"no-referrer",
     b"cache-control": b"no-store",
 }
 
 
-def describe_api(visit: Visit) -> dict[str, Any]:
+def describe_api(context: RequestContext) -> dict[str, Any]:
     """This description."""
-    return {**_description(), "servers": [{"url": visit.request.scope.get("root_path") or "/"}]}
+    return {**_description(), "servers": [{"url": context.request.scope.get("root_path") or "/"}]}
 
 
 @functools.cache
@@ -84,19 +85,21 @@ def app(gateway: Gateway | None = None, **settings: Any) -> "App":
 
 
 class App:
+    """With `loopback`, it refuses a request for any host but this machine and the config's `public_url`."""
+
     def __init__(self, gateway: Gateway, *, loopback: bool = False) -> None:
-        self.gateway, self._loopback, self._starting = gateway, loopback, asyncio.Lock()
-        paths: dict[str, dict[str, Route]] = {}
-        # A session's id may have slashes in it, so what follows an id is tried before the id alone.
-        for each in sorted(ROUTES, key=lambda each: each.path.endswith(":path}")):
-            paths.setdefault(each.path, {})[each.method] = each
-        routes = [Path(path, functools.partial(self._answer, each), methods=list(each)) for path, each in paths.items()]
-        self._inner: ASGIApp = Router(routes, redirect_slashes=False, default=_not_found, lifespan=self.lifespan)
-        config = gateway.config
-        self._origins = [origin.rstrip("/").lower() for origin in config.origins]
-        self._public = urlsplit(config.public_url.lower()).netloc
-        if self._origins:
-            self._inner = CORSMiddleware(self._inner, self._origins, ["*"], ["*"])
+        self.gateway = gateway
+        self._loopback = loopback
+        self._starting = asyncio.Lock()
+        self._allowed_origins = [origin.rstrip("/").lower() for origin in gateway.config.origins]
+        self._public_host = urlsplit(gateway.config.public_url.lower()).netloc
+        paths = [
+            StarletteRoute(path, functools.partial(self._answer, by_method), methods=list(by_method))
+            for path, by_method in _by_path_and_method(ROUTES).items()
+        ]
+        self._inner: ASGIApp = Router(paths, redirect_slashes=False, default=_not_found, lifespan=self.lifespan)
+        if self._allowed_origins:
+            self._inner = CORSMiddleware(self._inner, self._allowed_origins, allow_methods=["*"], allow_headers=["*"])
 
     @contextlib.asynccontextmanager
     async def lifespan(self, _: object = None) -> AsyncIterator[None]:
@@ -112,17 +115,18 @@ class App:
             if self.gateway.state is State.new:
                 await self.gateway.start()
 
-    async def _answer(self, routes: dict[str, Route], request: Request) -> Response:
-        return await routes.get(request.method, routes.get("GET")).answer(self.gateway, request)  # type: ignore[union-attr]
+    async def _answer(self, by_method: dict[str, Route], request: Request) -> Response:
+        method = "GET" if request.method == "HEAD" else request.method
+        return await by_method[method].answer(self.gateway, request)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._inner(scope, receive, send)
 
-        async def with_headers(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 own = dict(message["headers"])
-                message["headers"] += [pair for pair in HEADERS.items() if pair[0] not in own]
+                message["headers"] += [(name, value) for name, value in DEFAULT_HEADERS.items() if name not in own]
             await send(message)
 
         handler = self._inner
@@ -131,15 +135,31 @@ class App:
             if self.gateway.state is State.new:
                 await self._start()
         except Exception as error:
-            handler = failure(error)
-        await handler(scope, receive, with_headers)
+            handler = error_response(error)
+        await handler(scope, receive, send_with_headers)
 
     def _check_site(self, headers: Headers) -> None:
-        host, origin = headers.get("host", "").lower(), headers.get("origin", "").lower()
-        if self._loopback and host != self._public and not _is_local(host):
+        """Refuse what a page on another site could make a browser send, under its own name or this gateway's."""
+        host = headers.get("host", "").lower()
+        origin = headers.get("origin", "").lower()
+        if self._loopback and host != self._public_host and not _is_local(host):
             raise Refused(403, "This gateway answers only to localhost. Behind a proxy, set public_url in its config.")
-        if origin and origin.partition("://")[2] not in {host, self._public or host} and origin not in self._origins:
+        if origin and not self._allows_origin(origin, host):
             raise Refused(403, "Pages on other sites may not call this gateway. To allow one, add it to origins.")
+
+    def _allows_origin(self, origin: str, host: str) -> bool:
+        """Whether it is the gateway's own, at this host or its public one, or is among the config's `origins`."""
+        own_hosts = (host, self._public_host or host)
+        return origin.partition("://")[2] in own_hosts or origin in self._allowed_origins
+
+
+def _by_path_and_method(routes: list[Route]) -> dict[str, dict[str, Route]]:
+    """The paths are in the order in which they are tried."""
+    paths: dict[str, dict[str, Route]] = {}
+    # A session's id may have slashes in it, so what follows an id is tried before the id alone.
+    for route in sorted(routes, key=lambda route: route.path.endswith(":path}")):
+        paths.setdefault(route.path, {})[route.method] = route
+    return paths
 
 
 @functools.lru_cache(maxsize=16)
@@ -152,4 +172,5 @@ def _is_local(host: str) -> bool:
 
 async def _not_found(scope: Scope, receive: Receive, send: Send) -> None:
     if scope["type"] == "http":
-        await failure(Refused(404, "There is no such address. See /openapi.json."))(scope, receive, send)
+        response = error_response(Refused(404, "There is no such address. See /openapi.json."))
+        await response(scope, receive, send)

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator
 
 import uvicorn
 
-from roundel.base.errors import RoundelError
+from roundel import RoundelError
+from roundel.gateway import Gateway
 from roundel.gateway.config import check_bind
-from roundel.gateway.gateway import Gateway
 from roundel.models.http import is_loopback
 from roundel.web.asgi import App
 
@@ -29,7 +29,8 @@ def url_of(host: str, port: int) -> str:
 
 def _bind(gateway: Gateway) -> socket.socket:
     check_bind(gateway.config)
-    host, port = gateway.config.host, gateway.config.port
+    host = gateway.config.host
+    port = gateway.config.port
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
@@ -38,37 +39,24 @@ def _bind(gateway: Gateway) -> socket.socket:
 
 
 def serve(gateway: Gateway, ready: Callable[[str], None], *, http: bool = True) -> None:
-    """`ready` gets the address, once requests are taken."""
+    """Run the gateway until SIGTERM or SIGINT, and then let its turns end.
+
+    Args:
+        ready: Is called with the address, once requests are taken.
+        http: Without it, the process is a worker: it listens nowhere, and its address is empty.
+    """
     factory = uvicorn.Config("", log_config=None).get_loop_factory()  # uvloop, where there is one
     with asyncio.Runner(loop_factory=factory) as runner:
         runner.run(_serve(gateway, ready, http))
 
 
 async def _serve(gateway: Gateway, ready: Callable[[str], None], http: bool) -> None:
-    loop, stopping, config = asyncio.get_running_loop(), asyncio.Event(), gateway.config
-
-    def on_signal(number: int, _: object) -> None:
-        signal.signal(number, signal.SIG_DFL)  # a second one ends it at once, which loses nothing
-        loop.call_soon_threadsafe(stopping.set)
-
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, on_signal)
+    stopping = asyncio.Event()
+    _set_on_signal(stopping)
     gateway.claim()
     sockets = [_bind(gateway)] if http else []
-    address = url_of(config.host, sockets[0].getsockname()[1]) if http else ""
-    settings = uvicorn.Config(
-        App(gateway, loopback=is_loopback(address)),
-        ws="none",
-        lifespan="off",
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        proxy_headers=bool(config.trusted_proxies),
-        forwarded_allow_ips=config.trusted_proxies,
-        timeout_keep_alive=75,  # longer than a load balancer's, so that it never reuses a connection that is closing
-        timeout_graceful_shutdown=2,
-    )
-    server = _Server(settings)
+    address = url_of(gateway.config.host, sockets[0].getsockname()[1]) if http else ""
+    server = _server_for(gateway, address)
     async with gateway:
         serving = asyncio.create_task(server.serve(sockets))
         serving.add_done_callback(lambda _: stopping.set())
@@ -77,3 +65,30 @@ async def _serve(gateway: Gateway, ready: Callable[[str], None], http: bool) -> 
         await stopping.wait()
     server.should_exit = True
     await serving
+
+
+def _set_on_signal(stopping: asyncio.Event) -> None:
+    loop = asyncio.get_running_loop()
+
+    def on_signal(number: int, _frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)  # a second one ends it at once, which loses nothing
+        loop.call_soon_threadsafe(stopping.set)
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, on_signal)
+
+
+def _server_for(gateway: Gateway, address: str) -> _Server:
+    settings = uvicorn.Config(
+        App(gateway, loopback=is_loopback(address)),
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=bool(gateway.config.trusted_proxies),
+        forwarded_allow_ips=gateway.config.trusted_proxies,
+        timeout_keep_alive=75,  # longer than a load balancer's, so that it never reuses a connection that is closing
+        timeout_graceful_shutdown=2,
+    )
+    return _Server(settings)

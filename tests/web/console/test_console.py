@@ -34,8 +34,8 @@ from roundel.documents import Collection
 from roundel.gateway import Address
 from roundel.grounded import Grounded
 from roundel.testing import ScriptedModel, call
-from roundel.web.console.files import safe_name
-from roundel.web.console.runs.timeline import story_of
+from roundel.web.console.runs.timeline import timeline_of
+from roundel.web.console.shared.files import safe_name
 
 
 def rounds_of(turn):
@@ -86,12 +86,12 @@ def test_what_is_shown_as_sent_is_what_the_model_was_sent(window):
 def test_a_wait_for_a_person_takes_no_room_on_the_timeline(monkeypatch):
     agent = Finance().agent
     [pending] = agent.run("Pay Northway", session="a").pending
-    assert story_of("a", agent.sessions.records("a"), {}).turns[0].steps[0].calls[0].state == "waiting"
+    assert timeline_of("a", agent.sessions.records("a"), {}).turns[0].steps[0].calls[0].state == "waiting"
     later = agent.sessions.records("a")[-1].at + 86_400
     monkeypatch.setattr("roundel.journal.journal.time.time", lambda: later)
     agent.sessions.approve(pending, by="Dana")
     agent.resume("a")
-    [turn] = story_of("a", agent.sessions.records("a"), {}).turns
+    [turn] = timeline_of("a", agent.sessions.records("a"), {}).turns
     assert turn.steps[0].calls[0].decisions == ["Asked: Allow pay?", "Dana approved"]
     assert turn.end - turn.start < 3600 and turn.steps[0].window_assumed
 

@@ -6,14 +6,18 @@ from msgspec import Struct
 from starlette.responses import Response
 
 from roundel.base.text import digest, to_json
-from roundel.gateway.message import Outcome
+from roundel.gateway import Gateway
+from roundel.gateway.message import ERROR_STOP, Outcome
 from roundel.gateway.state.people import Person
-from roundel.web.apis.sessions import Short
+from roundel.web.apis.streaming import Event, TextDeltas, submit_and_follow
 from roundel.web.http import access
-from roundel.web.http.posting import Event, Shown, follow, message_for, own_session, submit
-from roundel.web.http.routes import Route, Visit, as_events, as_json
+from roundel.web.http.ownership import session_for_thread
+from roundel.web.http.posting import message_for, submit
+from roundel.web.http.responses import KEEP_ALIVE, as_events, as_json
+from roundel.web.http.routes import RequestContext, Route
+from roundel.web.http.schemas import Short
 
-SESSION = "x-amzn-bedrock-agentcore-runtime-session-id"
+SESSION_HEADER = "x-amzn-bedrock-agentcore-runtime-session-id"
 
 
 class Invocation(Struct):
@@ -23,35 +27,47 @@ class Invocation(Struct):
     stream: bool = False
 
 
-async def ping(visit: Visit) -> dict[str, str]:
+async def ping(context: RequestContext) -> dict[str, str]:
     """Busy while a message is unanswered, so that the runtime keeps the machine."""
-    return {"status": "HealthyBusy" if visit.gateway.inbox.depths() else "Healthy"}
+    return {"status": "HealthyBusy" if context.gateway.inbox.depths() else "Healthy"}
 
 
-async def invoke(visit: Visit, body: Invocation) -> Response:
+async def invoke(context: RequestContext, body: Invocation) -> Response:
     """A turn. It needs a token, unless `agentcore = true` says that the runtime has checked the caller."""
-    gateway, thread = visit.gateway, visit.request.headers.get(SESSION, "")
+    gateway = context.gateway
+    thread = context.request.headers.get(SESSION_HEADER, "")
     if gateway.config.agentcore:
-        granted = [name.lower() for agent in gateway.catalog.entries for name in gateway.catalog.collections(agent)]
-        visit.person = Person(f"agentcore:{digest(thread, 16)}", collections=tuple(granted))
+        context.person = _runtime_caller(gateway, thread)
     else:
-        visit.person = access.require(gateway, visit.request, "member")
-    live = body.stream or visit.request.headers.get("accept") == "text/event-stream"
-    message = message_for(visit, own_session(visit, "agentcore", thread), body.prompt, agent=body.agent, live=live)
+        context.person = access.require(gateway, context.request, "member")
+    live = body.stream or context.request.headers.get("accept") == "text/event-stream"
+    session = session_for_thread(context, "agentcore", thread)
+    message = message_for(context, session, body.prompt, agent=body.agent, live=live)
     if live:
-        return as_events(_pieces(await follow(visit, body.id, message)))
-    return as_json(_result(await gateway.intake.wait(await submit(visit, body.id, message))))
+        return as_events(_stream(await submit_and_follow(context, body.id, message)))
+    message_id = await submit(context, body.id, message)
+    return as_json(_result(await gateway.intake.wait(message_id)))
+
+
+def _runtime_caller(gateway: Gateway, thread: str) -> Person:
+    """A member who stands for one session of the runtime, and is granted the collections of every agent."""
+    granted = [name.lower() for agent in gateway.catalog.entries for name in gateway.catalog.collections(agent)]
+    return Person(f"agentcore:{digest(thread, 16)}", collections=tuple(granted))
 
 
 def _result(outcome: Outcome) -> dict[str, str]:
-    return {"response": outcome.text, "status": "error" if outcome.stop == "error" else "success", "stop": outcome.stop}
+    status = "error" if outcome.stop == ERROR_STOP else "success"
+    return {"response": outcome.text, "status": status, "stop": outcome.stop}
 
 
-async def _pieces(events: AsyncIterator[Event | Outcome]) -> AsyncIterator[str]:
-    shown = Shown()
+async def _stream(events: AsyncIterator[Event | Outcome]) -> AsyncIterator[str]:
+    """The reply's text in pieces, and then the result."""
+    deltas = TextDeltas()
     async for event in events:
-        if (text := shown.more(event)) or not event:
-            yield text and to_json({"text": text})
+        if not event:
+            yield KEEP_ALIVE
+        if text := deltas.delta(event):
+            yield to_json({"text": text})
         if isinstance(event, Outcome):
             yield to_json(_result(event))
 

@@ -1,60 +1,86 @@
 """A conversation as OpenAI's clients and AG-UI's send it."""
 
 import base64
-import binascii
 import mimetypes
-from typing import Annotated, Any
+from typing import Any
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
-from roundel.base.errors import UsageError
-from roundel.base.messages import Reply, User
-from roundel.base.text import clean
+from roundel import Reply, UsageError, User
+from roundel.extend import clean
 from roundel.gateway.message import Sent
+from roundel.web.http.schemas import Short
+
+INSTRUCTIONS_HEADING = "[From the application that the person is using:]"
+BAD_PART = "A message's parts must be text, or images and files in base64. Addresses are not fetched."
 
 
 class ChatMessage(Struct):
     role: str
     content: str | list[dict[str, Any]] | None = None
-    id: Annotated[str, Meta(max_length=200)] | None = None
+    id: Short | None = None
 
 
-def read_chat(messages: list[ChatMessage]) -> tuple[list[User | Reply], str, list[Sent]]:
-    """The earlier messages, and the last one's text and files. The caller's own calls and results are left out."""
-    rules = [_parts(each)[0] for each in messages if each.role in ("system", "developer")]
+class ChatInput(Struct):
+    """The `text` and the `files` of the message to answer, and the `history` of those before it."""
+
+    history: list[User | Reply]
+    text: str
+    files: list[Sent]
+
+
+def read_chat(messages: list[ChatMessage]) -> ChatInput:
+    """The last message must be the user's. The caller's own calls and results are left out, as are earlier files."""
+    instructions = [_content_of(each).text for each in messages if each.role in ("system", "developer")]
     spoken = [each for each in messages if each.role in ("user", "assistant")]
     if not spoken or spoken[-1].role != "user":
         raise UsageError("The last message must be the user's.")
-    earlier = [(each.role, _parts(each)[0]) for each in spoken[:-1]]
-    history = [(User if role == "user" else Reply)(text) for role, text in earlier if text.strip()]
-    if any(map(str.strip, rules)):  # a caller must not be able to replace the agent's own system prompt
-        history.insert(0, User("\n".join(["[From the application that the person is using:]", *rules]), note="caller"))
-    return history, *_parts(spoken[-1])
+    history: list[User | Reply] = []
+    if any(map(str.strip, instructions)):  # a caller must not be able to replace the agent's own system prompt
+        history.append(User("\n".join([INSTRUCTIONS_HEADING, *instructions]), note="caller"))
+    for message in spoken[:-1]:
+        text = _content_of(message).text
+        if text.strip():
+            history.append(User(text) if message.role == "user" else Reply(text))
+    last = _content_of(spoken[-1])
+    return ChatInput(history, last.text, last.files)
 
 
-def _parts(message: ChatMessage) -> tuple[str, list[Sent]]:
+class _Content(Struct):
+    text: str
+    files: list[Sent]
+
+
+def _content_of(message: ChatMessage) -> _Content:
     if not isinstance(message.content, list):
-        return clean(message.content or ""), []
+        return _Content(clean(message.content or ""), [])
     texts = [str(part.get("text", "")) for part in message.content if part.get("type") == "text"]
-    others = [part for part in message.content if part.get("type") not in ("text", "refusal")]
-    return clean("\n".join(texts)), [_file(part) for part in others]
+    files = [_file_in(part) for part in message.content if part.get("type") not in ("text", "refusal")]
+    return _Content(clean("\n".join(texts)), files)
 
 
-def _file(part: dict[str, Any]) -> Sent:
-    """Only what is in the request itself: fetching an address that a caller names would be a way into the network."""
+def _file_in(part: dict[str, Any]) -> Sent:
+    """The file that a part holds. An address is refused: fetching it would give the caller a way into the network."""
     match part:
-        case {"image_url": {"url": str(url)}} | {"image_url": str(url)} | {"file": {"file_data": str(url)}}:
-            head, _, data = url.partition(";base64,") if url.startswith("data:") else ("", "", "")
-            kind, name = head[5:], part["file"].get("filename") if isinstance(part.get("file"), dict) else ""
-        case {"source": {"type": "data", "value": str(data), "mimeType": str(kind)}}:
-            name = ""
-        case {"type": "binary", "data": str(data), "mimeType": str(kind)}:
-            name = part.get("filename")
-        case _:
-            data = ""
+        case {"image_url": {"url": str(url)}} | {"image_url": str(url)} | {"file": {"file_data": str(url)}}:  # OpenAI
+            if url.startswith("data:"):
+                media_type, _, data = url.removeprefix("data:").partition(";base64,")
+                name = part["file"].get("filename") if isinstance(part.get("file"), dict) else None
+                return _decoded(data, media_type, name)
+        case {"source": {"type": "data", "value": str(data), "mimeType": str(media_type)}}:  # AG-UI
+            return _decoded(data, media_type, None)
+        case {"type": "binary", "data": str(data), "mimeType": str(media_type)}:  # AG-UI
+            return _decoded(data, media_type, part.get("filename"))
+    raise UsageError(BAD_PART)
+
+
+def _decoded(data: str, media_type: str, name: object) -> Sent:
+    """A file from its base64. With no name, it is called after its type: file.png."""
     try:
-        if content := base64.b64decode(data):
-            return Sent(clean(str(name or f"file{mimetypes.guess_extension(kind) or ''}")), content, kind)
-    except (binascii.Error, ValueError):
-        pass
-    raise UsageError("A message's parts must be text, or images and files in base64. Addresses are not fetched.")
+        content = base64.b64decode(data)
+    except ValueError:
+        raise UsageError(BAD_PART) from None
+    if not content:
+        raise UsageError(BAD_PART)
+    name = name or f"file{mimetypes.guess_extension(media_type) or ''}"
+    return Sent(clean(str(name)), content, media_type)

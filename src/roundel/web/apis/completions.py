@@ -7,18 +7,24 @@ from typing import Any
 from msgspec import Struct
 from starlette.responses import Response
 
-from roundel.base.errors import UsageError
+from roundel import UsageError
 from roundel.base.text import digest, to_json
 from roundel.base.threads import off_loop
-from roundel.gateway.message import Outcome
+from roundel.gateway import Gateway
+from roundel.gateway.message import ERROR_STOP, Outcome
 from roundel.journal.journal import Journal
 from roundel.web.apis.chat_format import ChatMessage, read_chat
-from roundel.web.http.access import Refused
-from roundel.web.http.posting import Event, Shown, check_own_id, follow, may_use, message_for, own_session, submit
-from roundel.web.http.routes import MESSAGE_BYTES, Detail, Problem, Route, Visit, as_events, as_json
+from roundel.web.apis.streaming import Event, TextDeltas, submit_and_follow
+from roundel.web.http.errors import Detail, Problem, Refused
+from roundel.web.http.ownership import refuse_reserved_id, session_for_thread
+from roundel.web.http.posting import message_for, submit
+from roundel.web.http.responses import KEEP_ALIVE, as_events, as_json
+from roundel.web.http.routes import MESSAGE_BYTES, RequestContext, Route
 
-FINISH = {"truncated": "length", "context_full": "length", "refused": "content_filter"}
-SESSION = "x-roundel-session"
+# By a run's stop. Any other is "stop".
+FINISH_REASONS = {"truncated": "length", "context_full": "length", "refused": "content_filter"}
+SESSION_HEADER = "x-roundel-session"
+MAX_KEY_CHARACTERS = 200
 
 
 class ChatRequest(Struct):
@@ -26,7 +32,7 @@ class ChatRequest(Struct):
 
     model: str
     messages: list[ChatMessage]
-    stream: bool | None = False
+    stream: bool | None = False  # OpenAI's clients may send null for false
     stream_options: dict[str, Any] | None = None
     n: int | None = 1
     tool_choice: Any = None
@@ -36,72 +42,105 @@ def _model(name: str) -> dict[str, Any]:
     return {"id": name, "object": "model", "created": 0, "owned_by": "roundel"}
 
 
-async def list_models(visit: Visit) -> dict[str, Any]:
+async def list_models(context: RequestContext) -> dict[str, Any]:
     """The agents that you may use."""
-    usable = [name for name in visit.gateway.catalog.entries if may_use(visit.gateway, visit.person, name)]
-    return {"object": "list", "data": list(map(_model, usable))}
+    catalog = context.gateway.catalog
+    usable = [name for name in catalog.entries if catalog.may_use(context.person, name)]
+    return {"object": "list", "data": [_model(name) for name in usable]}
 
 
-async def read_model(visit: Visit, name: str) -> dict[str, Any]:
+async def read_model(context: RequestContext, name: str) -> dict[str, Any]:
     """One agent."""
-    if name not in visit.gateway.catalog.entries or not may_use(visit.gateway, visit.person, name):
+    catalog = context.gateway.catalog
+    if name not in catalog.entries or not catalog.may_use(context.person, name):
         raise Refused(404, f"There is no agent {name!r}. See /v1/models.")
     return _model(name)
 
 
-async def complete_chat(visit: Visit, body: ChatRequest) -> Response:
+async def complete_chat(context: RequestContext, body: ChatRequest) -> Response:
     """A turn in a new session, or in the one that the header X-Roundel-Session names. Idempotency-Key is honoured."""
     if body.n not in (None, 1) or body.tool_choice not in (None, "auto", "none"):
         raise UsageError("An agent gives one answer, and runs its own tools. Leave out n and tool_choice.")
-    headers, (history, text, files) = visit.request.headers, read_chat(body.messages)
-    key, named = headers.get("idempotency-key", "")[:200], headers.get(SESSION, "")
-    check_own_id(named)
-    session = named or own_session(visit, "openai", key)
-    live = bool(body.stream)
-    message = message_for(visit, session, text, agent=body.model, files=files, history=history, live=live)
-    head = {
-        "id": f"chatcmpl-{digest(f'{session} {time.time()}', 24)}",
-        "created": int(time.time()),
-        "model": body.model,
-    }
+    chat = read_chat(body.messages)
+    key = context.request.headers.get("idempotency-key", "")[:MAX_KEY_CHARACTERS]
+    named_session = context.request.headers.get(SESSION_HEADER, "")
+    refuse_reserved_id(named_session)
+    session = named_session or session_for_thread(context, "openai", key)
+    message = message_for(
+        context, session, chat.text, agent=body.model, files=chat.files, history=chat.history, live=bool(body.stream)
+    )
+    completion = _Completion(context.gateway, session, body.model)
     if body.stream:
-        counts = bool((body.stream_options or {}).get("include_usage"))
-        return as_events(_chunks(visit, session, head, await follow(visit, key, message), counts))
-    outcome = await visit.gateway.intake.wait(await submit(visit, key, message))
-    if outcome.stop == "error":  # a client that tried again would run the turn's tools again
+        with_usage = bool((body.stream_options or {}).get("include_usage"))
+        events = await submit_and_follow(context, key, message)
+        return as_events(completion.chunks(events, with_usage=with_usage))
+    message_id = await submit(context, key, message)
+    outcome = await context.gateway.intake.wait(message_id)
+    if outcome.stop == ERROR_STOP:  # a client that tried again would run the turn's tools again
         return as_json(Problem(Detail(outcome.text, 502)), 502, {"x-should-retry": "false"})
-    reply = {"role": "assistant", "content": outcome.text, "refusal": None}
-    choice = {"index": 0, "message": reply, "finish_reason": FINISH.get(outcome.stop, "stop"), "logprobs": None}
-    rest = {"usage": await _usage(visit, session), "roundel": {"session": session, "stop": outcome.stop}}
-    return as_json({**head, "object": "chat.completion", "choices": [choice], **rest})
+    return as_json(await completion.whole(outcome))
 
 
-async def _usage(visit: Visit, session: str) -> dict[str, int]:
-    usage = (await off_loop(lambda: Journal(session, visit.gateway.store.read(session)))).root.usage
-    counts = usage.input_tokens, usage.output_tokens, usage.total_tokens
-    return dict(zip(("prompt_tokens", "completion_tokens", "total_tokens"), counts, strict=True))
+class _Completion:
+    """One turn's reply in OpenAI's format, whole or in chunks."""
+
+    def __init__(self, gateway: Gateway, session: str, model: str) -> None:
+        self._gateway = gateway
+        self._session = session
+        now = time.time()
+        self._head = {"id": f"chatcmpl-{digest(f'{session} {now}', 24)}", "created": int(now), "model": model}
+
+    async def whole(self, outcome: Outcome) -> dict[str, Any]:
+        reply = {"role": "assistant", "content": outcome.text, "refusal": None}
+        choice = {"index": 0, "message": reply, "finish_reason": _finish_reason(outcome), "logprobs": None}
+        return {
+            **self._head,
+            "object": "chat.completion",
+            "choices": [choice],
+            "usage": await self._usage(),
+            "roundel": self._extension(outcome),
+        }
+
+    async def chunks(self, events: AsyncIterator[Event | Outcome], *, with_usage: bool) -> AsyncIterator[str]:
+        deltas = TextDeltas()
+        yield self._chunk([_delta({"role": "assistant", "content": ""})])
+        async for event in events:
+            if isinstance(event, Outcome) and event.stop == ERROR_STOP:
+                yield to_json(Problem(Detail(event.text, 502)))
+                return
+            if not event:
+                yield KEEP_ALIVE
+            if text := deltas.delta(event):
+                yield self._chunk([_delta({"content": text})])
+            if isinstance(event, Outcome):
+                yield self._chunk([_delta({}, _finish_reason(event))], roundel=self._extension(event))
+        if with_usage:
+            yield self._chunk([], usage=await self._usage())
+        yield "[DONE]"
+
+    def _chunk(self, choices: list[dict[str, Any]], **fields: object) -> str:
+        return to_json({**self._head, "object": "chat.completion.chunk", "choices": choices, **fields})
+
+    def _extension(self, outcome: Outcome) -> dict[str, str]:
+        """What OpenAI's format has no field for."""
+        return {"session": self._session, "stop": outcome.stop}
+
+    async def _usage(self) -> dict[str, int]:
+        journal = await off_loop(lambda: Journal(self._session, self._gateway.store.read(self._session)))
+        usage = journal.root.usage
+        return {
+            "prompt_tokens": usage.input_tokens,
+            "completion_tokens": usage.output_tokens,
+            "total_tokens": usage.total_tokens,
+        }
 
 
-async def _chunks(
-    visit: Visit, session: str, head: dict[str, Any], events: AsyncIterator[Event | Outcome], counts: bool
-) -> AsyncIterator[str]:
-    head, shown = {**head, "object": "chat.completion.chunk"}, Shown()
+def _delta(fields: dict[str, str], finish_reason: str | None = None) -> dict[str, Any]:
+    return {"index": 0, "delta": fields, "finish_reason": finish_reason}
 
-    def chunk(delta: dict[str, str], finish: str | None = None, **rest: object) -> str:
-        return to_json({**head, "choices": [{"index": 0, "delta": delta, "finish_reason": finish}], **rest})
 
-    yield chunk({"role": "assistant", "content": ""})
-    async for event in events:
-        if isinstance(event, Outcome) and event.stop == "error":
-            yield to_json(Problem(Detail(event.text, 502)))
-            return
-        if (text := shown.more(event)) or not event:
-            yield text and chunk({"content": text})
-        if isinstance(event, Outcome):
-            yield chunk({}, FINISH.get(event.stop, "stop"), roundel={"session": session, "stop": event.stop})
-    if counts:
-        yield to_json({**head, "choices": [], "usage": await _usage(visit, session)})
-    yield "[DONE]"
+def _finish_reason(outcome: Outcome) -> str:
+    return FINISH_REASONS.get(outcome.stop, "stop")
 
 
 ROUTES = [

@@ -8,7 +8,8 @@ import msgspec
 from starlette.responses import Response
 
 from roundel import __version__
-from roundel.web.http.routes import Problem, Route, Visit
+from roundel.web.http.errors import Problem
+from roundel.web.http.routes import RequestContext, Route
 
 REFERENCE = "#/components/schemas/{name}"
 Schemas = Mapping[Any, dict[str, Any]]  # the JSON Schema of each type hint
@@ -17,7 +18,7 @@ Schemas = Mapping[Any, dict[str, Any]]  # the JSON Schema of each type hint
 def describe(routes_by_tag: Mapping[str, list[Route]]) -> dict[str, Any]:
     """An OpenAPI 3.1 document for these routes, without `servers`."""
     hints = [hint for routes in routes_by_tag.values() for route in routes for hint in route.hints.values()]
-    kinds = [kind for kind in dict.fromkeys([*hints, Problem]) if kind not in (Visit, Response)]
+    kinds = [kind for kind in dict.fromkeys([*hints, Problem]) if kind not in (RequestContext, Response)]
     references, components = msgspec.json.schema_components(kinds, ref_template=REFERENCE)
     schemas = dict(zip(kinds, references, strict=True))
     paths: dict[str, dict[str, Any]] = {}

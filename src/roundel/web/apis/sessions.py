@@ -1,27 +1,29 @@
 """Sending messages to sessions, and reading them."""
 
 import contextlib
-from collections.abc import AsyncIterator, Iterator
-from typing import Annotated, Literal
+from collections.abc import AsyncIterator
+from typing import Annotated
 
 from msgspec import Meta, Struct
 from starlette.responses import Response
 
-from roundel.base.errors import RoundelError
-from roundel.base.messages import Reply, User
+from roundel import Pending, RoundelError
+from roundel.extend import entries
 from roundel.gateway.message import NOTICES, Sent
 from roundel.gateway.state.chats import Chat
 from roundel.gateway.state.inbox import InboxState
 from roundel.gateway.state.people import OWNER
-from roundel.journal.entries import Ended, Failed, History, Queued, Record, status_after
 from roundel.journal.journal import Journal
-from roundel.journal.store import check_session_id
-from roundel.result import Pending
+from roundel.web.apis.streaming import Subscription
+from roundel.web.apis.transcript import Said, transcript_of
 from roundel.web.http import access
-from roundel.web.http.posting import Following, check_own_id, message_for, readable, submit
-from roundel.web.http.routes import MESSAGE_BYTES, Route, Visit, as_events, as_json
+from roundel.web.http.ownership import refuse_reserved_id, require_readable
+from roundel.web.http.posting import message_for, submit
+from roundel.web.http.responses import as_events, as_json
+from roundel.web.http.routes import MESSAGE_BYTES, RequestContext, Route
+from roundel.web.http.schemas import Count, Short
 
-Short = Annotated[str, Meta(max_length=200)]
+END_OF_TIME = 1e11  # in seconds; later than any session
 
 
 class NewMessage(Struct):
@@ -41,17 +43,6 @@ class Receipt(Struct, omit_defaults=True):
     message: int | None = None
     text: str | None = None
     stop: str | None = None
-
-
-class Said(Struct, omit_defaults=True):
-    """A `notice` is from the gateway: a reminder, or word that a turn failed. `record` is its place in the journal."""
-
-    role: Literal["user", "assistant", "notice"]
-    text: str
-    at: float
-    record: int | None = None
-    stop: str = ""
-    files: list[str] = []
 
 
 class Session(Struct):
@@ -74,91 +65,77 @@ class Listed(Struct):
     agent: str
 
 
-class Count(Struct):
-    count: int
-
-
-async def send_message(visit: Visit, session: str, body: NewMessage, wait: bool = False) -> Receipt:
+async def send_message(context: RequestContext, session: str, body: NewMessage, wait: bool = False) -> Receipt:
     """Store a message: 202 once it is on disk or, with `wait`, 200 and the reply."""
-    if not (session == NOTICES and visit.person == OWNER):
-        check_own_id(session)
-    given = {"agent": body.agent, "collection": body.collection, "files": body.files, "live": body.live}
-    message = message_for(visit, session, body.text, **given)  # type: ignore[arg-type]
-    key = await submit(visit, str(body.id), message, commands=True)
-    return as_json(await visit.gateway.intake.wait(key)) if wait else Receipt(key)  # type: ignore[return-value]
+    if not (session == NOTICES and context.person == OWNER):
+        refuse_reserved_id(session)
+    message = message_for(
+        context, session, body.text, agent=body.agent, collection=body.collection, files=body.files, live=body.live
+    )
+    message_id = await submit(context, str(body.id), message, commands=True)
+    if not wait:
+        return Receipt(message_id)
+    outcome = await context.gateway.intake.wait(message_id)
+    # A response of its own, for the status 200. The hint stays `Receipt`, which describes both bodies.
+    return as_json(outcome)  # type: ignore[return-value]
 
 
-async def watch_session(visit: Visit, session: str) -> Response:
+async def watch_session(context: RequestContext, session: str) -> Response:
     """Server-sent events of the runs whose messages asked for them. Text comes in pieces; calls are shortened."""
-    return as_events(_while_allowed(visit, session, Following(visit.gateway, readable(visit, session))))
+    require_readable(context, session)
+    return as_events(_while_readable(context, session, Subscription(context.gateway, session)))
 
 
-async def _while_allowed(visit: Visit, session: str, following: Following) -> AsyncIterator[str]:
-    """A token can be revoked, and a deleted session's id taken by someone else, while a stream is open."""
-    with contextlib.closing(following), contextlib.suppress(RoundelError):
-        async for data in following.events():
-            visit.person = access.require(visit.gateway, visit.request, "member")
-            readable(visit, session)
+async def _while_readable(context: RequestContext, session: str, subscription: Subscription) -> AsyncIterator[str]:
+    """The events, until the caller's token is revoked, or the session is deleted and its id perhaps taken."""
+    with contextlib.closing(subscription), contextlib.suppress(RoundelError):
+        async for data in subscription.events():
+            context.person = access.require(context.gateway, context.request, "member")
+            require_readable(context, session)
             yield data
 
 
-async def stop_session(visit: Visit, session: str) -> Count:
+async def stop_session(context: RequestContext, session: str) -> Count:
     """Cancel the running turn, and the messages that wait behind it."""
-    return Count(visit.gateway.inbox.stop(readable(visit, session)))
+    require_readable(context, session)
+    return Count(context.gateway.inbox.stop(session))
 
 
-def delete_session(visit: Visit, session: str) -> Count:
+def delete_session(context: RequestContext, session: str) -> Count:
     """Stop a session, and erase it."""
-    visit.gateway.inbox.stop(readable(visit, session))
-    return Count(int(visit.gateway.retention.delete_once_stopped(session)))
+    require_readable(context, session)
+    context.gateway.inbox.stop(session)
+    was_deleted = context.gateway.retention.delete_once_stopped(session)
+    return Count(1 if was_deleted else 0)
 
 
-def read_session(visit: Visit, session: str) -> Session:
+def read_session(context: RequestContext, session: str) -> Session:
     """What was said in a session, without its calls; what is queued; and what waits for a person."""
-    gateway = visit.gateway
-    readable(visit, check_session_id(session))
+    gateway = context.gateway
+    require_readable(context, session)
     # The inbox first: a message that begins between the two reads then shows twice, and is not missed.
     waiting = gateway.inbox.waiting(session, gateway.config.limits.queue)
     records = gateway.store.read(session)
     chat = gateway.chats.get(session) or Chat(OWNER.name, "", "")
-    messages = list(_said(records, visit.person.role == "admin"))
-    if notices := [Said("notice", each.text, each.at) for each in gateway.outbox.notices(session)]:
-        messages = sorted(messages + notices, key=lambda each: each.at)
-    status = "running" if waiting else status_after(records[-1]) if records else "empty"
+    messages = list(transcript_of(records, with_errors=context.person.role == "admin"))
+    notices = [Said("notice", notice.text, notice.at) for notice in gateway.outbox.notices(session)]
+    if notices:
+        messages = sorted(messages + notices, key=lambda message: message.at)
+    if waiting:
+        status = "running"
+    elif records:
+        status = entries.status_after(records[-1])
+    else:
+        status = "empty"
     queued = [row.message.text for row in waiting if row.state is InboxState.queued and row.message.kind == "say"]
     pending = Journal(session, records).pending() if status == "approval" else []
     return Session(session, chat.person, chat.agent, chat.collection, status, messages, queued, pending)
 
 
-def _said(records: list[Record], with_errors: bool) -> Iterator[Said]:
-    last, held = "", 0
-    own = [record for record in records if not record.branch]
-    for record, following in zip(own, [*own[1:], None], strict=False):
-        entry = record.entry
-        if isinstance(entry, Queued):  # it comes again as a message once the open calls are settled
-            held, entry = held + 1, entry.message
-        elif isinstance(entry, User) and held and not entry.note:
-            held -= 1
-            continue
-        if isinstance(entry, History):
-            told = (m for m in entry.messages if m.role != "tool" and m.text and not getattr(m, "note", ""))
-            yield from (Said("user" if isinstance(m, User) else "assistant", m.text, record.at) for m in told)
-        elif isinstance(entry, User) and not entry.note:
-            yield Said("user", entry.text, record.at, record.n, files=[each.name for each in entry.attachments])
-        elif isinstance(entry, Reply):
-            last = entry.text
-        elif isinstance(entry, Ended) and entry.stop not in ("approval", "cancelled"):
-            text = (last if entry.text is None else entry.text) or entry.reason
-            yield Said("assistant", text, record.at, record.n, entry.stop.value)
-        elif isinstance(entry, Failed) and following is None:
-            text = "The turn failed." + f" {entry.error}" * with_errors
-            yield Said("notice", text, record.at, record.n, "error")
-
-
 def list_sessions(
-    visit: Visit,
+    context: RequestContext,
     limit: Annotated[int, Meta(ge=1, le=1000)] = 50,
-    before: Annotated[float, Meta(ge=0, le=1e11)] = 1e11,
+    before: Annotated[float, Meta(ge=0, le=END_OF_TIME)] = END_OF_TIME,
     before_id: str = "",
     search: Short = "",
     mine: bool = False,
@@ -167,15 +144,15 @@ def list_sessions(
 
     For the next page, `before` and `before_id` take the last one's `updated` and `id`.
     """
-    person = None if visit.person.role == "admin" and not mine else visit.person.name
-    running = visit.gateway.inbox.running_sessions()
-    page = visit.gateway.chats.page(person=person, search=search, before=before, before_id=before_id, limit=limit)
-    return [
-        Listed(
-            each.id, each.title, "running" if each.id in running else each.status, each.updated, each.person, each.agent
-        )
-        for each in page
-    ]
+    gateway = context.gateway
+    sees_everyones = context.person.role == "admin" and not mine
+    person = None if sees_everyones else context.person.name
+    running = gateway.inbox.running_sessions()
+    listed = []
+    for each in gateway.chats.page(person=person, search=search, before=before, before_id=before_id, limit=limit):
+        status = "running" if each.id in running else each.status
+        listed.append(Listed(each.id, each.title, status, each.updated, each.person, each.agent))
+    return listed
 
 
 ROUTES = [

@@ -1,1 +1,4 @@
-"""The console: its routes, and its front end in `static`. `story`, `sent`, `sources` and `export` need no extra."""
+"""The console: the routes of each screen, and the front end in `static`.
+
+Screens do not import each other. `runs.export`, and all that it imports, needs no extra.
+"""

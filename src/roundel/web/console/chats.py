@@ -4,11 +4,10 @@ import os
 
 from msgspec import Struct
 
-from roundel.gateway.channel import Address
-from roundel.gateway.message import HTTP, Message
-from roundel.web.apis.sessions import Short
-from roundel.web.http.posting import may_use, message_for
-from roundel.web.http.routes import Route, Visit
+from roundel.web.console.shared.new_sessions import Made, claim_session
+from roundel.web.http.posting import chat_for
+from roundel.web.http.routes import RequestContext, Route
+from roundel.web.http.schemas import Short
 
 
 class Choices(Struct):
@@ -28,37 +27,27 @@ class Recent(Struct):
     title: str
 
 
-class Made(Struct):
-    session: str
-
-
-def read_choices(visit: Visit) -> Choices:
+def read_choices(context: RequestContext) -> Choices:
     """The agents and the collections that you may chat with."""
-    gateway, person = visit.gateway, visit.person
-    agents = sorted(gateway.catalog.entries, key=lambda name: name != gateway.catalog.default)
+    catalog = context.gateway.catalog
+    default_first = sorted(catalog.entries, key=lambda name: name != catalog.default)
     return Choices(
-        [name for name in agents if may_use(gateway, person, name)],
-        list(filter(person.may_read, gateway.collections.names())),
+        agents=[name for name in default_first if catalog.may_use(context.person, name)],
+        collections=[name for name in context.gateway.collections.names() if context.person.may_read(name)],
     )
 
 
-def list_recent(visit: Visit) -> list[Recent]:
+def list_recent(context: RequestContext) -> list[Recent]:
     """Your latest chats, without those of channels, schedules and the other APIs."""
-    return [Recent(each.id, each.title) for each in visit.gateway.chats.recent(visit.person.name)]
+    return [Recent(each.id, each.title) for each in context.gateway.chats.recent(context.person.name)]
 
 
-def begin_session(visit: Visit, body: NewChat) -> Made:
+def begin_session(context: RequestContext, body: NewChat) -> Made:
     """An empty session, so that its events can be watched from before its first message."""
     session = f"chat-{os.urandom(6).hex()}"
-    first = message_for(visit, session, "(to come)", agent=body.agent, collection=body.collection)
-    add_chat(visit, session, first.agent, first.collection)
+    chat = chat_for(context, session, body.agent, body.collection)
+    claim_session(context, session, chat.agent, chat.collection)
     return Made(session)
-
-
-def add_chat(visit: Visit, session: str, agent: str, collection: str) -> None:
-    """Make a session this person's before it has a message. It counts as one against their rate."""
-    message = Message(session, agent, visit.person.name, Address(HTTP, session), collection=collection)
-    visit.gateway.inbox.open_empty_chat(message)
 
 
 ROUTES = [

@@ -5,13 +5,10 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from roundel.base.errors import StoreError, UsageError
-from roundel.result import Pending
-from roundel.web.apis.sessions import Short
-from roundel.web.http.access import Refused
-from roundel.web.http.routes import Route, Visit
-
-Comment = Annotated[str, Meta(max_length=4000)]
+from roundel import Pending, StoreError, UsageError
+from roundel.web.http.errors import Refused
+from roundel.web.http.routes import RequestContext, Route
+from roundel.web.http.schemas import Comment, Short
 
 
 class Waiting(Struct):
@@ -40,30 +37,34 @@ class Taken(Struct):
     resumes: bool
 
 
-def read_inbox(visit: Visit) -> list[Waiting]:
+def read_inbox(context: RequestContext) -> list[Waiting]:
     """What is yours to decide, the oldest first."""
-    gateway, me, found = visit.gateway, visit.person, list[Waiting]()
-    queued = gateway.inbox.queued_decisions()
+    gateway = context.gateway
+    person = context.person
+    already_decided = gateway.inbox.queued_decisions()
+    waiting: list[Waiting] = []
     for session in gateway.chats.awaiting_decision():
-        may_read = me.role == "admin" or session.person == me.name
+        may_read = person.role == "admin" or session.person == person.name
+        title = session.title if may_read else ""
         with contextlib.suppress(StoreError, UsageError):  # it is damaged, or has just been deleted
-            found += [
-                Waiting(pending, session.person, session.title if may_read else "", session.updated)
+            waiting += [
+                Waiting(pending, session.person, title, session.updated)
                 for pending in gateway.sessions.pending(session.id)
-                if me.may_decide(pending) and pending.id not in queued
+                if person.may_decide(pending) and pending.id not in already_decided
             ]
-    return found
+    return waiting
 
 
-def decide(visit: Visit, body: Decision) -> Taken:
+def decide(context: RequestContext, body: Decision) -> Taken:
     """Approve, refuse or answer, under your own name."""
-    gateway, pending = visit.gateway, None
+    gateway = context.gateway
+    pending = None
     with contextlib.suppress(UsageError):
         pending = gateway.sessions.find(body.id, body.session)
-    if pending is None or not visit.person.may_decide(pending):
+    if pending is None or not context.person.may_decide(pending):
         raise Refused(404, "That is not waiting for you. It may have been decided or withdrawn already.")
     resumes = gateway.questions.decide(
-        visit.person,
+        context.person,
         pending,
         approved=body.approved,
         choice=body.choice,

@@ -6,38 +6,39 @@ from pathlib import Path
 
 from starlette.responses import Response
 
-from roundel.web.http.access import Refused
-from roundel.web.http.routes import Route, Visit
+from roundel.web.http.errors import Refused
+from roundel.web.http.routes import RequestContext, Route
 
 STATIC = Path(__file__).with_name("static")
-TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
-async def open_console(visit: Visit) -> Response:
+async def open_console(context: RequestContext) -> Response:
     """The console."""
-    return await read_static(visit, "index.html")
+    return await read_static(context, "index.html")
 
 
-async def read_static(visit: Visit, file: str) -> Response:
+async def read_static(context: RequestContext, file: str) -> Response:
     """One of the console's scripts, styles or licences."""
-    if (path := _files().get(file)) is None:
+    path = _files().get(file)
+    if path is None:
         raise Refused(404, "The console has no such file.")
-    data, tag = _content(path)
-    headers = {"etag": tag, "cache-control": "no-cache"}
-    if visit.request.headers.get("if-none-match") == tag:
+    data, etag = _content(path)
+    headers = {"etag": etag, "cache-control": "no-cache"}
+    if context.request.headers.get("if-none-match") == etag:
         return Response(None, 304, headers)
-    return Response(data, 200, headers, TYPES.get(path.suffix, "text/plain"))
+    return Response(data, 200, headers, MEDIA_TYPES.get(path.suffix, "text/plain"))
 
 
 @functools.cache
 def _files() -> dict[str, Path]:
-    """A name from a request is only ever looked up here, and never joined to a path."""
+    """Each file by its name. A name from a request is only ever looked up here, and never joined to a path."""
     return {path.relative_to(STATIC).as_posix(): path for path in STATIC.rglob("*") if path.is_file()}
 
 
 @functools.cache
 def _content(path: Path) -> tuple[bytes, str]:
-    """They are small and a page asks for dozens, so they are kept in memory and served with no thread."""
+    """A file's bytes and its ETag. Files are small and a page asks for dozens, so they are kept in memory."""
     data = path.read_bytes()
     return data, f'"{len(data):x}-{zlib.crc32(data):x}"'
 

@@ -1,1 +1,1 @@
-"""What all routes share: who is asking, typed requests and replies, and posting a message."""
+"""What all routes share: who is asking, typed requests and responses, and posting a message."""

@@ -1,4 +1,4 @@
-"""Who a request is from, and whether it may be heard at all."""
+"""Who a request is from, by its token or its cookie, and whether their role is high enough."""
 
 import hmac
 import time
@@ -7,26 +7,23 @@ from urllib.parse import quote, unquote
 
 from starlette.requests import Request
 
-from roundel.base.errors import RoundelError
-from roundel.gateway.gateway import Gateway
+from roundel.gateway import Gateway
 from roundel.gateway.state.people import Person, Role
+from roundel.web.http.errors import Refused
 
 RANKS: tuple[Role, ...] = ("member", "reviewer", "admin")
 NOBODY = Person(":nobody")
-COOKIE, CSRF = "roundel", "x-roundel-csrf"
+COOKIE = "roundel"
+CSRF_HEADER = "x-roundel-csrf"
 SIGN_IN_SECONDS = 14 * 86_400
 
 
-class Refused(RoundelError):
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__(message)
-        self.status = status
-
-
 def require(gateway: Gateway, request: Request, role: Role | None) -> Person:
+    """The caller, who must have at least this role. With no role, nothing is checked and the caller is `NOBODY`."""
     if role is None:
         return NOBODY
-    if (person := identify(gateway, request)) is None:
+    person = identify(gateway, request)
+    if person is None:
         raise Refused(401, "Send a valid token as `Authorization: Bearer TOKEN`. `roundel token` prints the owner's.")
     if RANKS.index(person.role) < RANKS.index(role):
         raise Refused(403, f"This needs the role {role}, and yours is {person.role}.")
@@ -34,20 +31,30 @@ def require(gateway: Gateway, request: Request, role: Role | None) -> Person:
 
 
 def identify(gateway: Gateway, request: Request) -> Person | None:
+    """The caller, by their bearer token or, if they sent none, by their cookie."""
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
         return gateway.people.by_token(token.strip())
+    return _by_cookie(gateway, request)
+
+
+def _by_cookie(gateway: Gateway, request: Request) -> Person | None:
+    """The person whom a cookie from `sign_in` names. It is NAME~EXPIRES~SIGNATURE."""
     claim, _, signature = request.cookies.get(cookie_name(request), "").rpartition("~")
-    name, _, expires = claim.rpartition("~")
+    if not claim:
+        return None
+    quoted_name, _, expires = claim.rpartition("~")
+    name = unquote(quoted_name)
     # Browsers give a cookie to every port of a host, so it is worth nothing without the header, even for reading.
-    shown = f"{signature} {request.headers.get(CSRF, '')}".encode()
-    if claim and hmac.compare_digest(shown, " ".join(_signatures(gateway, unquote(name), expires)).encode()):
-        return gateway.people.named(unquote(name)) if int(expires) > time.time() else None
-    return None
+    given = f"{signature} {request.headers.get(CSRF_HEADER, '')}"
+    expected = " ".join(_signatures(gateway, name, expires))
+    if not hmac.compare_digest(given.encode(), expected.encode()) or int(expires) <= time.time():
+        return None
+    return gateway.people.named(name)
 
 
 def cookie_name(request: Request) -> str:
-    """Gateways on one host, at other ports or paths, must not sign each other out."""
+    """A name of this gateway's own, so that those at other ports or paths of the host do not sign its users out."""
     place = request.headers.get("host", "") + request.scope.get("root_path", "")
     return f"{COOKIE}-{zlib.crc32(place.encode()):08x}"
 
@@ -60,5 +67,6 @@ def sign_in(gateway: Gateway, person: Person) -> tuple[str, str]:
 
 
 def _signatures(gateway: Gateway, name: str, expires: str) -> list[str]:
+    """One for the cookie, and one for the header."""
     key = f"{gateway.token} {gateway.people.token_hash(name)}".encode()
-    return [hmac.new(key, f"{use} {expires} {name}".encode(), "sha256").hexdigest() for use in (COOKIE, CSRF)]
+    return [hmac.new(key, f"{use} {expires} {name}".encode(), "sha256").hexdigest() for use in (COOKIE, CSRF_HEADER)]

@@ -2,52 +2,40 @@
 
 import functools
 import inspect
-import logging
 import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from typing import Any, get_type_hints
 
 import msgspec
 from msgspec import Struct
-from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response, StreamingResponse
+from starlette.requests import Request
+from starlette.responses import Response
 
-from roundel.base.errors import RoundelError, SessionBusy, StoreError, UsageError
-from roundel.base.text import clean, to_json
 from roundel.base.threads import off_loop
-from roundel.gateway.gateway import Gateway
-from roundel.gateway.state.inbox import TurnedAway
-from roundel.gateway.state.people import NotAllowed, Person, Role
+from roundel.gateway import Gateway
+from roundel.gateway.state.people import Person, Role
 from roundel.web.http import access
-from roundel.web.http.access import Refused
+from roundel.web.http.errors import Refused, error_response
+from roundel.web.http.responses import as_json
 
 BODY_BYTES = 1_000_000
 MESSAGE_BYTES = 70_000_000  # 50 MB of files, in base64
+MAX_LENGTH_DIGITS = 18  # of Content-Length, since `int` refuses a very long number
+_PARSE_ERRORS = (msgspec.MsgspecError, UnicodeError, RecursionError)
 
 
-class Visit(Struct):
-    """A request, and who made it. On a route that needs no role, that is nobody."""
+class RequestContext(Struct):
+    """A request, the person who made it, and the gateway. On a route that needs no role, the person is `NOBODY`."""
 
     gateway: Gateway
     request: Request
     person: Person
 
 
-class Detail(Struct):
-    message: str
-    code: int
-
-
-class Problem(Struct):
-    """In the form that OpenAI's clients read."""
-
-    error: Detail
-
-
 class Route:
     """A method and a path, with the function that answers them.
 
-    The function takes a `Visit`, then the path's names, `body` (JSON, or `bytes`), and the query's names.
+    The function takes a `RequestContext`, the path's names, `body` (JSON, or `bytes`), and the query's names.
     If it is not async, it runs in a thread. Its name and its docstring are published in /openapi.json, as are those
     of the Structs that it takes and returns.
 
@@ -67,8 +55,12 @@ class Route:
         status: int = 200,
         limit: int = BODY_BYTES,
     ) -> None:
-        self.method, self.path, self.function = method, path, function
-        self.role, self.status, self.limit = role, status, limit
+        self.method = method
+        self.path = path
+        self.function = function
+        self.role = role
+        self.status = status
+        self.limit = limit
         self.in_path = re.findall(r"\{(\w+)", path)
 
     @functools.cached_property
@@ -77,80 +69,71 @@ class Route:
 
     @functools.cached_property
     def parameters(self) -> list[inspect.Parameter]:
-        return [each for each in list(inspect.signature(self.function).parameters.values())[1:] if each.name != "body"]
+        """Those of the function that are read from the path or the query."""
+        _context, *others = inspect.signature(self.function).parameters.values()
+        return [parameter for parameter in others if parameter.name != "body"]
 
     async def answer(self, gateway: Gateway, request: Request) -> Response:
+        """Check the caller's role, read the arguments and call the function. Any error becomes a response."""
         try:
-            visit = Visit(gateway, request, access.require(gateway, request, self.role))
-            work = functools.partial(self.function, visit, **await self._arguments(request))
-            value = await (work() if inspect.iscoroutinefunction(self.function) else off_loop(work))
+            context = RequestContext(gateway, request, access.require(gateway, request, self.role))
+            arguments = await self._arguments(request)
+            if inspect.iscoroutinefunction(self.function):
+                value = await self.function(context, **arguments)
+            else:
+                value = await off_loop(functools.partial(self.function, context, **arguments))
         except Exception as error:
-            return failure(error)
+            return error_response(error)
         return value if isinstance(value, Response) else as_json(value, self.status)
 
     async def _arguments(self, request: Request) -> dict[str, Any]:
-        arguments, name = {}, "The body"
-        try:
-            if kind := self.hints.get("body"):
-                data = await _body(request, self.limit)
-                arguments["body"] = data if kind is bytes else msgspec.json.decode(data, type=kind)
-            for each in self.parameters:
-                name, given = each.name, request.path_params if each.name in self.in_path else request.query_params
-                if name in given:
-                    text = given[name].lower() if self.hints[name] is bool else given[name]
-                    arguments[name] = msgspec.convert(text, self.hints[name], strict=False)
-                elif each.default is each.empty:
-                    raise Refused(400, f"The query must have {name}.")
-        except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
-            raise Refused(400, f"{name} cannot be read: {error}. See /openapi.json.") from None
+        arguments = {}
+        if "body" in self.hints:
+            arguments["body"] = _parse_body(await _read_body(request, self.limit), self.hints["body"])
+        for parameter in self.parameters:
+            name = parameter.name
+            given = request.path_params if name in self.in_path else request.query_params
+            if name in given:
+                arguments[name] = _parse_parameter(name, given[name], self.hints[name])
+            elif parameter.default is parameter.empty:
+                raise Refused(400, f"The query must have {name}.")
         return arguments
 
 
-async def _body(request: Request, limit: int) -> bytes:
-    pieces, size, stated = [], 0, request.headers.get("content-length", "")
-    if not stated.isdecimal() or int(stated[:18]) <= limit:
-        async for piece in request.stream():
-            pieces.append(piece)
-            if (size := size + len(piece)) > limit:
-                break
-        else:
-            return b"".join(pieces)
-    raise Refused(413, f"The request is over {limit // 10**6} MB. Send less at once.")
+async def _read_body(request: Request, limit: int) -> bytes:
+    """It is refused as soon as its stated length, or what has arrived of it, is over the limit."""
+    stated = request.headers.get("content-length", "")
+    if stated.isdecimal() and int(stated[:MAX_LENGTH_DIGITS]) > limit:
+        raise _too_large(limit)
+    pieces = []
+    size = 0
+    async for piece in request.stream():
+        size += len(piece)
+        if size > limit:
+            raise _too_large(limit)
+        pieces.append(piece)
+    return b"".join(pieces)
 
 
-def as_json(value: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+def _parse_body(data: bytes, kind: Any) -> Any:
+    if kind is bytes:
+        return data
     try:
-        data = msgspec.json.encode(value)
-    except (TypeError, UnicodeError):
-        data = to_json(value).encode()
-    return Response(data, status, headers, "application/json")
+        return msgspec.json.decode(data, type=kind)
+    except _PARSE_ERRORS as error:
+        raise _unreadable("The body", error) from None
 
 
-def as_events(events: AsyncIterator[str]) -> Response:
-    """Server-sent events. An empty one is a comment, which keeps proxies from closing a quiet stream."""
-    lines = (f"data: {data}\n\n" if data else ":\n\n" async for data in events)
-    return StreamingResponse(lines, headers={"x-accel-buffering": "no"}, media_type="text/event-stream")
+def _parse_parameter(name: str, text: str, kind: Any) -> Any:
+    try:
+        return msgspec.convert(text.lower() if kind is bool else text, kind, strict=False)
+    except _PARSE_ERRORS as error:
+        raise _unreadable(name, error) from None
 
 
-def failure(error: Exception) -> Response:
-    message, headers = str(error), {}
-    match error:
-        case Refused():
-            status, headers = error.status, {"www-authenticate": "Bearer"} if error.status == 401 else {}
-        case TurnedAway():
-            status, headers = (429, {"retry-after": "10"}) if error.later else (413, {})
-        case NotAllowed():
-            status = 403
-        case UsageError() | ClientDisconnect():
-            status = 400
-        case SessionBusy():
-            status = 409
-        case StoreError():
-            logging.getLogger("roundel").error("%s", error)
-            status, message, headers = 503, "The store failed; the log says why. Try again.", {"retry-after": "2"}
-        case RoundelError():
-            status = 422
-        case _:
-            logging.getLogger("roundel").error("A request failed.", exc_info=error)
-            status, message = 500, "Something went wrong. The gateway's log says what."
-    return as_json(Problem(Detail(clean(message), status)), status, headers)
+def _too_large(limit: int) -> Refused:
+    return Refused(413, f"The request is over {limit // 10**6} MB. Send less at once.")
+
+
+def _unreadable(what: str, error: Exception) -> Refused:
+    return Refused(400, f"{what} cannot be read: {error}. See /openapi.json.")

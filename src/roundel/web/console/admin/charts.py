@@ -2,19 +2,19 @@
 
 import contextlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from roundel.base.errors import StoreError
-from roundel.gateway.gateway import Gateway
+from roundel import StoreError
+from roundel.gateway import Gateway
 from roundel.journal.journal import Journal
 from roundel.journal.stats import Stats, Tally, stats_of
 from roundel.models.cost import Charge, cost_of
-from roundel.web.http.routes import Route, Visit
+from roundel.web.http.routes import RequestContext, Route
 
 DAYS = 14
 
@@ -35,27 +35,35 @@ class Charts(Struct):
     days: list[Day]
 
 
-def read_stats(visit: Visit, limit: Annotated[int, Meta(ge=1, le=10_000)] = 1000) -> Charts:
+def read_stats(context: RequestContext, limit: Annotated[int, Meta(ge=1, le=10_000)] = 1000) -> Charts:
     """Rounds a turn, stop reasons, tools and spend, over the latest `limit` sessions."""
-    gateway, tally = visit.gateway, Tally()
-    stats = stats_of(_journals(gateway, limit, tally))
+    tally = Tally()
+    stats = stats_of(_tallied_journals(context.gateway, limit, tally))
+    turns_by_rounds = dict(sorted(Counter(tally.rounds).items()))
+    return Charts(stats, turns_by_rounds, _spend_by_day(context.gateway, tally.charges.values()))
+
+
+def _tallied_journals(gateway: Gateway, limit: int, tally: Tally) -> Iterator[Journal]:
+    """The latest journals, each added to `tally` as it is read. One at a time, so that memory does not grow."""
+    for session in gateway.sessions.list(limit):
+        with contextlib.suppress(StoreError):  # one damaged session must not hide the others
+            journal = Journal(session.id, gateway.store.read(session.id))
+            tally.add(journal)
+            yield journal
+
+
+def _spend_by_day(gateway: Gateway, charges: Iterable[Charge]) -> list[Day]:
+    """The last `DAYS` days in the gateway's time zone, with today last."""
     by_day: defaultdict[date, list[Charge]] = defaultdict(list)
-    for charge in tally.charges.values():
+    for charge in charges:
         by_day[datetime.fromtimestamp(charge.at, gateway.zone).date()].append(charge)
     today = datetime.fromtimestamp(gateway.now(), gateway.zone).date()
-    days = [
-        Day(day, sum(charge.usage.total_tokens for charge in by_day[day]), cost_of(by_day[day]).usd)
-        for day in (today - timedelta(back) for back in reversed(range(DAYS)))
-    ]
-    return Charts(stats, dict(sorted(Counter(tally.rounds).items())), days)
-
-
-def _journals(gateway: Gateway, limit: int, tally: Tally) -> Iterator[Journal]:
-    """One at a time, so that memory does not grow with them."""
-    for info in gateway.sessions.list(limit):
-        with contextlib.suppress(StoreError):  # one damaged session must not hide the others
-            tally.add(journal := Journal(info.id, gateway.store.read(info.id)))
-            yield journal
+    days = []
+    for days_ago in reversed(range(DAYS)):
+        day = today - timedelta(days_ago)
+        tokens = sum(charge.usage.total_tokens for charge in by_day[day])
+        days.append(Day(day, tokens, cost_of(by_day[day]).usd))
+    return days
 
 
 ROUTES = [Route("GET", "/api/stats", read_stats, role="admin")]

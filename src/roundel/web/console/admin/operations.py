@@ -5,18 +5,21 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from roundel.agent.describe import Description
-from roundel.base.text import clip
-from roundel.gateway.channel import Address
+from roundel.extend import clip
+from roundel.gateway import Address, Message
 from roundel.gateway.channels.listeners import Health
 from roundel.gateway.config import JobEntry
-from roundel.gateway.message import HTTP, Message
+from roundel.gateway.message import HTTP
 from roundel.gateway.state.jobs import ScheduledJob
+from roundel.gateway.state.outbox import Letter
 from roundel.gateway.state.pairing import Request
 from roundel.gateway.state.people import OWNER
-from roundel.web.apis.sessions import Count, Short
-from roundel.web.http.routes import Route, Visit
+from roundel.web.http.routes import RequestContext, Route
+from roundel.web.http.schemas import Count, Short
 
 MAX_JOBS = 500
+JOB_TEXT_CHARACTERS = 300
+LETTER_TEXT_CHARACTERS = 500
 
 
 class ChannelState(Struct):
@@ -77,58 +80,72 @@ class Retry(Struct):
     id: Annotated[int, Meta(ge=1, le=2**53)] | None = None
 
 
-def describe_agents(visit: Visit) -> dict[str, Description]:
+def describe_agents(context: RequestContext) -> dict[str, Description]:
     """Each agent's tools, what makes it stop, and who checks its answer."""
-    agents = visit.gateway.agents
+    agents = context.gateway.agents
     return {
         name: agents.for_message(Message("", name, OWNER.name, Address(HTTP, ""))).describe()
-        for name in visit.gateway.catalog.entries
+        for name in context.gateway.catalog.entries
     }
 
 
-def read_operations(visit: Visit) -> Operations:
+def read_operations(context: RequestContext) -> Operations:
     """Channels' health, strangers who wait to be paired, schedules, and replies in trouble."""
-    gateway, letters = visit.gateway, visit.gateway.outbox.troubled()
+    gateway = context.gateway
+    healths = gateway.listeners.health()
     return Operations(
-        sum(gateway.inbox.depths().values()),
-        [ChannelState(name, gateway.channels.kind(name), each) for name, each in gateway.listeners.health().items()],
-        gateway.pairing.requests(),
-        list(map(_scheduled, gateway.jobs.all()[:MAX_JOBS])),
-        [Troubled(x.id, x.standing, x.destination, x.at, x.error, clip(x.text, 500)) for x in letters],
+        queued=sum(gateway.inbox.depths().values()),
+        channels=[ChannelState(name, gateway.channels.kind(name), health) for name, health in healths.items()],
+        pairing=gateway.pairing.requests(),
+        jobs=[_scheduled(job) for job in gateway.jobs.all()[:MAX_JOBS]],
+        letters=[_troubled(letter) for letter in gateway.outbox.troubled()],
     )
 
 
 def _scheduled(job: ScheduledJob) -> Scheduled:
-    plan, text = job.plan, clip(job.plan.message.text, 300)
-    return Scheduled(job.name, job.person, str(plan.when), job.due, job.state, job.failures, text, bool(plan.entry))
+    return Scheduled(
+        name=job.name,
+        person=job.person,
+        when=str(job.plan.when),
+        due=job.due,
+        state=job.state,
+        failures=job.failures,
+        text=clip(job.plan.message.text, JOB_TEXT_CHARACTERS),
+        in_config=bool(job.plan.entry),
+    )
 
 
-def add_job(visit: Visit, body: NewJob) -> Scheduled:
+def _troubled(letter: Letter) -> Troubled:
+    text = clip(letter.text, LETTER_TEXT_CHARACTERS)
+    return Troubled(letter.id, letter.standing, letter.destination, letter.at, letter.error, text)
+
+
+def add_job(context: RequestContext, body: NewJob) -> Scheduled:
     """Schedule a prompt for an agent, or a text."""
-    return _scheduled(visit.gateway.schedule.create(body.name, body.job))
+    return _scheduled(context.gateway.schedule.create(body.name, body.job))
 
 
-def list_firings(visit: Visit, name: str) -> list[Firing]:
+def list_firings(context: RequestContext, name: str) -> list[Firing]:
     """A job's latest runs and skips."""
-    return [Firing(*row) for row in visit.gateway.schedule.firings(name)]
+    return [Firing(*row) for row in context.gateway.schedule.firings(name)]
 
 
-def change_job(visit: Visit, name: str, body: JobChange) -> None:
+def change_job(context: RequestContext, name: str, body: JobChange) -> None:
     """Run a job now, or switch it off or on."""
     if body.action == "run":
-        visit.gateway.scheduler.run_now(name)
+        context.gateway.scheduler.run_now(name)
     else:
-        visit.gateway.schedule.switch(name, on=body.action == "resume")
+        context.gateway.schedule.switch(name, on=body.action == "resume")
 
 
-def remove_job(visit: Visit, name: str) -> None:
+def remove_job(context: RequestContext, name: str) -> None:
     """Delete a job that is not from the config."""
-    visit.gateway.schedule.remove(name)
+    context.gateway.schedule.remove(name)
 
 
-def retry_letters(visit: Visit, body: Retry) -> Count:
+def retry_letters(context: RequestContext, body: Retry) -> Count:
     """Queue dead letters again."""
-    return Count(visit.gateway.outbox.retry(body.id))
+    return Count(context.gateway.outbox.retry(body.id))
 
 
 ROUTES = [

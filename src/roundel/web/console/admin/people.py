@@ -5,9 +5,8 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from roundel.gateway.state.people import OWNER, NotAllowed, Person, Role
-from roundel.web.apis.service import Token
-from roundel.web.apis.sessions import Short
-from roundel.web.http.routes import Route, Visit
+from roundel.web.http.routes import RequestContext, Route
+from roundel.web.http.schemas import Short, Token
 
 Grants = Annotated[tuple[Short, ...], Meta(max_length=1000)]
 
@@ -35,37 +34,40 @@ class Pairing(Struct):
     name: Short = ""
 
 
-def list_people(visit: Visit) -> Everyone:
+def list_people(context: RequestContext) -> Everyone:
     """Who has a token, and who is paired."""
-    return Everyone(visit.gateway.people.with_tokens(), visit.gateway.people.paired())
+    return Everyone(context.gateway.people.with_tokens(), context.gateway.people.paired())
 
 
-def issue_token(visit: Visit, body: NewPerson) -> Token:
+def issue_token(context: RequestContext, body: NewPerson) -> Token:
     """A new token, in the place of any that the person had. It cannot be shown again."""
-    return Token(visit.gateway.people.issue(body.name, body.role, body.collections))
+    return Token(context.gateway.people.issue(body.name, body.role, body.collections))
 
 
-def change_access(visit: Visit, name: str, body: Access) -> None:
+def change_access(context: RequestContext, name: str, body: Access) -> None:
     """Change a role or the collections. The token stays."""
-    visit.gateway.people.change(name, body.role, body.collections)
+    context.gateway.people.change(name, body.role, body.collections)
 
 
-def revoke_person(visit: Visit, name: str) -> None:
+def revoke_person(context: RequestContext, name: str) -> None:
     """End the token and the pairings of a name, or of ACCOUNT:SENDER. What they stored stays."""
-    people = visit.gateway.people
-    _keep_owner(visit, people.paired().get(name, "") if ":" in name else people.spelt(name))
+    people = context.gateway.people
+    is_sender = ":" in name
+    affected = people.paired().get(name, "") if is_sender else people.spelt(name)
+    _protect_owner(context, affected)
     people.revoke(name)
 
 
-def pair_sender(visit: Visit, body: Pairing) -> None:
+def pair_sender(context: RequestContext, body: Pairing) -> None:
     """Let in whoever was given this code. With a name, they are that person from now on."""
-    _keep_owner(visit, body.name and visit.gateway.people.spelt(body.name))
-    visit.gateway.pairing.approve(body.code, body.name)
+    if body.name:
+        _protect_owner(context, context.gateway.people.spelt(body.name))
+    context.gateway.pairing.approve(body.code, body.name)
 
 
-def _keep_owner(visit: Visit, name: str) -> None:
-    """Whoever is paired as the owner has the owner's memories, and no limits."""
-    if name == OWNER.name and visit.person != OWNER:
+def _protect_owner(context: RequestContext, name: str) -> None:
+    """Only the owner changes who is paired as the owner, since that sender has the owner's memories and no limits."""
+    if name == OWNER.name and context.person != OWNER:
         raise NotAllowed("Only the owner can change the owner's pairings.")
 
 

@@ -11,17 +11,17 @@ import msgspec
 from msgspec import Meta, Struct
 from starlette.responses import Response
 
-from roundel.base.errors import UsageError
-from roundel.base.home import home
+from roundel import UsageError
 from roundel.base.text import to_json
 from roundel.base.threads import call_on, in_thread, off_loop
 from roundel.documents.readers import SUFFIXES
 from roundel.documents.readers.limits import MAX_BYTES
-from roundel.web.apis.sessions import Count
-from roundel.web.console.files import safe_name, store
-from roundel.web.http.access import Refused
-from roundel.web.http.posting import QUIET_SECONDS
-from roundel.web.http.routes import Route, Visit, as_events, failure
+from roundel.extend import home
+from roundel.web.console.shared.files import safe_name, save_upload
+from roundel.web.http.errors import Refused, error_response
+from roundel.web.http.responses import KEEP_ALIVE, KEEP_ALIVE_SECONDS, as_events
+from roundel.web.http.routes import RequestContext, Route
+from roundel.web.http.schemas import Count
 
 if TYPE_CHECKING:
     from roundel.documents import Collection
@@ -37,67 +37,75 @@ class Document(Struct):
     warnings: list[str]
 
 
-def list_documents(visit: Visit, name: str) -> list[Document]:
+def list_documents(context: RequestContext, name: str) -> list[Document]:
     """The files of a collection that you may read, the newest first."""
-    files = reversed(_existing(visit, name).files())
+    files = reversed(_readable_collection(context, name).files())
     return [Document(file.name, file.pages, file.added, file.warnings) for file in files]
 
 
-async def add_document(visit: Visit, name: str, file: FileName, body: bytes) -> Response:
+async def add_document(context: RequestContext, name: str, file: FileName, body: bytes) -> Response:
     """Add a file, in the place of any of its name, and make the collection if need be.
 
     The reply is server-sent events: `{"stage", "done", "total"}` as it goes, then `{"added"}` or `{"error"}`.
     """
-    if os.path.splitext(safe_name(file))[1].lower() not in SUFFIXES:
+    _, suffix = os.path.splitext(safe_name(file))
+    if suffix.lower() not in SUFFIXES:
         raise UsageError(f"This kind of file is not read. These are: {' '.join(sorted(SUFFIXES))}")
-    collection = await off_loop(lambda: visit.gateway.collections.get(name))
-    loop, news = asyncio.get_running_loop(), asyncio.Queue[str | None]()
-    in_thread(functools.partial(_add, collection, file, body, lambda event: call_on(loop, news.put_nowait, event)))
-    return as_events(_until_done(news))
+    collection = await off_loop(lambda: context.gateway.collections.get(name))
+    loop = asyncio.get_running_loop()
+    events = asyncio.Queue[str | None]()
+
+    def report(event: str | None) -> None:
+        call_on(loop, events.put_nowait, event)
+
+    in_thread(functools.partial(_add, collection, file, body, report))
+    return as_events(_until_done(events))
 
 
-def remove_document(visit: Visit, name: str, file: FileName) -> Count:
+def remove_document(context: RequestContext, name: str, file: FileName) -> Count:
     """Erase a file, with its earlier versions."""
-    collection = _existing(visit, name)
+    collection = _readable_collection(context, name)
     with _changing:
         if not any(each.name == file for each in collection.files()):  # `remove` would take it for a pattern
             raise Refused(404, f"There is no file {file!r} in {name}.")
         return Count(len(collection.remove(file)))
 
 
-def _existing(visit: Visit, name: str) -> "Collection":
-    if not visit.person.may_read(name) or name.lower() not in visit.gateway.collections.names():
+def _readable_collection(context: RequestContext, name: str) -> "Collection":
+    if not context.person.may_read(name) or name.lower() not in context.gateway.collections.names():
         raise Refused(404, f"There is no collection {name!r}.")
-    return visit.gateway.collections.get(name)
+    return context.gateway.collections.get(name)
 
 
-def _add(collection: "Collection", name: str, data: bytes, tell: Callable[[str | None], None]) -> None:
+def _add(collection: "Collection", name: str, data: bytes, report: Callable[[str | None], None]) -> None:
+    """Add a file. `report` is called with each event as JSON, and last with None."""
+
     def progress(stage: str, done: int, total: int) -> None:
-        tell(to_json({"stage": stage, "done": done, "total": total}))
+        report(to_json({"stage": stage, "done": done, "total": total}))
 
     try:
         with _changing:
             # Always at one path, so that it is the next version of the last file of this name.
-            path = store(home() / "uploads" / collection.name.lower(), name, data)
+            path = save_upload(home() / "uploads" / collection.name.lower(), name, data)
             try:
                 added = collection.add(path, progress=progress)
             finally:
                 path.unlink()  # the collection keeps a copy
-        tell(msgspec.json.encode({"added": added}).decode())
+        report(msgspec.json.encode({"added": added}).decode())
     except Exception as error:
-        tell(bytes(failure(error).body).decode())
+        report(bytes(error_response(error).body).decode())
     finally:
-        tell(None)
+        report(None)
 
 
-async def _until_done(news: "asyncio.Queue[str | None]") -> AsyncIterator[str]:
-    event: str | None = ""
+async def _until_done(events: asyncio.Queue[str | None]) -> AsyncIterator[str]:
+    event: str | None = KEEP_ALIVE
     while event is not None:
         yield event
         try:
-            event = await asyncio.wait_for(news.get(), QUIET_SECONDS)
+            event = await asyncio.wait_for(events.get(), KEEP_ALIVE_SECONDS)
         except TimeoutError:
-            event = ""
+            event = KEEP_ALIVE
 
 
 ROUTES = [

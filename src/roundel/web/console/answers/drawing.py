@@ -1,4 +1,7 @@
-"""A program that draws one page of a PDF, and finds a figure on it."""
+"""A program that draws one page of a PDF, and finds a figure on it.
+
+It reads [path, page number, figure, row label, column label] and writes {"png", "boxes"}, both as MessagePack.
+"""
 
 import io
 import re
@@ -8,21 +11,32 @@ from typing import Any, NamedTuple
 import msgspec
 import pypdfium2 as pdfium
 
-LONG_SIDE = 1800  # pixels
-MAX_FINDS = 200
+LONG_SIDE_PIXELS = 1800
+MAX_MATCHES = 200
+MAX_LABEL_WORDS = 12
+# How much further from a label than the nearest box another may be, and still count. They are shares of the page.
+ROW_SLACK = 0.004
+COLUMN_SLACK = 0.01
 
 
 class Box(NamedTuple):
+    """A rectangle, in shares of the page's width and height."""
+
     left: float
     top: float
     width: float
     height: float
 
+    @property
+    def centre(self) -> float:
+        return self.left + self.width / 2
 
-class Drawn:
+
+class DrawnPage:
     def __init__(self, page: Any) -> None:
-        self._bitmap = page.render(scale=LONG_SIDE / max(page.get_size()))
-        self._places, self._characters = self._bitmap.get_posconv(page), page.get_textpage()
+        self._bitmap = page.render(scale=LONG_SIDE_PIXELS / max(page.get_size()))
+        self._positions = self._bitmap.get_posconv(page)
+        self._characters = page.get_textpage()
         self._text = "".join(
             chr(pdfium.raw.FPDFText_GetUnicode(self._characters, n)) for n in range(self._characters.count_chars())
         )
@@ -32,41 +46,53 @@ class Drawn:
         self._bitmap.to_pil().save(out, "PNG", compress_level=3)
         return out.getvalue()
 
-    def figure(self, found: str, row: str, column: str) -> list[Box]:
-        """Of several places with that number, those that lie best beside its row and under its column."""
-        digits = re.search(r"\d(.*\d)?", found)
-        boxes = self._find(rf"(?<!\d)(?<!\d[.,])\(?{_loosely(digits[0])}(?![.,]?\d)%?\)?") if digits else []
-        if rows := self._label(row):
-            boxes = _nearest(boxes, [min(abs(box.top - each.top) for each in rows) for box in boxes], 0.004)
-        if columns := self._label(column):
-            boxes = _nearest(boxes, [min(abs(_middle(box) - _middle(c)) for c in columns) for box in boxes], 0.01)
+    def find_figure(self, figure: str, row: str, column: str) -> list[Box]:
+        """Of the places that have this number, those that lie best beside its row's label and under its column's."""
+        boxes = self._find_number(figure)
+        if row_labels := self._find_label(row):
+            distances = [min(abs(box.top - label.top) for label in row_labels) for box in boxes]
+            boxes = _nearest(boxes, distances, ROW_SLACK)
+        if column_labels := self._find_label(column):
+            distances = [min(abs(box.centre - label.centre) for label in column_labels) for box in boxes]
+            boxes = _nearest(boxes, distances, COLUMN_SLACK)
         return boxes
 
-    def _label(self, label: str) -> list[Box]:
-        """A label may be joined from several lines or headers, so the longest run of its words stands for it."""
-        words = label.split()[:12]
+    def _find_number(self, figure: str) -> list[Box]:
+        """Where its digits stand as a whole number, with any brackets or percent sign. 500 is not in 1,500 or 500.5."""
+        digits = re.search(r"\d(.*\d)?", figure)
+        if not digits:
+            return []
+        return self._find(rf"(?<!\d)(?<!\d[.,])\(?{_with_any_spacing(digits[0])}(?![.,]?\d)%?\)?")
+
+    def _find_label(self, label: str) -> list[Box]:
+        """Where the longest run of its words is, since a label may be joined from several lines or headers."""
+        words = label.split()[:MAX_LABEL_WORDS]
         for length in range(len(words), 0, -1):
             for start in range(len(words) - length, -1, -1):
-                if boxes := self._find(rf"(?<!\w){_loosely(' '.join(words[start : start + length]))}(?!\w)"):
+                phrase = " ".join(words[start : start + length])
+                if boxes := self._find(rf"(?<!\w){_with_any_spacing(phrase)}(?!\w)"):
                     return boxes
         return []
 
     def _find(self, pattern: str) -> list[Box]:
-        return [self._box(*found.span()) for found in list(re.finditer(pattern, self._text))[:MAX_FINDS]]
+        matches = list(re.finditer(pattern, self._text))[:MAX_MATCHES]
+        return [self._box_around(match.start(), match.end()) for match in matches]
 
-    def _box(self, start: int, end: int) -> Box:
-        edges = [self._characters.get_charbox(n, loose=True) for n in range(start, end) if self._text[n].strip()]
-        corners = [self._places.to_bitmap(*corner) for edge in edges for corner in (edge[:2], edge[2:])]
-        xs, ys = [x / self._bitmap.width for x, _ in corners], [y / self._bitmap.height for _, y in corners]
+    def _box_around(self, start: int, end: int) -> Box:
+        """The smallest that holds these characters, however the page is turned."""
+        corners = []
+        for n in range(start, end):
+            if self._text[n].strip():
+                left, bottom, right, top = self._characters.get_charbox(n, loose=True)
+                corners += [self._positions.to_bitmap(left, bottom), self._positions.to_bitmap(right, top)]
+        xs = [x / self._bitmap.width for x, _ in corners]
+        ys = [y / self._bitmap.height for _, y in corners]
         return Box(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
 
 
-def _loosely(text: str) -> str:
+def _with_any_spacing(text: str) -> str:
+    """A pattern for the text, with any white space or none between its words."""
     return r"\s*".join(map(re.escape, text.split()))
-
-
-def _middle(box: Box) -> float:
-    return box.left + box.width / 2
 
 
 def _nearest(boxes: list[Box], distances: list[float], slack: float) -> list[Box]:
@@ -74,9 +100,9 @@ def _nearest(boxes: list[Box], distances: list[float], slack: float) -> list[Box
 
 
 def _main() -> None:
-    path, number, *figure = msgspec.msgpack.decode(sys.stdin.buffer.read())
-    drawn = Drawn(pdfium.PdfDocument(path)[number - 1])
-    sys.stdout.buffer.write(msgspec.msgpack.encode({"png": drawn.png(), "boxes": drawn.figure(*figure)}))
+    path, number, figure, row, column = msgspec.msgpack.decode(sys.stdin.buffer.read())
+    page = DrawnPage(pdfium.PdfDocument(path)[number - 1])
+    sys.stdout.buffer.write(msgspec.msgpack.encode({"png": page.png(), "boxes": page.find_figure(figure, row, column)}))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from msgspec.structs import asdict
 from starlette.responses import Response
 
-from roundel.base.errors import StoreError, UsageError
+from roundel import StoreError, UsageError
 from roundel.reconcile import acts
 from roundel.reconcile.lookup import look_into
 from roundel.reconcile.month import Month
@@ -20,11 +20,11 @@ from roundel.reconcile.options import ReconcileOptions
 from roundel.reconcile.outputs import OUTPUTS
 from roundel.reconcile.reviewing import review
 from roundel.reconcile.store import Months
-from roundel.web.console.files import download, store
-from roundel.web.console.reconcile.routes import Heading, NewAct, NewMonth, Options, Output, Table
+from roundel.web.console.reconcile.schemas import Heading, NewAct, NewMonth, Options, Output, Table
 from roundel.web.console.reconcile.sheet import heading_of, table_of
 from roundel.web.console.reconcile.wording import for_console
-from roundel.web.http.access import Refused
+from roundel.web.console.shared.files import download, save_upload
+from roundel.web.http.errors import Refused
 
 ENDINGS = {"workbook": ".xlsx", "page": ".html", "journals": "-journals.csv", "json": ".json"}
 _ACTS_ON_ONE_LINE = {"accept": acts.accept, "reject": acts.reject, "unmatch": acts.unmatch}
@@ -76,7 +76,7 @@ def prepare(new: NewMonth, by: str) -> Heading:
                 folder = months.folder / "inputs" / hashlib.sha256(file.data).hexdigest()[:16]
                 if not folder.exists():
                     undo.callback(shutil.rmtree, folder)
-                options[role] = str(store(folder, file.name, file.data))
+                options[role] = str(save_upload(folder, file.name, file.data))
         month = ReconcileOptions(**options, preparer=by).prepare(months)
         undo.pop_all()
     return heading_of(month)
@@ -110,7 +110,7 @@ def _require_unchanged(month: Month, new: NewAct) -> None:
         raise Refused(409, f"{changes[-1].by} has changed this month since you looked. Look at it again first.")
 
 
-def look(name: str, line: str) -> Table:
+def similar_lines(name: str, line: str) -> Table:
     return table_of(look_into(Months(), load(name), line))
 
 

@@ -5,13 +5,13 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from roundel.base.errors import counted
+from roundel.extend import counted
 from roundel.reconcile import sections
 from roundel.reconcile.month import Item, Month, difference, money, same_person
 from roundel.reconcile.notices import restored_note
 from roundel.reconcile.reviewing import Outstanding, Review, obstacles_to_signing, review
 from roundel.reconcile.store import Months
-from roundel.web.console.reconcile.routes import Group, Heading, Kind, Line, Sheet, Show, Table
+from roundel.web.console.reconcile.schemas import Group, Heading, Kind, Line, Sheet, Show, Table
 from roundel.web.console.reconcile.wording import for_console
 
 TABLE_ROWS = 1000  # the workbook has them all
@@ -113,9 +113,10 @@ def _outstanding_group(each: Outstanding) -> Group:
 
 
 def _group(kind: Kind, items: list[Item], label: str, note: str) -> Group:
-    bank, book = ([_line(item) for item in items if item.side == side] for side in ("bank", "cashbook"))
+    bank = [_line(item) for item in items if item.side == "bank"]
+    cashbook = [_line(item) for item in items if item.side == "cashbook"]
     gap = difference(items) if kind == "match" else None  # a suggestion's reason states its own
-    return Group(kind, bank, book, label, note, money(gap) if gap else "")
+    return Group(kind, bank, cashbook, label, note, money(gap) if gap else "")
 
 
 def _line(item: Item) -> Line:

@@ -9,15 +9,15 @@ from pathlib import Path
 
 import msgspec
 
-from roundel.journal.entries import Record
+from roundel import Record
 from roundel.web.console.runs.requests import pack
-from roundel.web.console.runs.timeline import Windows, story_of
-from roundel.web.console.sources import sources_in
+from roundel.web.console.runs.timeline import Windows, timeline_of
+from roundel.web.console.shared.sources import sources_in
 
 STATIC = Path(__file__).parent.with_name("static")
 STYLES = ("base.css", "answer.css", "run.css")
 ENTRY = "saved.js"
-_IMPORT = re.compile(r'(from ?")(\.[\w./-]+\.js)"')
+_RELATIVE_IMPORT = re.compile(r'(?P<keyword>from ?)"(?P<path>\.[\w./-]+\.js)"')
 PAGE = """<!doctype html>
 <html lang="en">
 <head>
@@ -26,7 +26,7 @@ PAGE = """<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{title} · Roundel</title>
 <style>{style}</style>
-<script type="importmap">{modules}</script>
+<script type="importmap">{import_map}</script>
 <script type="application/json" id="data">{data}</script>
 <script type="module">{start}</script>
 </head>
@@ -39,35 +39,52 @@ PAGE = """<!doctype html>
 
 
 def page_of(session: str, records: list[Record], windows: Windows) -> bytes:
-    story = story_of(session, records, windows)
-    data = {"story": story, "requests": pack(records, story.turns), "sources": sources_in(records)}
+    """The whole file. Its content policy lets it run only its own code, and fetch nothing."""
+    timeline = timeline_of(session, records, windows)
+    data = {"story": timeline, "requests": pack(records, timeline.turns), "sources": sources_in(records)}
     style = "".join((STATIC / "styles" / name).read_text("utf-8") for name in STYLES)
-    modules, start = _json({"imports": _modules(ENTRY, {})}), f'import "roundel/{ENTRY}";'
-    policy = f"default-src 'none'; script-src data: {_hash(modules)} {_hash(start)}; style-src {_hash(style)}"
+    imports: dict[str, str] = {}
+    _add_module(ENTRY, imports)
+    import_map = _json({"imports": imports})
+    start = f'import "roundel/{ENTRY}";'
+    script_sources = f"data: {_hash(import_map)} {_hash(start)}"
     licences = "\n".join(path.read_text("utf-8") for path in sorted(STATIC.glob("vendor/*.LICENSE")))
-    parts = {"style": style, "modules": modules, "start": start, "licences": licences.replace("--", "- -")}
-    return PAGE.format(policy=f"{policy}; base-uri 'none'", title=escape(session), data=_json(data), **parts).encode()
+    page = PAGE.format(
+        policy=f"default-src 'none'; script-src {script_sources}; style-src {_hash(style)}; base-uri 'none'",
+        title=escape(session),
+        style=style,
+        import_map=import_map,
+        data=_json(data),
+        start=start,
+        licences=licences.replace("--", "- -"),  # they are inside a comment
+    )
+    return page.encode()
 
 
-def _modules(name: str, found: dict[str, str]) -> dict[str, str]:
-    """A module and all that it imports, as data URLs. Those cannot import by a relative path, so each gets a name."""
+def _add_module(name: str, imports: dict[str, str]) -> None:
+    """Add a script, and all that it imports, to an import map as data URLs.
 
-    def named(match: re.Match[str]) -> str:
-        other = posixpath.normpath(posixpath.join(posixpath.dirname(name), match[2]))
-        _modules(other, found)
-        return f'{match[1]}roundel/{other}"'
+    A data URL cannot import by a relative path, so "./lib/ui.js" is rewritten as "roundel/lib/ui.js".
+    """
+    key = f"roundel/{name}"
+    if key in imports:
+        return
 
-    if (key := f"roundel/{name}") not in found:
-        found[key] = ""
-        code = _IMPORT.sub(named, (STATIC / name).read_text("utf-8"))
-        found[key] = f"data:text/javascript;base64,{base64.b64encode(code.encode()).decode()}"
-    return found
+    def add_and_rename(match: re.Match[str]) -> str:
+        imported = posixpath.normpath(posixpath.join(posixpath.dirname(name), match["path"]))
+        _add_module(imported, imports)
+        return f'{match["keyword"]}"roundel/{imported}"'
+
+    imports[key] = ""  # so that scripts which import each other are added once
+    code = _RELATIVE_IMPORT.sub(add_and_rename, (STATIC / name).read_text("utf-8"))
+    imports[key] = f"data:text/javascript;base64,{base64.b64encode(code.encode()).decode()}"
 
 
 def _json(value: object) -> str:
-    """With no `<`, nothing in it can end the element that holds it."""
+    """JSON with no `<`, so that nothing in it can end the element that holds it."""
     return msgspec.json.encode(value).decode().replace("<", "\\u003c")
 
 
 def _hash(text: str) -> str:
+    """How a content policy names an inline script or style."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from roundel.base.messages import Message, Reply, ToolResult, User
-from roundel.guards.context.view import READER, View, longest_result
+from roundel import Message, Record, Reply, ToolResult
+from roundel.extend import READER
+from roundel.guards.context.view import View, longest_result
 from roundel.journal.conversation import Conversation
-from roundel.journal.entries import Record
 from roundel.journal.journal import Journal
-from roundel.web.console.runs.timeline import Round, Turn
+from roundel.web.console.runs.schemas import Round, Turn
 
 
 class SentMessage(Struct, omit_defaults=True):
@@ -35,61 +35,78 @@ class Packed(Struct):
 
 
 def request_for(record: int, records: list[Record], turns: list[Turn]) -> SentRequest | None:
-    views = _views(records[: record + 1], turns)
-    return next((_request(conversation, view) for n, conversation, view in views if n == record), None)
+    """The request that the reply in this record answered. None if the record is not a reply."""
+    for n, conversation, view in _before_each_reply(records[: record + 1], turns):
+        if n == record:
+            return _request(conversation, view)
+    return None
 
 
 def pack(records: list[Record], turns: list[Turn]) -> Packed:
-    packed, places = Packed(), dict[tuple[View, str, tuple[str, ...]], int]()
-    for n, conversation, view in _views(records, turns):
-        place = places.setdefault((view, conversation.system, tuple(_tools(conversation, view))), len(places))
-        if place == len(packed.texts):
+    """The request of every reply, for a page that has no server to ask."""
+    packed = Packed()
+    # Requests with the same view, system prompt and tools share one of `packed.texts`.
+    indexes: dict[tuple[View, str, tuple[str, ...]], int] = {}
+    for n, conversation, view in _before_each_reply(records, turns):
+        key = (view, conversation.system, tuple(_tools(conversation, view)))
+        if key not in indexes:
+            indexes[key] = len(packed.texts)
             packed.texts.append(_request(conversation, view))
-        known = packed.texts[place].messages
-        known += _shown(view.messages[len(known) :], conversation)
-        packed.rounds[n] = place, len(known)
+        index = indexes[key]
+        messages = packed.texts[index].messages
+        messages.extend(_sent_messages(view.messages[len(messages) :], conversation))
+        packed.rounds[n] = (index, len(messages))
     return packed
 
 
-def _views(records: list[Record], turns: list[Turn]) -> Iterator[tuple[int, Conversation, View]]:
-    """How things stood just before each reply."""
-    journal, views, windows = Journal(""), dict[str, View](), dict(_windows(turns))
+def _before_each_reply(records: list[Record], turns: list[Turn]) -> Iterator[tuple[int, Conversation, View]]:
+    """Each reply's record number, with the conversation and the model's view of it as they stood just before."""
+    journal = Journal("")
+    views: dict[str, View] = {}  # by branch
+    windows = dict(_windows_by_record(turns))
     for record in records:
         if record.n in windows:
-            conversation, view = journal.branch(record.branch), views.get(record.branch)
+            conversation = journal.branch(record.branch)
             longest = longest_result(windows[record.n])
+            view = views.get(record.branch)
             if view is None or view.trim is not conversation.trim or view.longest != longest:
-                view = views[record.branch] = View(conversation.messages, conversation.trim, longest)
+                view = View(conversation.messages, conversation.trim, longest)
+                views[record.branch] = view
             view.extend(conversation.messages)
             yield record.n, conversation, view
         journal.extend([record])
 
 
-def _windows(turns: list[Turn]) -> Iterator[tuple[int, int]]:
-    for step in (step for turn in turns for step in turn.steps if isinstance(step, Round)):
+def _windows_by_record(turns: list[Turn]) -> Iterator[tuple[int, int]]:
+    """Each round's record number and context window, with those of sub-agents."""
+    rounds = (step for turn in turns for step in turn.steps if isinstance(step, Round))
+    for step in rounds:
         yield step.record, step.window
         for call in step.calls:
-            yield from _windows(call.runs)
+            yield from _windows_by_record(call.runs)
 
 
 def _request(conversation: Conversation, view: View) -> SentRequest:
-    return SentRequest(conversation.system, _tools(conversation, view), _shown(view.messages, conversation))
+    return SentRequest(conversation.system, _tools(conversation, view), _sent_messages(view.messages, conversation))
 
 
 def _tools(conversation: Conversation, view: View) -> list[str]:
-    return [*conversation.tools, *[READER] * bool(view.hides_results and conversation.ids)]
+    """The agent's own and, once a result has been cut or cleared, the one that reads it back."""
+    if view.hides_results and conversation.ids:
+        return [*conversation.tools, READER]
+    return list(conversation.tools)
 
 
-def _shown(messages: list[Message], conversation: Conversation) -> list[SentMessage]:
-    whole = set(map(id, conversation.messages))
-    return [
-        SentMessage(
-            message.role,
-            message.text,
-            message.name if isinstance(message, ToolResult) else message.note if isinstance(message, User) else "",
-            [f"{call.name} {call.arguments}" for call in message.calls] if isinstance(message, Reply) else [],
-            [] if isinstance(message, Reply) else [each.name or each.media_type for each in message.attachments],
-            id(message) not in whole,
-        )
-        for message in messages
-    ]
+def _sent_messages(messages: list[Message], conversation: Conversation) -> list[SentMessage]:
+    # A view holds the conversation's own objects, except for those that it has changed.
+    unchanged = set(map(id, conversation.messages))
+    return [_sent_message(message, trimmed=id(message) not in unchanged) for message in messages]
+
+
+def _sent_message(message: Message, *, trimmed: bool) -> SentMessage:
+    if isinstance(message, Reply):
+        calls = [f"{call.name} {call.arguments}" for call in message.calls]
+        return SentMessage(message.role, message.text, calls=calls, trimmed=trimmed)
+    label = message.name if isinstance(message, ToolResult) else message.note
+    files = [file.name or file.media_type for file in message.attachments]
+    return SentMessage(message.role, message.text, label, files=files, trimmed=trimmed)

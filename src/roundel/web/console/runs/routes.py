@@ -8,64 +8,70 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from starlette.responses import Response
 
-from roundel.agent.agent import Agent
-from roundel.base.messages import ToolResult
-from roundel.gateway.gateway import Gateway
+from roundel import Agent, Model, ToolResult
+from roundel.gateway import Gateway
 from roundel.gateway.state.chats import Chat
-from roundel.web.console.chats import Made, add_chat
-from roundel.web.console.files import download
 from roundel.web.console.runs.requests import SentRequest, request_for
-from roundel.web.console.runs.timeline import Story, Windows, story_of
-from roundel.web.console.visibility import workings
-from roundel.web.http.access import Refused
-from roundel.web.http.routes import Route, Visit
+from roundel.web.console.runs.schemas import Story
+from roundel.web.console.runs.timeline import Windows, timeline_of
+from roundel.web.console.shared.files import download
+from roundel.web.console.shared.new_sessions import Made, claim_session
+from roundel.web.console.shared.visibility import visible_records
+from roundel.web.http.errors import Refused
+from roundel.web.http.routes import RequestContext, Route
 
-LONGEST_RESULT = 2000
-Place = Annotated[int, Meta(ge=0, le=2**31)]
+RESULT_CHARACTERS = 2000
+Index = Annotated[int, Meta(ge=0, le=2**31)]
 
 
 class Fork(Struct):
     """`rounds` is how many of the session's replies to keep, with their results. By default, all."""
 
-    rounds: Place | None = None
+    rounds: Index | None = None
 
 
 class Whole(Struct):
     text: str
 
 
-def read_run(visit: Visit, session: str) -> Story:
+def read_run(context: RequestContext, session: str) -> Story:
     """Every turn, round and call, with long results cut short."""
     # The inbox first: a turn that ends between the two reads then shows as running once more, and is not missed.
-    is_running = visit.gateway.inbox.waiting(session, 1)
-    story = story_of(session, workings(visit, session), _windows(visit.gateway), LONGEST_RESULT)
-    story.status = "running" if is_running else story.status
-    return story
+    is_running = context.gateway.inbox.waiting(session, 1)
+    records = visible_records(context, session)
+    timeline = timeline_of(session, records, _windows(context.gateway), longest_result=RESULT_CHARACTERS)
+    if is_running:
+        timeline.status = "running"
+    return timeline
 
 
-def read_request(visit: Visit, session: str, record: Place) -> SentRequest:
+def read_request(context: RequestContext, session: str, record: Index) -> SentRequest:
     """What the model was sent for the reply in this record. Only an admin is shown the system prompt."""
-    records = workings(visit, session)[: record + 1]
-    if request := request_for(record, records, story_of(session, records, _windows(visit.gateway), 0).turns):
-        return request
-    raise Refused(404, f"Record {record} is not a reply.")
+    records = visible_records(context, session)[: record + 1]
+    timeline = timeline_of(session, records, _windows(context.gateway), longest_result=0)
+    request = request_for(record, records, timeline.turns)
+    if request is None:
+        raise Refused(404, f"Record {record} is not a reply.")
+    return request
 
 
-def read_result(visit: Visit, session: str, record: Place) -> Whole:
+def read_result(context: RequestContext, session: str, record: Index) -> Whole:
     """The whole of a tool's result."""
-    for each in workings(visit, session)[record : record + 1]:
-        if isinstance(each.entry, ToolResult):
-            return Whole(each.entry.text)
-    raise Refused(404, f"Record {record} is not a result.")
+    records = visible_records(context, session)
+    entry = records[record].entry if record < len(records) else None
+    if not isinstance(entry, ToolResult):
+        raise Refused(404, f"Record {record} is not a result.")
+    return Whole(entry.text)
 
 
-def fork_session(visit: Visit, session: str, body: Fork) -> Made:
+def fork_session(context: RequestContext, session: str, body: Fork) -> Made:
     """Copy a session of your own or, as an admin, anyone's. The copy is yours."""
-    gateway, copy = visit.gateway, f"fork-{os.urandom(6).hex()}"
-    workings(visit, session)
+    gateway = context.gateway
+    visible_records(context, session)  # a session that cannot be read is refused before it counts against the rate
+    copy = f"fork-{os.urandom(6).hex()}"
     chat = gateway.chats.get(session) or Chat("", "", "")
     agent = chat.agent if chat.agent in gateway.catalog.entries else gateway.catalog.default
-    add_chat(visit, copy, agent, chat.collection)
+    claim_session(context, copy, agent, chat.collection)
     try:
         gateway.sessions.fork(session, copy, rounds=body.rounds)
     except BaseException:
@@ -76,30 +82,35 @@ def fork_session(visit: Visit, session: str, body: Fork) -> Made:
     return Made(copy)
 
 
-def download_page(visit: Visit, session: str) -> Response:
+def download_page(context: RequestContext, session: str) -> Response:
     """The run as one HTML file."""
     from roundel.web.console.runs.export import page_of
 
-    return download(f"{session}.html", page_of(session, workings(visit, session), _windows(visit.gateway)))
+    page = page_of(session, visible_records(context, session), _windows(context.gateway))
+    return download(f"{session}.html", page)
 
 
-def download_test(visit: Visit, session: str) -> Response:
+def download_test(context: RequestContext, session: str) -> Response:
     """A zip of a pytest test and the recording that it replays. The recording has the system prompt."""
     from roundel.web.console.runs.replays import zipped_test
 
-    records = workings(visit, session)
-    return download(*zipped_test(visit.gateway, session, records, visit.gateway.chats.get(session)))
+    name, archive = zipped_test(context.gateway, session, visible_records(context, session))
+    return download(name, archive)
 
 
 def _windows(gateway: Gateway) -> Windows:
-    return dict(pair for name in gateway.catalog.entries for pair in _models(gateway.catalog.agent(name)))
+    """The context window of each model that the gateway's agents can use, or 0 where it is not known."""
+    models = (model for name in gateway.catalog.entries for model in _models_of(gateway.catalog.agent(name)))
+    return {model.name: model.context_window or 0 for model in models}
 
 
-def _models(agent: Agent) -> Iterator[tuple[str, int]]:
-    for model in (agent.model, *agent.model.models):
-        yield model.name, model.context_window or 0
+def _models_of(agent: Agent) -> Iterator[Model]:
+    """Its own, those that it fails over to, and those of its sub-agents."""
+    yield agent.model
+    yield from agent.model.models
     for tool in agent.tools.values():
-        yield from _models(tool.agent) if tool.agent else ()
+        if tool.agent:
+            yield from _models_of(tool.agent)
 
 
 ROUTES = [

@@ -1,251 +1,263 @@
-"""A session's journal, retold as turns, rounds and calls on a timeline."""
+"""Reading a session's journal into turns, rounds and calls on a timeline."""
 
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
-from typing import Any, Literal
 
-from msgspec import Struct
-
-from roundel.base.messages import Reply, ToolResult, Usage, User
+from roundel import Record, Reply, ToolResult, User
 from roundel.base.text import to_json
-from roundel.journal import entries
+from roundel.extend import entries
 from roundel.journal.conversation import CLOSING, NO_TRIM
-from roundel.journal.entries import Record, Trimmed, status_after
 from roundel.journal.journal import Journal
 from roundel.models.cost import Charge, usd_of
 from roundel.models.model import DEFAULT_WINDOW
 from roundel.models.vendors import known_window
-from roundel.web.console.sources import CHECK
+from roundel.web.console.runs.schemas import Aside, CallStep, Round, Story, Turn
+from roundel.web.console.shared.sources import CHECK_NOTE
 
-Windows = Mapping[str, int]  # tokens, by model
-
-
-class CallStep(Struct):
-    """Times are seconds that the session has run, so they leave out its waits for a person."""
-
-    name: str
-    arguments: str
-    start: float
-    end: float
-    state: Literal["open", "waiting", "done", "error", "dropped"] = "open"
-    ran_with: str = ""  # the arguments, if a hook or a person changed them
-    result: str = ""
-    rest_at: int | None = None  # the record that has the whole result, if it is cut short here
-    decisions: list[str] = []
-    runs: "list[Turn]" = []  # of sub-agents
+Windows = Mapping[str, int]  # the context window in tokens, by the model's name
 
 
-class Round(Struct, tag="round"):
-    record: int
-    number: int  # 0 for a closing request
-    fork: int  # the session's replies up to this one; 0 in a sub-agent
-    start: float
-    end: float
-    model: str
-    text: str
-    reasoning: str
-    finish: str
-    usage: Usage
-    usd: Decimal | None
-    window: int
-    window_assumed: bool
-    calls: list[CallStep]
+def timeline_of(session: str, records: list[Record], windows: Windows, *, longest_result: int | None = None) -> Story:
+    """A session's turns, with each sub-agent's under the call that ran it.
 
-
-class Aside(Struct, tag="aside"):
-    """What the harness did between rounds."""
-
-    kind: Literal["note", "trim", "passed", "failed", "request"]
-    title: str
-    text: str = ""
-
-
-class Turn(Struct):
-    agent: str
-    question: str
-    files: list[str]
-    at: float
-    start: float
-    end: float
-    steps: list[Round | Aside] = []
-    stop: str = "unfinished"
-    reason: str = ""
-    answer: str = ""
-    check: dict[str, Any] | None = None
-    usage: Usage = Usage()  # with that of its sub-agents, as is the cost
-    usd: Decimal | None = Decimal(0)
-
-
-class Story(Struct):
-    session: str
-    status: str
-    turns: list[Turn]
-
-
-def story_of(session: str, records: list[Record], windows: Windows, longest: int | None = None) -> Story:
-    """Results are cut at `longest` characters."""
+    Args:
+        longest_result: Tools' results are cut at so many characters.
+    """
     Journal(session, records)  # refuses a damaged one
-    story = Story(session, status_after(records[-1]) if records else "empty", [])
-    clock, tellers = _Clock(), dict[str, _Teller]()
+    timeline = Story(session, entries.status_after(records[-1]) if records else "empty", [])
+    clock = _RunningClock()
+    readers = {"": _BranchReader(None, timeline.turns, windows, longest_result)}
     for record in records:
-        if record.branch not in tellers:
-            above, _, last = record.branch.rpartition("/")
-            parent = tellers[above] if record.branch else None
-            turns = parent.calls[last.rpartition("#")[0]].runs if parent else story.turns
-            tellers[record.branch] = _Teller(parent, turns, windows, longest)
-        tellers[record.branch].tell(record, clock.read(record))
-    return story
+        if record.branch not in readers:  # a sub-agent's, which is PARENT/CALL#NUMBER
+            parent_branch, _, name = record.branch.rpartition("/")
+            call_id, _, _ = name.rpartition("#")
+            readers[record.branch] = readers[parent_branch].sub_agent_of(call_id)
+        readers[record.branch].add(record, clock.advance_to(record))
+    return timeline
 
 
-class _Clock:
-    """It stands still between runs, or a day's wait for an approval would leave no room on the timeline."""
+class _RunningClock:
+    """Counts seconds only while the session runs, or a day's wait for an approval would fill the timeline."""
 
     def __init__(self) -> None:
-        self._last = self._seconds = 0.0
+        self._seconds = 0.0
+        self._last_at = 0.0
         self._is_running = False
 
-    def read(self, record: Record) -> float:
-        entry, own = record.entry, not record.branch
-        if own and isinstance(entry, entries.Began):
+    def advance_to(self, record: Record) -> float:
+        """The seconds that the session had run when this record was written."""
+        is_root = not record.branch
+        if is_root and isinstance(record.entry, entries.Began):
             self._is_running = True
         elif self._is_running:
-            self._seconds += max(record.at - self._last, 0)
-            self._is_running = not (own and isinstance(entry, entries.Ended | entries.Failed))
-        self._last = record.at
+            self._seconds += max(record.at - self._last_at, 0)
+            if is_root and isinstance(record.entry, (entries.Ended, entries.Failed)):
+                self._is_running = False
+        self._last_at = record.at
         return round(self._seconds, 4)
 
 
-class _Teller:
-    """Follows one agent's records: the session's own, or a sub-agent's."""
+class _BranchReader:
+    """Reads one agent's records into `turns`: the session's own, or a sub-agent's. `now` is on the running clock."""
 
-    def __init__(self, parent: "_Teller | None", turns: list[Turn], windows: Windows, longest: int | None) -> None:
-        self.parent, self.turns, self._windows, self._longest = parent, turns, windows, longest
-        self.calls: dict[str, CallStep] = {}
-        self.turn = Turn("", "", [], 0, 0, 0)
-        self._asked: dict[str, CallStep] = {}
-        self._began, self._trim = entries.Began(), NO_TRIM
-        self._before, self._said, self._closing = 0.0, "", False
-        self._rounds = self._replies = 0
+    def __init__(
+        self, parent: "_BranchReader | None", turns: list[Turn], windows: Windows, longest_result: int | None
+    ) -> None:
+        self._parent = parent
+        self._turns = turns
+        self._windows = windows
+        self._longest_result = longest_result
+        self._turn = Turn("", "", [], 0, 0, 0)  # takes whatever comes before the first question, and is not shown
+        self._calls: dict[str, CallStep] = {}  # by the call's id
+        self._asking_calls: dict[str, CallStep] = {}  # by the id of what was asked
+        self._began = entries.Began()
+        self._trim = NO_TRIM
+        self._last_time = 0.0
+        self._last_reply = ""
+        self._is_closing = False  # whether the model has been told to answer with what it has
+        self._rounds_in_turn = 0
+        self._replies = 0
 
-    def tell(self, record: Record, now: float) -> None:
+    def sub_agent_of(self, call_id: str) -> "_BranchReader":
+        """A reader for a sub-agent that this call ran."""
+        return _BranchReader(self, self._calls[call_id].runs, self._windows, self._longest_result)
+
+    def add(self, record: Record, now: float) -> None:
         entry = record.entry
         match entry:
             case entries.Began():
                 self._began = entry
             case User(note=""):
-                self._begin(entry, record.at, now)
+                self._begin_turn(entry, record.at, now)
             case User():
-                self._closing |= entry.note in CLOSING
-                self.turn.steps.append(Aside("note", "The harness told the model", entry.text))
+                self._add_note(entry)
             case Reply():
-                self._reply(entry, record, now)
-            case entries.Started() | ToolResult() | entries.Asked() | entries.Decided():
-                self._call(entry, record.n, now)
-            case Trimmed():
-                self.turn.steps.append(_trim(self._trim, entry))
+                self._add_round(entry, record, now)
+            case entries.Started():
+                self._start_call(entry, now)
+            case ToolResult():
+                self._end_call(entry, record.n, now)
+            case entries.Asked():
+                self._add_question(entry, now)
+            case entries.Decided():
+                self._add_decision(entry, now)
+            case entries.Trimmed():
+                self._turn.steps.append(_trim_aside(self._trim, entry))
                 self._trim = entry
             case entries.Spent():
                 self._charge(entry, record.at)
                 used = f"{entry.usage.total_tokens:,} tokens on {entry.model}"
-                self.turn.steps.append(Aside("request", f"Another request ({entry.purpose})", used))
-            case entries.Checked(passed=True):
-                self.turn.steps.append(Aside("passed", f"{entry.by} passed the answer"))
+                self._turn.steps.append(Aside("request", f"Another request ({entry.purpose})", used))
             case entries.Checked():
-                self.turn.steps.append(Aside("failed", f"{entry.by} did not pass the answer", entry.reason))
-            case entries.Noted() if entry.kind == CHECK:
-                self.turn.check = entry.value
+                self._turn.steps.append(_check_aside(entry))
+            case entries.Noted() if entry.kind == CHECK_NOTE:
+                self._turn.check = entry.value
             case entries.Ended():
-                self.turn.stop, self.turn.reason = entry.stop.value, entry.reason
-                self.turn.answer = self._said if entry.text is None else entry.text
+                self._end_turn(entry)
             case entries.Failed():
-                if not self.turns or self.turn.stop == "answer":  # before its question was recorded
-                    self._begin(User(""), record.at, now)
-                self.turn.stop, self.turn.reason = "error", entry.error
-        self._before = now
-        for teller in self._upwards():
-            teller.turn.end = now
+                self._fail_turn(entry, record.at, now)
+        self._last_time = now
+        for turn in self._open_turns():
+            turn.end = now
 
-    def _upwards(self) -> Iterator["_Teller"]:
-        yield self
-        if self.parent:
-            yield from self.parent._upwards()
+    def _open_turns(self) -> Iterator[Turn]:
+        """This agent's current turn, and that of each agent above it."""
+        reader: _BranchReader | None = self
+        while reader:
+            yield reader._turn
+            reader = reader._parent
 
-    def _begin(self, message: User, at: float, now: float) -> None:
-        files = [each.name or each.media_type for each in message.attachments]
-        self.turn, self._rounds, self._closing = Turn(self._began.agent, message.text, files, at, now, now), 0, False
-        self.turns.append(self.turn)
+    def _begin_turn(self, question: User, at: float, now: float) -> None:
+        files = [file.name or file.media_type for file in question.attachments]
+        self._turn = Turn(self._began.agent, question.text, files, at, start=now, end=now)
+        self._turns.append(self._turn)
+        self._rounds_in_turn = 0
+        self._is_closing = False
 
-    def _reply(self, reply: Reply, record: Record, now: float) -> None:
+    def _end_turn(self, ended: entries.Ended) -> None:
+        self._turn.stop = ended.stop.value
+        self._turn.reason = ended.reason
+        self._turn.answer = self._last_reply if ended.text is None else ended.text
+
+    def _fail_turn(self, failed: entries.Failed, at: float, now: float) -> None:
+        if not self._turns or self._turn.stop == "answer":  # it failed before its question was recorded
+            self._begin_turn(User(""), at, now)
+        self._turn.stop = "error"
+        self._turn.reason = failed.error
+
+    def _add_note(self, note: User) -> None:
+        if note.note in CLOSING:
+            self._is_closing = True
+        self._turn.steps.append(Aside("note", "The harness told the model", note.text))
+
+    def _add_round(self, reply: Reply, record: Record, now: float) -> None:
+        self._rounds_in_turn += 1
+        self._replies += 1
+        self._last_reply = reply.text
         calls = {call.id: CallStep(call.name, call.arguments, now, now) for call in reply.calls}
-        self.calls |= calls
-        self._rounds, self._replies, self._said = self._rounds + 1, self._replies + 1, reply.text
+        self._calls.update(calls)
         dropped = [CallStep(call.name, call.arguments, now, now, "dropped") for call in reply.dropped]
-        window = self._window(reply.model)
-        self.turn.stop = "unfinished"
-        self.turn.steps.append(
+        window = self._window_of(reply.model)
+        usd = self._charge(reply, record.at)
+        self._turn.stop = "unfinished"
+        self._turn.steps.append(
             Round(
-                record.n,
-                number=0 if self._closing else self._rounds,
-                fork=0 if self.parent else self._replies,
-                start=self._before,
+                record=record.n,
+                number=0 if self._is_closing else self._rounds_in_turn,
+                fork=0 if self._parent else self._replies,
+                start=self._last_time,
                 end=now,
                 model=reply.model,
                 text=reply.text,
                 reasoning=reply.reasoning,
                 finish=reply.finish,
                 usage=reply.usage,
-                usd=self._charge(reply, record.at),
+                usd=usd,
                 window=window or DEFAULT_WINDOW,
                 window_assumed=not window,
                 calls=[*calls.values(), *dropped],
             )
         )
 
-    def _window(self, model: str) -> int | None:
-        """The journal has it only once a request has overflowed."""
+    def _window_of(self, model: str) -> int | None:
+        """The window that an overflow proved, or else the configured one, or else the one that is known by name."""
         if self._trim.window and self._trim.model == model:
             return self._trim.window
-        return self._windows.get(model) or self._windows.get(self._began.model) or known_window(model.partition(":")[2])
+        _vendor, _, name = model.partition(":")
+        return self._windows.get(model) or self._windows.get(self._began.model) or known_window(name)
 
     def _charge(self, request: Reply | entries.Spent, at: float) -> Decimal | None:
+        """Add a request to the totals of the open turns, and give its cost. An unknown cost makes a total unknown."""
         usd = usd_of(Charge("", request.model, request.usage, request.usd, at))
-        for turn in (teller.turn for teller in self._upwards()):
+        for turn in self._open_turns():
             turn.usage += request.usage
             turn.usd = None if usd is None or turn.usd is None else turn.usd + usd
         return usd
 
-    def _call(self, entry: entries.Started | ToolResult | entries.Asked | entries.Decided, n: int, now: float) -> None:
-        call = self._asked[entry.id] if isinstance(entry, entries.Decided) else self.calls[entry.call_id]
-        match entry:
-            case entries.Started():
-                call.state, call.start = "open", call.start if call.runs else now
-                call.ran_with = "" if entry.arguments is None else to_json(entry.arguments)
-                self.turn.stop = "unfinished"
-            case entries.Asked():
-                self._asked[entry.id], call.state = call, "waiting"
-                call.decisions.append(f"Asked{f' {entry.reviewer}' if entry.reviewer else ''}: {entry.question}")
-            case entries.Decided():
-                call.state = "open"
-                call.decisions.append(_decision(entry))
-            case ToolResult():
-                call.state, call.result = "error" if entry.is_error else "done", entry.text[: self._longest]
-                call.rest_at = n if len(call.result) < len(entry.text) else None
+    def _start_call(self, started: entries.Started, now: float) -> None:
+        call = self._calls[started.call_id]
+        call.state = "open"
+        if not call.runs:  # one that resumes a sub-agent keeps its first start
+            call.start = now
         call.end = now
+        call.ran_with = "" if started.arguments is None else to_json(started.arguments)
+        self._turn.stop = "unfinished"
+
+    def _end_call(self, result: ToolResult, record: int, now: float) -> None:
+        call = self._calls[result.call_id]
+        call.state = "error" if result.is_error else "done"
+        call.end = now
+        call.result = result.text[: self._longest_result]
+        call.rest_at = record if len(call.result) < len(result.text) else None
+
+    def _add_question(self, asked: entries.Asked, now: float) -> None:
+        call = self._calls[asked.call_id]
+        self._asking_calls[asked.id] = call
+        call.state = "waiting"
+        call.end = now
+        opening = f"Asked {asked.reviewer}" if asked.reviewer else "Asked"
+        call.decisions.append(f"{opening}: {asked.question}")
+
+    def _add_decision(self, decided: entries.Decided, now: float) -> None:
+        call = self._asking_calls[decided.id]
+        call.state = "open"
+        call.end = now
+        call.decisions.append(_decision_text(decided))
 
 
-def _decision(decided: entries.Decided) -> str:
-    what = f"answered “{decided.choice}”" if decided.choice else "approved" if decided.approved else "refused"
-    return (f"{decided.by} {what}" if decided.by else "Withdrawn") + (f": {decided.comment}" * bool(decided.comment))
+def _decision_text(decided: entries.Decided) -> str:
+    """Who decided what, and their comment, as in `Dana refused: Too much.`"""
+    if not decided.by:
+        text = "Withdrawn"
+    elif decided.choice:
+        text = f"{decided.by} answered “{decided.choice}”"
+    elif decided.approved:
+        text = f"{decided.by} approved"
+    else:
+        text = f"{decided.by} refused"
+    return f"{text}: {decided.comment}" if decided.comment else text
 
 
-def _trim(old: Trimmed, new: Trimmed) -> Aside:
-    changes = {
-        f"the first {new.cut} messages became a summary": new.cut != old.cut,
-        f"long results were cleared from the first {new.cleared} messages": new.cleared != old.cleared,
-        f"results were cut to {new.longest:,} bytes": (new.shortened, new.longest) != (old.shortened, old.longest),
-        f"the window proved to be {new.window:,} tokens": new.window != old.window,
-        "rejected reasoning was left out": new.unsigned != old.unsigned,
-        "rejected files were left out": (new.no_files, new.no_tool_files) != (old.no_files, old.no_tool_files),
-    }
-    what = "; ".join(change for change, made in changes.items() if made) or "nothing changed"
-    return Aside("trim", f"Trimmed: {what}", new.summary * (new.summary != old.summary))
+def _check_aside(checked: entries.Checked) -> Aside:
+    if checked.passed:
+        return Aside("passed", f"{checked.by} passed the answer")
+    return Aside("failed", f"{checked.by} did not pass the answer", checked.reason)
+
+
+def _trim_aside(old: entries.Trimmed, new: entries.Trimmed) -> Aside:
+    """What a trim changed since the one before, with its summary if that is new."""
+    changes = []
+    if new.cut != old.cut:
+        changes.append(f"the first {new.cut} messages became a summary")
+    if new.cleared != old.cleared:
+        changes.append(f"long results were cleared from the first {new.cleared} messages")
+    if new.shortened != old.shortened or new.longest != old.longest:
+        changes.append(f"results were cut to {new.longest:,} bytes")
+    if new.window != old.window:
+        changes.append(f"the window proved to be {new.window:,} tokens")
+    if new.unsigned != old.unsigned:
+        changes.append("rejected reasoning was left out")
+    if new.no_files != old.no_files or new.no_tool_files != old.no_tool_files:
+        changes.append("rejected files were left out")
+    title = f"Trimmed: {'; '.join(changes) or 'nothing changed'}"
+    return Aside("trim", title, new.summary if new.summary != old.summary else "")

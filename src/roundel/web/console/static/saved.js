@@ -2,9 +2,9 @@
 import { html, render } from "./lib/ui.js";
 import { Logo } from "./parts/icons.js";
 import { Journal } from "./parts/source.js";
-import { Story } from "./run/story.js";
+import { Timeline } from "./run/timeline.js";
 
-const { story, requests, sources } = JSON.parse(document.getElementById("data").textContent);
+const { story: timeline, requests, sources } = JSON.parse(document.getElementById("data").textContent);
 
 const journal = {
   async request(record) {
@@ -27,10 +27,10 @@ render(
             <${Logo} />
             Run
           </h1>
-          <p class="lead mono">${story.session}</p>
+          <p class="lead mono">${timeline.session}</p>
         </div>
       </header>
-      <${Journal.Provider} value=${journal}><${Story} story=${story} /><//>
+      <${Journal.Provider} value=${journal}><${Timeline} timeline=${timeline} /><//>
     </main>
   `,
   document.body,

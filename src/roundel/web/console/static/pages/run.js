@@ -11,21 +11,21 @@ import { Icon } from "../parts/icons.js";
 import { Shared } from "../parts/shell.js";
 import { Journal } from "../parts/source.js";
 import { Action } from "../parts/toast.js";
-import { Story } from "../run/story.js";
+import { Timeline } from "../run/timeline.js";
 import { Draft } from "../run/turn.js";
 
-function Watched({ story, reload }) {
-  const journal = useMemo(() => journalOf(story.session), [story.session]);
+function Watched({ timeline, reload }) {
+  const journal = useMemo(() => journalOf(timeline.session), [timeline.session]);
   const timer = useRef();
   // A quick run has hundreds of events a second, and each reading costs the gateway a pass over the journal.
   const soon = () => (timer.current ??= setTimeout(() => ((timer.current = null), reload()), 250));
-  const draft = useLive(story.session, ({ type }) => type === "Text" || type === "Opened" || soon());
+  const draft = useLive(timeline.session, ({ type }) => type === "Text" || type === "Opened" || soon());
   const shown = useMemo(
-    () => html`<${Story} story=${story} />`,
-    [story],
+    () => html`<${Timeline} timeline=${timeline} />`,
+    [timeline],
   );
   // A turn that fails, or that came by a channel or from another program, sends no event.
-  useEvery({ running: 1, unfinished: 3 }[story.status] ?? 10, reload);
+  useEvery({ running: 1, unfinished: 3 }[timeline.status] ?? 10, reload);
   return html`<${Journal.Provider} value=${journal}><${Draft.Provider} value=${draft}>${shown}<//><//>`;
 }
 
@@ -53,7 +53,7 @@ export default function Run({ me, id }) {
       actions=${loaded.data && actions}
     >
       <${Loaded} from=${loaded}>
-        ${(story) => html`<${Watched} story=${story} reload=${loaded.reload} />`}
+        ${(timeline) => html`<${Watched} timeline=${timeline} reload=${loaded.reload} />`}
       <//>
       ${
         deleting &&

@@ -7,7 +7,7 @@ import { StopBadge } from "../parts/stops.js";
 import { RequestPanel } from "./request.js";
 import { Turn, fullness, roundsOf } from "./turn.js";
 
-function Totals({ story: { turns, status } }) {
+function Totals({ timeline: { turns, status } }) {
   const used = (kind) => sum(turns.map((turn) => turn.usage[kind] ?? 0));
   const rounds = turns.flatMap(roundsOf);
   const calls = rounds.flatMap((round) => round.calls);
@@ -83,9 +83,9 @@ function Context({ turns }) {
   `;
 }
 
-export function Story({ story }) {
+export function Timeline({ timeline }) {
   const [asked, ask] = useState(null);
-  const { turns, status } = story;
+  const { turns, status } = timeline;
   if (!turns.length)
     return html`<${Empty} icon="loop" title="Nothing has run yet">Rounds appear here as they happen.<//>`;
   const turn = (each, n) => html`
@@ -103,7 +103,7 @@ export function Story({ story }) {
     </section>
   `;
   return html`
-    <${Totals} story=${story} />
+    <${Totals} timeline=${timeline} />
     <${Context} turns=${turns} />
     ${turns.map(turn)}
     ${asked && html`<${RequestPanel} round=${asked} close=${() => ask(null)} />`}

@@ -1,0 +1,120 @@
+"""Subscription a session's live events, and turning them into text that only grows."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+from typing import Any
+
+import msgspec
+
+from roundel.gateway import Gateway, Message
+from roundel.gateway.lanes.signals import STOPPED, live_topic
+from roundel.gateway.message import ERROR_STOP, Outcome
+from roundel.gateway.state.inbox import TurnedAway
+from roundel.gateway.status import State
+from roundel.web.http.posting import submit
+from roundel.web.http.responses import KEEP_ALIVE, KEEP_ALIVE_SECONDS
+from roundel.web.http.routes import RequestContext
+
+MAX_BACKLOG = 10_000  # events for a reader that has stalled; the outcome still has the whole reply
+PARAGRAPH_BREAK = "\n\n"
+Event = dict[str, Any]  # as `gateway.turns.live` sends it; an empty one stands for `KEEP_ALIVE`
+
+
+class Subscription:
+    """A session's live events, from the moment that it is made until `close`."""
+
+    def __init__(self, gateway: Gateway, session: str) -> None:
+        self._gateway = gateway
+        self._queue = asyncio.Queue[str | None]()  # None ends the events
+        self._listeners = contextlib.ExitStack()
+        self._listeners.enter_context(gateway.signals.listening(live_topic(session), self._receive))
+        self._listeners.enter_context(gateway.signals.listening(STOPPED, self._end))
+
+    def close(self) -> None:
+        self._listeners.close()
+
+    def _receive(self, data: str) -> None:
+        if self._queue.qsize() < MAX_BACKLOG:
+            self._queue.put_nowait(data)
+
+    def _end(self, _cause: object) -> None:
+        self._queue.put_nowait(None)
+
+    async def events(self) -> AsyncIterator[str]:
+        """Each event as JSON, until the gateway stops. `KEEP_ALIVE` comes first, and whenever it is quiet."""
+        with self._listeners:
+            yield KEEP_ALIVE
+            while self._gateway.state is not State.stopped:
+                try:
+                    async with asyncio.timeout(KEEP_ALIVE_SECONDS):
+                        data = await self._queue.get()
+                except TimeoutError:
+                    data = KEEP_ALIVE
+                if data is None:
+                    return
+                yield data
+
+    async def until_answered(self, message_id: int) -> AsyncIterator[Event | Outcome]:
+        """One message's events, and last its outcome."""
+        outcome = asyncio.create_task(self._gateway.intake.wait(message_id))
+        outcome.add_done_callback(self._end)
+        try:
+            async for data in self.events():
+                event = {} if data == KEEP_ALIVE else msgspec.json.decode(data)
+                if event.get("message", message_id) == message_id:
+                    yield event
+            yield await outcome
+        except TurnedAway as error:
+            yield Outcome(str(error), ERROR_STOP)
+        finally:
+            outcome.cancel()
+            self.close()
+
+
+async def submit_and_follow(context: RequestContext, key: str, message: Message) -> AsyncIterator[Event | Outcome]:
+    """Store a message, and give its events. It is stored before this returns, so a refusal is still a status code."""
+    subscription = Subscription(context.gateway, message.session)
+    try:
+        return subscription.until_answered(await submit(context, key, message))
+    except BaseException:
+        subscription.close()
+        raise
+
+
+class TextDeltas:
+    """A reply's text in pieces, for a protocol that cannot take back what it has sent.
+
+    The text of each new round, and an answer that differs from what was streamed, begins a new paragraph.
+    """
+
+    def __init__(self) -> None:
+        self._round_text = ""  # what has been given since the round began
+        self._separator = ""  # what goes before the next piece
+
+    def delta(self, event: Event | Outcome) -> str:
+        """The text that this event adds, which is often none."""
+        if isinstance(event, Outcome):
+            return self._rest_of(event.text)
+        if event.get("type") == "Text":
+            return self._add(event["text"])
+        if event.get("type") in ("Round", "Restart") and self._round_text:
+            self._round_text = ""
+            self._separator = PARAGRAPH_BREAK
+        return ""
+
+    def _rest_of(self, answer: str) -> str:
+        """What must still be sent for the reader to have the final answer."""
+        if answer.startswith(self._round_text):
+            return self._add(answer.removeprefix(self._round_text))
+        if answer.strip() == self._round_text.strip():
+            return ""
+        return PARAGRAPH_BREAK + answer
+
+    def _add(self, text: str) -> str:
+        if not text:
+            return ""
+        piece = self._separator + text
+        self._separator = ""
+        self._round_text += text
+        return piece

@@ -1,0 +1,51 @@
+"""How much of a session's journal a person may see."""
+
+from msgspec.structs import replace
+
+from roundel import Record, ToolResult
+from roundel.extend import entries
+from roundel.gateway.state.people import NotAllowed
+from roundel.web.http.ownership import require_readable
+from roundel.web.http.routes import RequestContext
+
+REDACTED_ERROR = "The turn failed. An admin can see why."
+
+
+def require_journal_access(context: RequestContext, session: str) -> None:
+    """The caller must be able to read the session and, if a member, must still have its agent and its collection.
+
+    A journal holds the pages that were read, so it closes to someone who has lost their grant.
+    """
+    chat = require_readable(context, session)
+    person = context.person
+    if not chat or person.role != "member":
+        return
+    catalog = context.gateway.catalog
+    has_agent = chat.agent in catalog.entries and catalog.may_use(person, chat.agent)
+    has_collection = not chat.collection or person.may_read(chat.collection)
+    if not (has_agent and has_collection):
+        raise NotAllowed("That needs a collection which you have not been granted. Ask the owner.")
+
+
+def visible_records(context: RequestContext, session: str) -> list[Record]:
+    """A session's journal: whole for an admin, and redacted for anyone else who may read it."""
+    require_journal_access(context, session)
+    records = context.gateway.store.read(session)
+    return records if context.person.role == "admin" else _redacted(records)
+
+
+def _redacted(records: list[Record]) -> list[Record]:
+    """Without the system prompt, the setup, and errors as a model's provider words them."""
+    redacted = []
+    failed_calls = set()  # those whose sub-agent failed, as BRANCH/CALL; the result of each quotes the error
+    for record in records:
+        entry = record.entry
+        if isinstance(entry, entries.Began):
+            entry = replace(entry, system=None, setup=None)
+        elif isinstance(entry, entries.Failed):
+            entry = entries.Failed(REDACTED_ERROR)
+            failed_calls.add(record.branch.rpartition("#")[0])
+        elif isinstance(entry, ToolResult) and entry.is_error and f"{record.branch}/{entry.call_id}" in failed_calls:
+            entry = replace(entry, text=REDACTED_ERROR)
+        redacted.append(replace(record, entry=entry))
+    return redacted

@@ -1,0 +1,16 @@
+"""Types that the routes of several modules take or return."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+Short = Annotated[str, Meta(max_length=200)]
+Comment = Annotated[str, Meta(max_length=4000)]
+
+
+class Count(Struct):
+    count: int
+
+
+class Token(Struct):
+    token: str
