@@ -1,28 +1,22 @@
-"""The APIs that other tools speak, judged by those tools' own clients and types."""
-
-import itertools
-import json
+"""The OpenAI-compatible API, judged by OpenAI's own client and types."""
 
 import openai
 import pytest
-from ag_ui.core import Event, RunAgentInput, UserMessage
 from openai.types.chat import ChatCompletion, ChatCompletionChunk
-from pydantic import TypeAdapter
-from support.gateways import asked, served
+from support.gateways import served
+from support.responses import data_in
 
 from roundel import ModelError
 from roundel.testing import call
 
 WORK = [["Let me see.", call("calculator", expression="6*7")], "It is 42."]
+
+
 HI = [{"role": "user", "content": "hi"}]
 
 
 def client_of(site, token=None):
     return openai.OpenAI(base_url=f"{site.url}/v1", api_key=token or site.gateway.token)
-
-
-def data_in(response):
-    return [line[6:] for line in response.text.splitlines() if line.startswith("data: ")]
 
 
 def test_the_openai_client_gets_a_whole_reply(database):
@@ -71,38 +65,3 @@ def test_the_openai_client_sees_errors_and_does_not_repeat_a_turn():
         with pytest.raises(openai.APIError, match="down"):
             list(create(model="main", messages=HI, stream=True))
     assert len(site.model.requests) == 2
-
-
-def test_ag_ui_events_are_valid_and_in_order(database):
-    def run(number):
-        messages = [UserMessage(id="m", role="user", content="6*7?")]
-        fields = {"state": {}, "tools": [], "context": [], "forwarded_props": {}}
-        body = RunAgentInput(thread_id="t", run_id=f"r{number}", messages=messages, **fields)
-        response = site.owner.post("/agui/main", content=body.model_dump_json(by_alias=True))
-        return list(map(TypeAdapter(Event).validate_json, data_in(response)))
-
-    long = "1+" * 400 + "1"
-    with served([["Let me see.", call("calculator", expression=long)], "It is 42."], store=database) as site:
-        events = run(1)
-        failed = run(2)
-    kinds = [kind for kind, _ in itertools.groupby(each.type.value for each in events)]
-    text = [f"TEXT_MESSAGE_{each}" for each in ("START", "CONTENT", "END")]
-    tool = [f"TOOL_CALL_{each}" for each in ("START", "ARGS", "END", "RESULT")]
-    assert kinds == ["RUN_STARTED", *text, *tool, *text, "RUN_FINISHED"]
-    assert json.loads(next(each.delta for each in events if each.type == "TOOL_CALL_ARGS")) == {"expression": long}
-    assert failed[-1].type == "RUN_ERROR" and len(site.model.requests[-1].messages) == 5
-
-
-@pytest.mark.parametrize("trusted", [False, True])
-def test_the_agentcore_contract(trusted):
-    with served(lambda request: f"{asked(request)} {len(request.messages)}", {"agentcore": trusted}) as site:
-        nobody = site.client()
-        session = {"X-Amzn-Bedrock-AgentCore-Runtime-Session-Id": "s" * 33}
-        assert nobody.get("/ping").json() == {"status": "Healthy"}
-        assert nobody.post("/invocations", json={"prompt": "x"}).status_code == (200 if trusted else 401)
-        post = (nobody if trusted else site.owner).post
-        assert post("/invocations", json={"prompt": "a"}, headers=session).json()["response"] == "a 1"
-        *pieces, last = map(
-            json.loads, data_in(post("/invocations", json={"prompt": "b", "stream": True}, headers=session))
-        )
-        assert "".join(piece["text"] for piece in pieces) == last["response"] == "b 3"

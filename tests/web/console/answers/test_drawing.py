@@ -1,0 +1,36 @@
+"""Finding a figure on a page."""
+
+import io
+import subprocess
+import sys
+
+import msgspec
+import pytest
+from PIL import Image
+from reportlab.pdfgen.canvas import Canvas
+
+
+@pytest.mark.parametrize("turned", [0, 90])
+def test_of_equal_numbers_the_one_in_the_cited_row_and_column_is_marked(tmp_path, turned):
+    canvas = Canvas(str(tmp_path / "a.pdf"), pagesize=(400, 400))
+    canvas.setPageRotation(turned)
+    if turned:  # as a landscape page is stored
+        canvas.transform(0, 1, -1, 0, 400, 0)
+    rows = [["", "2025", "2026"], ["Fuel", "500", "500"], ["Fuel cards", "1,500", "500.5"], ["Rent", "500", "500"]]
+    for down, row in enumerate(rows):
+        for across, text in enumerate(row):
+            canvas.setFillColor("red" if (down, across) == (3, 2) else "black")
+            canvas.drawString(40 + 100 * across, 300 - 20 * down, text)
+    canvas.save()
+
+    def drawn(*figure):
+        order = msgspec.msgpack.encode([str(tmp_path / "a.pdf"), 1, *figure])
+        command = [sys.executable, "-m", "roundel.web.console.answers.drawing"]
+        return msgspec.msgpack.decode(subprocess.run(command, input=order, capture_output=True, check=True).stdout)
+
+    assert len(drawn("500", "", "")["boxes"]) == 4
+    picture = drawn("500", "Rent", "Year to 2026")
+    [(left, top, width, height)] = picture["boxes"]
+    image = Image.open(io.BytesIO(picture["png"])).convert("RGB")
+    inside = image.crop([share * image.width for share in (left, top, left + width, top + height)])
+    assert (255, 0, 0) in [colour for _, colour in inside.getcolors(10_000)]
