@@ -5,20 +5,21 @@ Each time is from asking for the address, in a signed-in browser with an empty c
 
 import argparse
 import os
+import re
 import shutil
-import socket
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from playwright.sync_api import Browser, sync_playwright
 
-from roundel import Agent, Limits
-from roundel.base.messages import Reply
+from roundel import Agent, Limits, Reply
 from roundel.gateway import Gateway
+from roundel.gateway.state.chats import Chat
 from roundel.testing import ScriptedModel, call
 
 ROUNDS = 500
@@ -30,13 +31,23 @@ PAINTED = """([selector, count]) => document.querySelectorAll(selector).length >
     new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"""
 
 
+class Page(NamedTuple):
+    """It counts as open once `count` elements fit `selector`."""
+
+    title: str
+    token: str
+    fragment: str
+    selector: str
+    count: int
+
+
 def look_up(account: int) -> str:
     """Read an account."""
     return f"Account {account} has a posting of 1,204.50. " * 40
 
 
 def fill(store: str) -> str:
-    """Gives a member's token."""
+    """Store the long run and all the sessions, and give a member's token."""
     gateway = Gateway({}, store=store)
     steps = [*(call("look_up", account=n) for n in range(ROUNDS - 1)), Reply("Done."), Reply("Hello.")]
     limits = Limits(rounds=ROUNDS, requests=2 * ROUNDS)
@@ -48,34 +59,33 @@ def fill(store: str) -> str:
         for n in range(SESSIONS - 2):
             gateway.store.create(f"s{n}", records)
             gateway.db.run("UPDATE sessions SET updated = ?, title = ? WHERE id = ?", now - n, f"Question {n}", f"s{n}")
-            chat = "INSERT INTO chats (session, person, agent, collection) VALUES (?, ?, 'main', '')"
-            gateway.db.run(chat, f"s{n}", f"P{n % PEOPLE}")
+            gateway.chats.add(f"s{n}", Chat(f"P{n % PEOPLE}", "main", ""))
     return gateway.people.issue("P1")
 
 
-def times_of(browser: Browser, url: str, token: str, page: str, selector: str, count: int, runs: int) -> list[float]:
+def seconds_to_open(browser: Browser, url: str, page: Page, runs: int) -> list[float]:
     with browser.new_context() as context:
         tab = context.new_page()
         times = []
-        tab.goto(f"{url}/#token={token}")
+        tab.goto(f"{url}/#token={page.token}")
         tab.get_by_role("banner").wait_for()
         for _ in range(runs):
             tab.goto("about:blank")
             context.new_cdp_session(tab).send("Network.clearBrowserCache")
-            tab.goto(f"{url}/#/{page}", wait_until="commit")
-            while not (milliseconds := tab.evaluate(PAINTED, [selector, count])):
+            tab.goto(f"{url}/#/{page.fragment}", wait_until="commit")
+            while not (milliseconds := tab.evaluate(PAINTED, [page.selector, page.count])):
                 time.sleep(0.01)
             times.append(milliseconds / 1000)
         return times
 
 
-def wait_until_listening(port: int) -> None:
-    for _ in range(600):
-        with socket.socket() as probe:
-            if not probe.connect_ex(("127.0.0.1", port)):
-                return
+def address_in(log: Path, server: subprocess.Popen[bytes]) -> str:
+    """Wait for the gateway to log the address that it has taken."""
+    while server.poll() is None:
+        if listening := re.search(r"Listening at (http://127\.0\.0\.1:\d+)\. ", log.read_text()):
+            return listening[1]
         time.sleep(0.05)
-    raise SystemExit("The gateway did not start.")
+    raise SystemExit(f"The gateway did not start.\n{log.read_text()}")
 
 
 def main() -> None:
@@ -88,24 +98,23 @@ def main() -> None:
         os.environ |= {"ROUNDEL_HOME": folder, "ROUNDEL_TOKEN": owner}
         store = given.store or str(Path(folder, "sessions.db"))
         member = fill(store)
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
         unused = ["--model", "openai-chat:unused", "--base-url", "http://127.0.0.1:9"]
-        command = [sys.executable, "-m", "roundel", "serve", "--port", str(port), "--store", store, "--log", "error"]
-        server = subprocess.Popen([*command, *unused])
+        command = [sys.executable, "-m", "roundel", "serve", "--port", "0", "--store", store]
+        log = Path(folder, "gateway.log")
+        with log.open("w") as stderr:
+            server = subprocess.Popen([*command, *unused], stderr=stderr)
         try:
-            wait_until_listening(port)
+            url = address_in(log, server)
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-            for what, *page in [
-                (f"A run of {ROUNDS} rounds", owner, "run/long", ".round", ROUNDS),
-                (f"{SESSIONS:,} sessions, as the owner", owner, "sessions", "tbody tr", 50),
-                (f"{SESSIONS:,} sessions, as a member", member, "sessions", "tbody tr", 50),
-                ("Charts of the latest 1,000", owner, "operations", ".columns", 2),
+            for page in [
+                Page(f"A run of {ROUNDS} rounds", owner, "run/long", ".round", ROUNDS),
+                Page(f"{SESSIONS:,} sessions, as the owner", owner, "sessions", "tbody tr", 50),
+                Page(f"{SESSIONS:,} sessions, as a member", member, "sessions", "tbody tr", 50),
+                Page("Charts of the latest 1,000", owner, "operations", ".columns", 2),
             ]:
-                times = times_of(browser, f"http://127.0.0.1:{port}", *page, given.runs)
-                print(
-                    f"{what}: median {statistics.median(times):.2f} s, first {times[0]:.2f}, slowest {max(times):.2f}"
-                )
+                times = seconds_to_open(browser, url, page, given.runs)
+                median = statistics.median(times)
+                print(f"{page.title}: median {median:.2f} s, first {times[0]:.2f}, slowest {max(times):.2f}")
         finally:
             server.terminate()
             server.wait()

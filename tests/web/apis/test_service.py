@@ -33,7 +33,7 @@ def test_webhooks_need_a_signature_and_replies_carry_one():
             assert {post("/webhooks/ci", content=body, headers=signed()).status_code for _ in "ab"} == {202}
             hub = {"x-hub-signature-256": "sha256=" + hmac.new(SECRET.encode(), b"{}", "sha256").hexdigest()}
             assert post("/webhooks/hub", content="{}", headers=hub).status_code == 202
-            wait_for(lambda: receiver.requests and site.owner.get("/api/sessions/agent:notices").json()["messages"], 60)
+            wait_for(lambda: receiver.requests and site.owner.get("/api/sessions/agent:notices").json()["messages"])
             assert said(site.owner, "agent:notices") == [("notice", "re: {}")]
     [reply] = receiver.requests
     assert signer.verify(reply.raw, dict(reply.headers)) == {"chat": "ci", "text": "re: build failed"}

@@ -34,10 +34,10 @@ def test_a_full_queue_says_so_and_stop_empties_it(database):
     with served(slow, {"limits": {"queue": 3}}, store=database) as site:
         sent = [site.owner.post("/api/sessions/a/messages", json={"text": "slow"}) for _ in range(4)]
         assert [each.status_code for each in sent] == [202, 202, 202, 429] and sent[-1].headers["retry-after"]
-        wait_for(lambda: site.model.requests, 60)
+        wait_for(lambda: site.model.requests)
         assert site.owner.get("/api/sessions/a").json()["queued"] == ["slow", "slow"]
         assert site.owner.post("/api/sessions/a/stop").json() == {"count": 3}
-        wait_for(lambda: not site.gateway.inbox.depths(), 60)
+        wait_for(lambda: not site.gateway.inbox.depths())
         assert say(site.owner, "a", "next")["text"] == "re: next" and len(site.model.requests) == 2
 
 
@@ -78,7 +78,7 @@ def test_pages_of_sessions_miss_none_that_were_used_at_the_same_moment(database)
 def test_a_running_session_is_listed_as_running():
     with finance() as site:
         site.owner.post("/api/sessions/a/messages", json={"text": "Tell a story", "live": True})
-        wait_for(lambda: site.model.requests, 60)
+        wait_for(lambda: site.model.requests)
         assert site.owner.get("/api/sessions").json()[0]["status"] == "running"
         assert site.owner.get("/api/sessions/a/run").json()["status"] == "running"
         site.go_on.set()

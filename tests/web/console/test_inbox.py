@@ -28,7 +28,7 @@ def test_each_person_decides_only_what_is_theirs_under_their_own_name(database):
         assert [decide(ann, payment), decide(eve, question, choice="Chase"), decide(dana, question)] == [404, 404, 400]
         assert [decide(eve, payment, arguments={"amount": 9}), decide(dana, question, choice="Chase")] == [200, 200]
         assert eve.get("/api/inbox").json() == [] and decide(site.owner, payment) in (400, 404)
-        wait_for(lambda: not site.gateway.inbox.depths(), 60)
+        wait_for(lambda: not site.gateway.inbox.depths())
         said = [ann.get(f"/api/sessions/{name}").json()["messages"][-1]["text"] for name in ("pay", "ask")]
         assert "Eve changed" in said[0] and "Paid 9 to" in said[0] and 'Dana answered "Chase"' in said[1]
 

@@ -15,7 +15,7 @@ def test_operations_on_jobs_letters_and_people(database):
         assert all(owner.post("/api/jobs/vat", json={"action": each}).is_success for each in ("run", "pause"))
         assert [each["outcome"] for each in owner.get("/api/jobs/vat").json()] == ["sent"]
         site.gateway.outbox.put("k", Address("gone", "1"), "Lost.")
-        wait_for(lambda: owner.get("/api/operations").json()["letters"], 60)
+        wait_for(lambda: owner.get("/api/operations").json()["letters"])
         now = owner.get("/api/operations").json()
         assert (now["jobs"][0]["state"], now["letters"][0]["state"]) == ("off", "dead")
         assert owner.post("/api/retries", json={"id": now["letters"][0]["id"]}).json() == {"count": 1}

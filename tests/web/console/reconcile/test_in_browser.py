@@ -1,5 +1,7 @@
 """Reconciling a month, in Chromium."""
 
+import re
+
 import openpyxl
 import pytest
 from playwright.sync_api import expect
@@ -31,7 +33,7 @@ def test_a_month_is_reconciled_decided_signed_and_downloaded(site, tab_of):
 
     page.get_by_role("button", name="Matches").click()
     page.get_by_label("Find a line").fill("payroll")
-    expect(page.locator(".group")).to_have_count(1)
+    expect(page.locator(".group")).to_have_text([re.compile("BACS PAYROLL")])  # just one, and not the last list's
     shows(page.get_by_role("list", name="Cashbook"), "Wages and salaries")
     ann.button("Unmatch").click()
     confirm(ann, "Unmatch")
