@@ -45,7 +45,12 @@ def test_the_routes_load_nothing_heavy():
         from roundel import web
         from roundel.testing import ScriptedModel
         web.app(model=ScriptedModel([]))
-        heavy = {"numpy", "pypdfium2", "PIL", "roundel.grounded", "roundel.reconcile.months", "genai_prices"}
-        print(sorted(heavy & set(sys.modules)))
+        heavy = "numpy pypdfium2 PIL roundel.grounded roundel.reconcile.store genai_prices prometheus_client".split()
+        print([name for name in heavy if name in sys.modules])
     """
     assert run_python(code).out == "[]\n"
+
+
+def test_head_is_answered_as_get_is():
+    with served() as site:
+        assert [client.head("/api/me").status_code for client in (site.owner, site.client())] == [200, 401]

@@ -6,6 +6,10 @@ import json
 import pytest
 from support.gateways import say, served
 
+from roundel import Agent
+from roundel.gateway.turns.uploads import MAX_FILES
+from roundel.testing import ScriptedModel
+
 
 @pytest.mark.parametrize(
     ("session", "body", "status", "words"),
@@ -34,3 +38,34 @@ def test_files_reach_the_model():
     [message] = site.model.requests[0].messages
     assert [each.name for each in message.attachments] == ["a.png"]
     assert "tea" in message.text and "cannot be read" in message.text
+
+
+def answering(text):
+    return Agent(ScriptedModel(lambda _: text))
+
+
+def test_a_session_keeps_its_agent_and_its_collection():
+    with served(agents={"main": answering("From main."), "billing": answering("From billing.")}) as site:
+        say(site.owner, "a", "hi", agent="billing")
+        assert say(site.owner, "a", "hi")["text"] == "From billing."
+        for change in ({"agent": "main"}, {"collection": "close"}):
+            assert site.owner.post("/api/sessions/a/messages", json={"text": "hi", **change}).status_code == 409
+
+
+def test_a_session_outlasts_an_agent_that_is_renamed(database):
+    for name in ("billing", "invoicing"):
+        with served(agents={name: answering(name)}, store=database) as site:
+            assert say(site.owner, "a", "hi")["text"] == name
+
+
+def test_only_someone_who_may_read_a_collection_learns_that_it_does_not_exist():
+    with served() as site:
+        body = {"text": "hi", "collection": "payroll"}
+        assert site.client("Ann").post("/api/sessions/a/messages", json=body).status_code == 403
+        assert site.owner.post("/api/sessions/a/messages", json=body).status_code == 404
+
+
+def test_a_message_takes_only_so_many_files():
+    with served() as site:
+        files = [{"name": "a.txt", "data": "YWJj"}] * (MAX_FILES + 1)
+        assert site.owner.post("/api/sessions/a/messages", json={"files": files}).status_code == 413
