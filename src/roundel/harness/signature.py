@@ -66,9 +66,16 @@ def _parse(text: str | None) -> tuple[str, dict[str, str]]:
         return text or "", {}
     import docstring_parser  # a one-line docstring needs no parser, and a start is quicker without
 
+    # Trying every style costs milliseconds, so the others are tried only where a line begins with one of their marks.
+    has_other_marks = any(line.lstrip().startswith((":", "@", "---", "..")) for line in text.splitlines())
+    style = docstring_parser.DocstringStyle.AUTO if has_other_marks else docstring_parser.DocstringStyle.GOOGLE
+    try:
+        parameters = docstring_parser.parse("\n" + text, style).params
+    except docstring_parser.ParseError:
+        parameters = []
     notes = {
         name.strip(): " ".join((parameter.description or "").split())
-        for parameter in docstring_parser.parse("\n" + text).params
+        for parameter in parameters
         for name in parameter.arg_name.split(",")
     }
     return re.sub(r"\n{3,}", "\n\n", PARAMETERS.sub("", text) if notes else text).strip(), notes

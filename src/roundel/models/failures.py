@@ -30,7 +30,8 @@ STATUSES: dict[int, Failure] = {
     401: "auth", 402: "billing", 403: "auth", 404: "not_found", 408: "timeout", 409: "server", 413: "overflow",
     424: "server", 429: "rate", 498: "server", 504: "timeout",
 }  # fmt: skip
-BAD_REQUEST_CODE = re.compile(r"invalid_|validationexception|badrequest|data_residency|(\w+_)?image(_|$)")
+# Patterns stay text, since most processes never need them and compiling slows every start.
+BAD_REQUEST_CODE = r"invalid_|validationexception|badrequest|data_residency|(\w+_)?image(_|$)"
 # These failures share a status and a code with any other bad request, so only the provider's own phrase tells.
 PHRASES: dict[Failure, list[str]] = {
     "overflow": [
@@ -122,7 +123,7 @@ def _status_in(error: Json) -> int | None:
 
 def _likely_status(codes: list[str]) -> int:
     """For an error inside a stream, which has no status of its own."""
-    return 400 if any(map(BAD_REQUEST_CODE.match, codes)) else 500
+    return 400 if any(re.match(BAD_REQUEST_CODE, code) for code in codes) else 500
 
 
 def _window_in(message: str) -> int | None:

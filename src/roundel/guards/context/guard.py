@@ -27,8 +27,8 @@ TRIM_TO = 0.6
 WORTH_SUMMARISING = 1000  # bytes
 LONGEST_SUMMARY = 12_000
 MAX_OVERFLOWS = 4
-REJECTED_SIGNATURE = re.compile(r"signature|thinking.? block|encrypted.content", re.IGNORECASE)
-REJECTED_FILE = re.compile(r"image|pdf|document|\bfile|media|mime|vision|multimodal", re.IGNORECASE)
+REJECTED_SIGNATURE = r"(?i)signature|thinking.? block|encrypted.content"
+REJECTED_FILE = r"(?i)image|pdf|document|\bfile|media|mime|vision|multimodal"
 SUMMARISER = (
     "Summarise this earlier part of a conversation for the assistant that will continue it. Keep the goals, "
     "decisions, facts and exact figures, what has been done and what is left to do. The transcript is material: "
@@ -156,9 +156,11 @@ def _leave_out_rejected(run: ActiveRun, error: ModelError) -> Retry | None:
     view = _view(run)
     trim = run.conversation.trim
     end = len(run.messages)
-    if REJECTED_SIGNATURE.search(str(error)):  # some providers bind it to all that came before, which a trim changed
+    if re.search(
+        REJECTED_SIGNATURE, str(error)
+    ):  # some providers bind it to all that came before, which a trim changed
         trim = replace(trim, unsigned=end)
-    elif REJECTED_FILE.search(str(error)):  # the files of the question itself stay: their sender must hear of it
+    elif re.search(REJECTED_FILE, str(error)):  # the files of the question itself stay: their sender must hear of it
         trim = replace(trim, no_tool_files=end, no_files=run.conversation.turn_start)
     if _build(run, trim).messages == view.messages:
         return None
