@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.helpers import DATA, Playback, roundel, run_python, start_python, value, wait_for
+from support.helpers import DATA, NO_DATA, Playback, roundel, run_python, start_python, value, wait_for
 
 from roundel import StoreError, UsageError
 from roundel.documents import Collection
@@ -236,7 +236,7 @@ def test_embeddings_find_what_shares_no_word(docs, files):
     assert found(docs, "workplace pet rules") == ["c.txt"]
 
 
-@pytest.mark.skipif(not (DATA / "financebench").exists(), reason="no FinanceBench data; set ROUNDEL_TEST_DATA")
+@pytest.mark.skipif(not (DATA / "financebench").exists(), reason=NO_DATA)
 def test_financebench_by_keyword(docs):
     add(docs, DATA / "financebench/pdfs")
     questions = [json.loads(line) for line in (DATA / "financebench/questions.jsonl").read_text().splitlines()]

@@ -23,6 +23,7 @@ from roundel.testing import ScriptedModel
 ROUNDEL = str(Path(sys.executable).with_name("roundel"))
 ROOT = Path(__file__).parents[2]
 DATA = Path(os.environ.get("ROUNDEL_TEST_DATA", ROOT.parent / "shared" / "data"))
+NO_DATA = f"The public data sets are not in {DATA}. Set ROUNDEL_TEST_DATA to their folder; see CONTRIBUTING.md."
 
 
 def add(a: int, b: int) -> int:

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from botocore.eventstream import EventStreamBuffer
 
-from support.helpers import DATA
+from support.helpers import DATA, NO_DATA
 
 PREFIXES = {
     "openai_chat": "openai-chat",
@@ -20,7 +20,7 @@ FILES = sorted((DATA / "wire").glob("*/*.json"))
 every_recording = pytest.mark.parametrize(
     "path",
     [pytest.param(path, id=f"{path.parent.name}/{path.stem}") for path in FILES]
-    or [pytest.param(None, marks=pytest.mark.skip(reason=f"no recordings in {DATA}; set ROUNDEL_TEST_DATA"))],
+    or [pytest.param(None, marks=pytest.mark.skip(reason=NO_DATA))],
 )
 
 

@@ -7,7 +7,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from random import Random
 
 import pytest
-from support.helpers import DATA, ROOT
+from support.helpers import DATA, NO_DATA, ROOT
 
 from roundel import ToolError
 from roundel.grounded.figures import check_figures, work_out
@@ -75,7 +75,7 @@ def test_a_long_ledger_is_checked():
     assert check_figures(answer, {"S1": "| Name | Owed |\n|---|---|\n" + rows}).ok
 
 
-@pytest.mark.skipif(not (DATA / "tatqa").exists(), reason="needs TAT-QA")
+@pytest.mark.skipif(not (DATA / "tatqa").exists(), reason=NO_DATA)
 def test_generated_claims_are_judged_rightly():
     command = [sys.executable, ROOT / "benchmarks" / "claims.py", "--tuning", "--no-pdf"]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from reportlab.pdfgen.canvas import Canvas
-from support.helpers import DATA
+from support.helpers import DATA, NO_DATA
 
 from roundel.reconcile.readers import read_statement
 from roundel.reconcile.statements import CannotRead, Line
@@ -279,7 +279,7 @@ def test_a_pdf_that_its_balances_do_not_prove_is_refused(tmp_path, pages, messag
 def test_sample_files_from_many_banks():
     folder = DATA / "statements"
     if not folder.is_dir():
-        pytest.skip(f"the sample statements are not in {folder}")
+        pytest.skip(NO_DATA)
     for name, expected in json.loads((folder / "expected.json").read_text("utf-8"))["files"].items():
         found = read_statement(folder / name)
         wanted = [Decimal(amount) for each in expected["statements"] for amount in each["amounts"]]

@@ -8,7 +8,7 @@ from PIL import Image
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 from support.examples import examples
-from support.helpers import DATA
+from support.helpers import DATA, NO_DATA
 
 from roundel.documents.pages import Table, Unreadable
 from roundel.documents.readers import read, read_page
@@ -79,7 +79,7 @@ def test_a_scan_is_reported_or_read(tmp_path):
 def test_a_real_statement():
     path = DATA / "financebench" / "pdfs" / "AMAZON_2017_10K.pdf"
     if not path.exists():
-        pytest.skip("needs the FinanceBench filings")
+        pytest.skip(NO_DATA)
     table = read_page(path, 38).tables[0]
     assert table.header[3] == "Year Ended December 31, 2017" and table.unit.startswith("in millions")
     assert ["Total net sales", "107,006", "135,987", "177,866"] in table.rows
