@@ -9,7 +9,7 @@ import tomllib
 
 import pytest
 from support.gateways import ListChannel, echo, process, say, served, settled
-from support.helpers import ROOT, Playback, error, roundel, value, wait_for
+from support.helpers import ROOT, Playback, blocks, error, roundel, value, wait_for
 from support.platforms.common import until
 from support.platforms.telegram import FakeTelegram
 
@@ -153,7 +153,7 @@ def test_postgresql_is_upgraded_only_by_the_command(postgres, monkeypatch):
 
 @pytest.mark.parametrize("page", ["gateway.md", "schedules.md", "channels.md", "deployment.md"])
 def test_the_docs_configs_are_read(page):
-    texts = re.findall(r"(?ms)^```toml\n(.*?)^```", (ROOT / "docs" / page).read_text())
+    texts = blocks(ROOT / "docs" / page, "toml")
     assert texts and all(read_config(None, tomllib.loads(text)) != Config() for text in texts)
 
 

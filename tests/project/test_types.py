@@ -9,8 +9,7 @@ import sys
 import textwrap
 
 import pytest
-from support.helpers import ROOT, blocks
-from support.platforms.common import missing
+from support.helpers import ROOT, blocks, missing
 
 # Each line that ends in "wrong" must be reported, and no other.
 MISTAKES = """

@@ -2,14 +2,12 @@
 
 import contextlib
 import functools
-import os
 import re
 import shutil
 
-import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from support.helpers import ROOT
+from support.helpers import ROOT, missing
 
 AXE = ROOT / ".venv/node/node_modules/axe-core/axe.min.js"
 # Chromium would otherwise look for Google's hosts.
@@ -20,7 +18,7 @@ PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True}
 @contextlib.contextmanager
 def chromium():
     if not (program := shutil.which("chromium")) or not AXE.exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium or axe-core is not installed: see .ci/run")
+        missing("Chromium or axe-core", ".ci/run")
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=QUIET) as browser:
         yield browser

@@ -17,6 +17,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
+import pytest
+
 from roundel import Agent
 from roundel.testing import ScriptedModel
 
@@ -38,7 +40,15 @@ def example(name):
 
 
 def blocks(page, language):
-    return re.findall(rf"(?<!<!-- not run -->\n)^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+    return re.findall(rf"(?ms)(?<!<!-- not run -->\n)^```{language}\n(.*?)^```", page.read_text("utf-8"))
+
+
+def missing(what, cure):
+    """Skip the test for want of something, except in CI, where nothing may skip."""
+    message = f"{what} is not installed. Run: {cure}"
+    if os.environ.get("CI"):
+        pytest.fail(message)
+    pytest.skip(message)
 
 
 def texts(events):

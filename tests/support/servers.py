@@ -8,9 +8,8 @@ import tempfile
 from pathlib import Path
 
 import psycopg
-import pytest
 
-from support.helpers import free_port
+from support.helpers import free_port, missing
 
 INSTALL = "micromamba create -p /opt/roundel-postgres -c conda-forge postgresql pgvector"
 
@@ -21,7 +20,7 @@ def pg_ctl():
     for path in (*places, Path(shutil.which("pg_ctl") or "/none/bin/pg_ctl").resolve()):
         if path.exists() and any(path.parent.parent.glob("lib/**/vector.*")):
             return path
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"PostgreSQL with pgvector is not installed: {INSTALL}")
+    missing("PostgreSQL with pgvector", INSTALL)
 
 
 class Postgres:

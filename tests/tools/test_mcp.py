@@ -7,7 +7,19 @@ import sys
 import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
-from support.helpers import ROOT, ROUNDEL, free_port, is_running, roundel, run_python, serving, use, value, wait_for
+from support.helpers import (
+    ROOT,
+    ROUNDEL,
+    free_port,
+    is_running,
+    missing,
+    roundel,
+    run_python,
+    serving,
+    use,
+    value,
+    wait_for,
+)
 
 from roundel import Agent, McpServer, RoundelError, UsageError, load_mcp, tool
 from roundel.testing import ScriptedModel, ScriptedServer, call
@@ -29,9 +41,7 @@ def pay(): ...
 def npm_server(name):
     script = ROOT / f".venv/node/node_modules/@modelcontextprotocol/{name}/dist/index.js"
     if not script.exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(
-            "The MCP servers from npm are not installed. Run: .ci/run"
-        )
+        missing("An MCP server from npm", ".ci/run")
     return str(script)
 
 

@@ -3,8 +3,7 @@
 import re
 
 from releases.making.dumps import keep_files, keep_json
-
-PYTHON = re.compile(r"(?<!<!-- not run -->\n)^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+from support.helpers import blocks
 
 
 def rows(text):
@@ -26,7 +25,7 @@ def names_in(reference):
 def make(source, target):
     (target / "pages").mkdir()
     for page in (source / "docs").glob("*.md"):
-        if blocks := PYTHON.findall(page.read_text("utf-8")):
-            (target / "pages" / f"{page.stem}.py.txt").write_text("\n".join(blocks), "utf-8")
+        if python := blocks(page, "python"):
+            (target / "pages" / f"{page.stem}.py.txt").write_text("\n".join(python), "utf-8")
     keep_files(source / "examples", target / "examples")
     keep_json(target / "reference.json", names_in((source / "docs/reference.md").read_text("utf-8")))

@@ -2,13 +2,11 @@
 
 import asyncio
 import contextlib
-import os
 import socket
 import threading
 import time
 
 import msgspec
-import pytest
 from aiohttp import web
 
 
@@ -67,13 +65,6 @@ async def listening(channel, port):
     finally:
         task.cancel()
         await asyncio.gather(task, return_exceptions=True)
-
-
-def missing(what, cure):
-    message = f"{what} is not installed. Run: {cure}"
-    if os.environ.get("CI"):
-        pytest.fail(message)
-    pytest.skip(message)
 
 
 def units(text):

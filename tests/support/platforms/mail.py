@@ -19,8 +19,8 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 from imapclient import IMAPClient
 
-from support.helpers import wait_for
-from support.platforms.common import accepts, missing, reserve_port
+from support.helpers import missing, wait_for
+from support.platforms.common import accepts, reserve_port
 
 AGENT = "agent@example.org"
 PASSWORD = "not-a-real-mail-password"

@@ -13,8 +13,8 @@ from types import SimpleNamespace
 
 from aiohttp import web
 
-from support.helpers import ROOT, wait_for
-from support.platforms.common import FakeServer, accepts, missing, reserve_port, units
+from support.helpers import ROOT, missing, wait_for
+from support.platforms.common import FakeServer, accepts, reserve_port, units
 
 TOKEN = "4242:AAH-not-a-real-token_0123456789abcde"
 BOT = {"id": 4242, "is_bot": True, "first_name": "Roundel", "username": "RoundelBot"}
