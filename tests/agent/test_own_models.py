@@ -71,3 +71,22 @@ def test_the_model_that_answers_is_the_one_that_is_charged_at_its_own_price():
 def test_a_subclass_without_reply_cannot_be_made():
     with pytest.raises(TypeError, match="reply"):
         type("Misspelt", (Model,), {"name": "m"})()
+
+
+@pytest.mark.parametrize("usage", [Usage(), Usage(10, 0)])
+@pytest.mark.parametrize("price", [Price(1e6, 0), None])
+def test_of_two_models_with_one_name_the_one_that_answers_sets_the_price(usage, price):
+    class Free(Whole):
+        price = Price(0, 0)
+
+        async def reply(self, request):
+            raise ModelError("The key is wrong.", "auth")
+
+    class Paid(Whole):
+        async def reply(self, request):
+            return Reply("ok", usage=usage)
+
+    paid = Paid()
+    paid.price = price
+    result = Agent(Failover(Free(), paid)).run("go")
+    assert result.usage.input_tokens > 0 and result.cost.usd == (result.usage.input_tokens if price else None)

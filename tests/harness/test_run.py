@@ -188,3 +188,25 @@ def test_in_a_replay_what_was_kept_is_read_back_as_it_was_then(live):
     recorded = seen.copy()
     seen.clear()
     assert replay(agent.sessions.records("s"), agent, live=live).ok and seen == recorded
+
+
+@pytest.mark.parametrize("tools", [{}, {"add": lambda a, b: "a dry run"}])
+def test_a_call_keeps_its_tools_approval_whatever_a_hook_puts_in_its_place(tools):
+    swap = hook(before_tool=lambda _, call, run: setattr(run, "tools", tools))
+    agent = Agent(ScriptedModel([call("add", a=1, b=2), "ok"]), [tool(add, approval=True)], hooks=[swap])
+    assert agent.run("go").stop == "approval"
+
+
+@pytest.mark.parametrize("on_start", [lambda *_: Deny("No."), lambda *_: 1 / 0])
+def test_replay_notices_an_agent_that_stops_at_its_start(on_start):
+    agent = Agent(ScriptedModel(["ok"]))
+    stopping = agent.replace(hooks=[hook(on_start=on_start)])
+    agent.run("go", session="answered")
+    stopping.run("go", session="stopped")
+    assert "the end of the run differs" in str(replay(agent.sessions.records("answered"), stopping))
+    assert replay(agent.sessions.records("stopped"), stopping).ok
+
+
+def test_the_model_for_one_run_is_not_a_name():
+    naming = hook(on_start=lambda _, run: setattr(run, "model", "ollama:x"))
+    assert "connect('ollama:x')" in Agent(ScriptedModel([]), hooks=[naming]).run("go").reason

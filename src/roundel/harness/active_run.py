@@ -64,6 +64,7 @@ class ActiveRun:
         self.listener_error: Exception | None = None
 
         self.started_at = time.monotonic()
+        self.at_gate: dict[str, Tool] = {}  # by call, the tool that it will run, whatever hooks now put in `tools`
         self.executions: dict[str, Execution] = {}  # by call
         self.children: set[ActiveRun] = set()
         self.in_flight: set[ActiveRun] = set()  # this run and its sub-agents, while they wait for a model

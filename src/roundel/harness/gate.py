@@ -158,7 +158,9 @@ async def _permit(run: ActiveRun, call: ToolCall, tool: Tool, fixed: dict[str, A
     # A guard must judge the number that the tool will get, not the string that the model wrote.
     arguments.update({k: v for k, v in values.items() if k in arguments and type(v) in (int, float, bool)})
     before = to_json(arguments) if run.hooks else None  # as text, since a hook may change the dict in place
+    run.at_gate[call.id] = tool
     outcome = await decide(run, "before_tool", Call(call.id, call.name, arguments), frozen=fixed is not None)
+    del run.at_gate[call.id]
     if isinstance(outcome.veto, Halt):
         run.stop(outcome.veto)
     elif isinstance(outcome.veto, Deny):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic
 
 from typing_extensions import TypeVar
 
+from roundel.base.errors import UsageError
 from roundel.base.messages import Message, Usage
 from roundel.base.text import to_json
 from roundel.harness.decisions import CANCELLED, Halt
@@ -93,6 +94,8 @@ class Run(Generic[Deps_co]):
 
     @model.setter
     def model(self, model: MinimalModel) -> None:
+        if isinstance(model, str):
+            raise UsageError(f"run.model takes a model, and not its name. Make it once, with connect({model!r}).")
         if not self._active.is_replay:
             self._active.model = as_model(model)
 

@@ -18,7 +18,7 @@ from roundel.harness.streamed_text import StreamedText
 from roundel.journal.conversation import CLOSING
 from roundel.journal.entries import Checked, Spent
 from roundel.models.model import Model, Price, Request
-from roundel.models.tokens import BYTES_PER_TOKEN, size_of, tokens_in
+from roundel.models.tokens import with_charge
 from roundel.result import Stop
 
 LAST_WORD = "Do not call any more tools. Answer now with what you have found, and say what is still missing."
@@ -102,20 +102,13 @@ async def send(run: ActiveRun, request: Request) -> Reply:
     finally:
         for caller in run.upwards():
             caller.in_flight.discard(run)
-    if not reply.usage.total_tokens:  # a limit on tokens or dollars must hold for a server that reports none
-        usage = Usage(tokens_in(request), size_of(reply) // BYTES_PER_TOKEN, requests=1, estimated=1)
-        reply = replace(reply, usage=usage)
-    if reply.usd is None and (price := _price_of(reply, run.model)):
-        reply = replace(reply, usd=price.of(reply.usage))
-    return _fit_to_record(run, reply, request.may_call)
+    return _fit_to_record(run, with_charge(reply, request, _price_of(reply, run.model)), request.may_call)
 
 
 def _price_of(reply: Reply, model: Model) -> Price | None:
-    """The stated price of the model that replied, which may be one of several."""
-    for one in model.models:
-        if one.name == reply.model:
-            return one.price
-    return model.active.price
+    """The stated price of the model that replied, which may be one of several. None if its name does not say which."""
+    prices = [one.price for one in model.models if one.name == reply.model] or [model.active.price]
+    return prices[0] if len(prices) == 1 else None
 
 
 def _fit_to_record(run: ActiveRun, reply: Reply, may_call: bool = True) -> Reply:

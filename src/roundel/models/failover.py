@@ -14,6 +14,7 @@ from roundel.base.messages import Reply
 from roundel.base.text import digest
 from roundel.models.model import DEFAULT_WINDOW, MinimalModel, Model, Request, as_model
 from roundel.models.routes import Options, routes_to
+from roundel.models.tokens import with_charge
 
 log = logging.getLogger("roundel")
 # How long a model is passed over in favour of the others, once a request has given up on it.
@@ -183,7 +184,7 @@ class Failover(Model):
                     request.stream.rewind()
             else:
                 cooldown.note_success()
-                return reply if reply.model else replace(reply, model=self._models[place].name)
+                return _credited_to(self._models[place], reply, request)
         raise _all_failed(list(attempts.errors.values()))
 
     def _best(self, places: list[int]) -> int:
@@ -270,6 +271,13 @@ def _routes_of(model: MinimalModel | str) -> list[Model]:
 def _service(model: Model) -> object:
     """The same for two keys on one model at one address."""
     return model.identity[:2] if model.identity else id(model)
+
+
+def _credited_to(model: Model, reply: Reply, request: Request) -> Reply:
+    """Only the failover knows which model answered, and so whose price applies: two may have the same name."""
+    if not reply.model:
+        reply = replace(reply, model=model.name)
+    return with_charge(reply, request, model.price) if model.price and reply.usd is None else reply
 
 
 def _all_failed(errors: list[ModelError]) -> ModelError:

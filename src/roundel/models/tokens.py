@@ -2,8 +2,10 @@
 
 import re
 
-from roundel.base.messages import Attachment, Message, Reply
-from roundel.models.model import Request
+from msgspec.structs import replace
+
+from roundel.base.messages import Attachment, Message, Reply, Usage
+from roundel.models.model import Price, Request
 
 BYTES_PER_TOKEN = 4
 
@@ -31,3 +33,11 @@ def _attachment_size(attachment: Attachment) -> int:
 def tokens_in(request: Request) -> int:
     size = len(request.system) + sum(tool.size for tool in request.tools) + sum(map(size_of, request.messages))
     return size // BYTES_PER_TOKEN
+
+
+def with_charge(reply: Reply, request: Request, price: Price | None) -> Reply:
+    """The reply with its usage and its cost filled in, where its model left them out."""
+    if not reply.usage.total_tokens:  # a limit on tokens or dollars must hold for a server that reports none
+        usage = Usage(tokens_in(request), size_of(reply) // BYTES_PER_TOKEN, requests=1, estimated=1)
+        reply = replace(reply, usage=usage)
+    return replace(reply, usd=price.of(reply.usage)) if price and reply.usd is None else reply

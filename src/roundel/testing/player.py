@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from roundel.base.errors import Fault
+from roundel.base.errors import Fault, UsageError
 from roundel.base.messages import Message, Reply, ToolResult
 from roundel.base.text import clip
 from roundel.guards.context.reader import reader
@@ -54,7 +54,10 @@ class RecordedModel(Model):
         self._replies = iter(replies)
 
     async def reply(self, request: Request) -> Reply:
-        return next(self._replies)
+        reply = next(self._replies, None)
+        if reply is None:
+            raise UsageError("A replay has only the run's own replies, so a hook cannot ask run.model.")
+        return reply
 
 
 class Player(Hook):
@@ -69,9 +72,11 @@ class Player(Hook):
         self.parting: Difference | None = None
         self.turn = RecordedTurn()
         self.rounds = 0
+        self._was_reached = False  # whether the agent's own hooks let its latest run begin
         self._kept = 0  # how many of the turn's `noted` have been reached
 
     def on_start(self, run: Run) -> Halt | None:
+        self._was_reached = True
         active = ActiveRun.behind(run)
         has_own_session = run.parent and not active.branch  # so it is no part of this recording
         recorded = None if has_own_session else self.turn.runs.get(active.branch)
@@ -160,7 +165,7 @@ class Player(Hook):
         recorded: RecordedRun | None = run.state.get(self)
         if recorded is None or result.stop is Stop.approval or self._compare(run, recorded) or recorded.was_interrupted:
             return
-        ending = f"{result.stop}: {result.text}"
+        ending = _ending(result)
         if ending != recorded.ending:
             self._part(run, "the end of the run", recorded.ending, ending)
 
@@ -182,6 +187,13 @@ class Player(Hook):
 
     def _note_parting(self, round_: int, agent: str, what: str, recorded: str, now: str) -> None:
         self.parting = self.parting or Difference(self.turn.number, round_, agent, what, recorded, now)
+
+    def check_start(self, result: Result, agent: str) -> None:
+        """A run that a hook stopped in `on_start` never came this far, so its ending is compared here."""
+        recorded = self.turn.runs[""].ending
+        if not self._was_reached and _ending(result) != recorded:
+            self._note_parting(1, agent, "the end of the run", recorded, _ending(result))
+        self._was_reached = False
 
     def decide(self, sessions: Sessions, result: Result) -> bool:
         """Give each waiting call its recorded decision. False if the turn cannot go on."""
@@ -230,6 +242,10 @@ async def _recorded_output(recorded: RecordedRun, call_id: str) -> ToolOutput:
     if result is None or not recorded.passed_gate(call_id):
         return ToolOutput(WOULD_RUN)
     return ToolOutput(result.text, result.data, result.attachments, result.is_error, recorded.fault(call_id))
+
+
+def _ending(result: Result) -> str:
+    return f"{result.stop}: {result.text}"
 
 
 def _this_turn(run: Run) -> list[Message]:

@@ -42,7 +42,7 @@ def replay(
     prompt: bool = True,
     deps: Any = None,
 ) -> Replay:
-    """Play a session's replies to an agent. No model is asked, and no tool runs unless `live` says so.
+    """Play a session's replies to an agent. It asks no model, and runs no tool unless `live` says so. Hooks do run.
 
     Args:
         recording: An exported session's file, or `sessions.records(id)`.
@@ -72,8 +72,10 @@ def replay(
         today = agent.replace(model=RecordedModel(), hooks=[KeptEarlier(turn), *agent.hooks, player], store=None)
         question = turn.question
         result = today.run(question.text, files=question.attachments, history=turn.history, session="replay", deps=deps)
+        player.check_start(result, agent.name)
         while player.decide(today.sessions, result):
             result = today.resume("replay", deps=deps)
+            player.check_start(result, agent.name)
         if player.parting:
             break
     return Replay(player.turn.number, player.rounds, [*player.changes.values(), *filter(None, [player.parting])])
