@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from roundel import Context, ToolError
 from roundel.documents.collection import Collection
 from roundel.documents.excerpts import excerpt
@@ -136,6 +138,8 @@ class Reader:
     def _show(self, context: Context[object], file: File, number: int, page: Page, part: str | None = None) -> str:
         text = page.text or ("This page is a picture, which was not read." if page.scanned else "This page is empty.")
         source = Source("page", text, "", file.name, number, page.label, file.version, "", page.hidden, page.scanned)
+        names = (*file.about.names, *file.about.tickers, file.about.stem)
+        source = replace(source, names=names, period=str(file.about.period))
         notes = [] if part in (None, page.text) else ["(Excerpt. Open the page for all of it.)"]
         if part is None or (page.tables and page.tables[0].letters):
             notes += [f"For query_tables: {table}" for table in tables_on(file, number, page)]

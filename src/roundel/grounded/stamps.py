@@ -8,6 +8,7 @@ import msgspec
 
 from roundel import Run
 from roundel.extend import entries
+from roundel.grounded.figures import SourceText
 
 KIND = "source"
 _STAMP = re.compile(r"\[S(\d{1,6})\]")
@@ -28,6 +29,10 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
     detail: str = ""  # the query, or the call
     hidden: bool = False
     scanned: bool = False
+    # Of the page's document, as `SourceText` has them.
+    names: tuple[str, ...] = ()
+    period: str = ""
+    headings: tuple[str, ...] = ()
 
     @property
     def place(self) -> str:
@@ -80,8 +85,8 @@ class Stamps:
                 self._stamps[source] = stamp
             return self._stamps[source]
 
-    def texts(self) -> dict[str, str]:
-        return {stamp: source.text for stamp, source in self.sources.items()}
+    def texts(self) -> dict[str, SourceText]:
+        return {stamp: SourceText(s.text, s.names, s.period, s.headings) for stamp, s in self.sources.items()}
 
 
 def stamps_of(run: Run) -> Stamps:

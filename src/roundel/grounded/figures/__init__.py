@@ -1,7 +1,8 @@
 """The figure check: plain code that traces every figure in an answer to the source that it cites."""
 
 from roundel.grounded.figures.calculation import work_out
-from roundel.grounded.figures.check import Check, Figure, check_figures
+from roundel.grounded.figures.check import check_figures
+from roundel.grounded.figures.findings import Check, Figure, Sources, SourceText
 from roundel.grounded.figures.inputs import find_input
 
-__all__ = ["Check", "Figure", "check_figures", "find_input", "work_out"]
+__all__ = ["Check", "Figure", "SourceText", "Sources", "check_figures", "find_input", "work_out"]

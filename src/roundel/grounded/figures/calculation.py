@@ -10,6 +10,7 @@ from roundel import ToolError, calculator
 from roundel.grounded.figures import budgets
 from roundel.grounded.figures.dimensions import Measure, arguments, measure
 from roundel.grounded.figures.facts import period_of_cell
+from roundel.grounded.figures.findings import Sources
 from roundel.grounded.figures.inputs import QUESTION, Origin, is_constant, origins, read_all
 from roundel.grounded.figures.periods import date_of
 from roundel.grounded.figures.sources import CALCULATION, Source
@@ -20,7 +21,7 @@ _SYMBOLS = {"GBP": "£", "EUR": "€", "$": "$", "¥": "¥", "": ""}
 _WORDS = {0: "", 3: " thousand", 6: " million", 9: " billion"}
 
 
-def work_out(expression: str, sources: Mapping[str, str], given: str = "") -> str:
+def work_out(expression: str, sources: Sources, given: str = "") -> str:
     """Calculate, and return text to stamp as a source. `given` is the user's own question."""
     result = _calculate(expression)
     text = " ".join(expression.translate(_SIGNS).split()).removesuffix("=").strip()

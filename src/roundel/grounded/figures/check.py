@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from roundel.grammar.prose import find_numbers
 from roundel.grammar.scales import scale_name
@@ -12,33 +12,12 @@ from roundel.grounded.figures.amounts import Outcome
 from roundel.grounded.figures.answers import read_answer, strip_unissued
 from roundel.grounded.figures.claims import REACH, Claim, read_sentence, sentences, within
 from roundel.grounded.figures.facts import Fact, place
+from roundel.grounded.figures.findings import Check, Figure, Sources
 from roundel.grounded.figures.sources import Source, read_source
 
 ASPECTS = ("value", "sign", "scale", "currency", "row", "period")
 MAX_CANDIDATES = 40  # of one figure in one source, likeliest first
 _SUPPOSED = re.compile(r"\b(?:if|assum\w+|suppos\w+|would|you|your)\b", re.IGNORECASE)
-
-
-class Figure(Struct, frozen=True):
-    text: str
-    start: int
-    end: int
-    ok: bool
-    stamp: str | None = None
-    found: str = ""  # the number as the source writes it
-    row: str = ""
-    column: str = ""
-    cell: str = ""  # in a spreadsheet: B7
-    proved: list[str] = []
-    unproved: list[str] = []
-    reason: str = ""  # why it failed, and what to do
-
-
-class Check(Struct, frozen=True):
-    ok: bool
-    figures: list[Figure]
-    text: str  # the answer without the stamps that no tool issued
-    stripped: list[str]
 
 
 class _Trace(Struct):
@@ -77,10 +56,10 @@ class _Sources:
                 seen.update(source.inputs)
 
 
-def check_figures(answer: str, sources: Mapping[str, str], question: str = "", *, assume: Sequence[str] = ()) -> Check:
+def check_figures(answer: str, sources: Sources, question: str = "", *, assume: Sequence[str] = ()) -> Check:
     """Check each figure in `answer` against the source that it cites, as `[S1]`, or else against those in `assume`."""
     text, stripped = strip_unissued(answer, sources)
-    read = _Sources(sources)
+    read = _Sources({stamp: one if isinstance(one, str) else one.text for stamp, one in sources.items()})
     claims = [(claim, stamps) for claim, stamps in read_answer(text) if not unclaimed_numbers.counts_the_search(claim)]
     figures = [_check(claim, stamps or list(assume), read, text) for claim, stamps in claims]
     traced = {claim.sentence for (claim, _), figure in zip(claims, figures, strict=True) if figure.ok}
@@ -88,7 +67,20 @@ def check_figures(answer: str, sources: Mapping[str, str], question: str = "", *
     for n, ((claim, _), figure) in enumerate(zip(claims, figures, strict=True)):
         if not figure.ok and unclaimed_numbers.repeats(claim, asked, claim.sentence in traced):
             figures[n] = Figure(figure.text, figure.start, figure.end, True, unproved=list(ASPECTS))
+    figures = [_with_level(figure, sources) for figure in figures]
     return Check(all(figure.ok for figure in figures), figures, text, stripped)
+
+
+def _with_level(figure: Figure, sources: Sources) -> Figure:
+    figure = structs.replace(figure, label=", ".join(filter(None, [figure.row, figure.column])))
+    if not figure.ok:
+        return figure
+    source = sources.get(figure.stamp or "", "")
+    if not isinstance(source, str) and source.outdated:
+        return structs.replace(figure, doubt=f"{source.outdated}.")
+    if {"value", "row"} <= set(figure.proved):
+        return structs.replace(figure, level="matched")
+    return structs.replace(figure, doubt="The source does not say that it is this.")
 
 
 def _check(claim: Claim, stamps: list[str], sources: _Sources, text: str) -> Figure:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from roundel.grammar.units import Unit
 from roundel.grounded.figures.facts import Fact, may_be_percent, place
+from roundel.grounded.figures.findings import Sources
 from roundel.grounded.figures.sources import Source, read_source
 
 QUESTION = "the question"
@@ -75,12 +76,13 @@ def _retyped(fact: Fact, shift: int) -> Unit | None:
     return Unit(scale, unit.currency) if scale in (0, 3, 6, 9) else None
 
 
-def read_all(sources: Mapping[str, str], given: str) -> dict[str, Source]:
+def read_all(sources: Sources, given: str) -> dict[str, Source]:
     # The space keeps a question from being read as a calculation.
-    return {QUESTION: read_source(" " + given)} | {stamp: read_source(text) for stamp, text in sources.items()}
+    texts = {stamp: one if isinstance(one, str) else one.text for stamp, one in sources.items()}
+    return {QUESTION: read_source(" " + given)} | {stamp: read_source(text) for stamp, text in texts.items()}
 
 
-def find_input(number: str, sources: Mapping[str, str], given: str = "") -> str | None:
+def find_input(number: str, sources: Sources, given: str = "") -> str | None:
     """Where one literal came from, or that it is an ordinary constant. None if it is neither."""
     try:
         if is_constant(abs(float(number))):
