@@ -54,6 +54,15 @@ def test_the_spellings_that_each_style_trusts(text, in_prose, in_name):
         ("What did we spend in may?", Period(0, 0, 5)),
         ("Compare June and May", Period(0, 0, 6)),
         ("May we ask what it may cost?", Period()),
+        ("policy 10", Period()),
+        ("Whom do we NOTIFY 30 days before?", Period()),
+        ("AcmeCY 26", Period(2026)),
+        ("Cash at December 31", Period(0, 0, 12)),
+        ("balance sheet June 30", Period(0, 0, 6)),
+        ("What was paid on May 15", Period(0, 0, 5)),
+        ("Accounts March 26", Period(2026, 0, 3)),
+        ("01.05.2026", Period(2026, 0, 5)),
+        ("Saldo 1.5.2026", Period(2026, 0, 5)),
     ],
 )
 def test_the_period_of_a_name_or_a_question(text, period):

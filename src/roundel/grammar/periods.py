@@ -61,6 +61,10 @@ _QUARTER = r"(?<![a-z])(q[1-4]|[1-4]q(?=fy|[^a-z]|$))"
 _ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4"}
 _ORDINAL = "|".join(_ORDINALS)
 _WEEKS_AS_MONTHS = {"13": "3", "26": "6", "39": "9"}
+# "fy" and "cy" also end words, as in "notify 10" and "policy 10".
+_FY = r"(?:(?<![a-z])[fc]y ?|(?-i:(?<=[a-z])[FC]Y) ?|fy)"
+# A name that ends in "May 26" gives a year, but "on May 26" and "June 30" are days.
+_NOT_A_DAY = r"(?<!\bon )(?<!\bat )(?<!as of )(?<!ended )(?<!ending )(?![a-z]+ 3[01]|feb[a-z]* 2[89])"
 _TWO_YEARS = "|".join(f"{year:02}-{year + 1:02}" for year in range(12))  # 2011-12 is not December
 
 # At each place in a text, the first that fits is taken.
@@ -69,8 +73,10 @@ _SPELLINGS = [
     _Spelling(Style.PROSE, rf"(?!\d\d(?:{_TWO_YEARS})(?!-\d\d))({YEAR})-{_MM}(?:-\d\d|(?!\d))", ("year", "month")),
     _Spelling(Style.PROSE, rf"(?:fy ?)?({YEAR}[/\u2013-]\d\d)(?![\d/])", ("two years",)),
     _Spelling(Style.PROSE, r"\d\d?[/.]\d\d?[/.]((?:19|20)?\d\d)(?!\d)", ("year",)),
-    # 20260531; 31-05-2026; 05-31-2026; 2026 05, but not 2026 10-K; 05.2026; 2026.1
+    # 20260531; 01.05.2026, where dots put the day first; 31-05-2026; 05-31-2026; 2026 05,
+    # but not 2026 10-K; 05.2026; 2026.1
     _Spelling(Style.NAME, rf"(?<![\w,.-])(20[1-4]\d){_MM}(?:[0-3]\d)?(?![\w,]|\.\d)", ("year", "month")),
+    _Spelling(Style.NAME, r"(?<!\d\.)[0-3]?\d\.(0?[1-9]|1[0-2])\.(20\d\d)(?!\d)", ("month", "year")),
     _Spelling(Style.NAME, rf"{_DAY_OVER_12}[-./]{_MM}[-./](20\d\d)", ("month", "year")),
     _Spelling(Style.NAME, rf"{_MM}[-./]{_DAY_OVER_12}[-./](20\d\d)", ("month", "year")),
     _Spelling(Style.NAME, rf"{_YEAR_UNLESS_DECIMALS}[- ./]{_MM}(?![\dkq:%]|-[kq])", ("year", "month")),
@@ -83,14 +89,11 @@ _SPELLINGS = [
     _Spelling(Style.PROSE, rf"(?<!\d\.)(2 0 \d \d)(?:{_NO_AMOUNT}|(?=[1-9]\b))", ("year",)),
     # fiscal 25/26; F26; '26; FY26
     _Spelling(Style.PROSE, rf"(?:fy|cy|fiscal |f(?=\d)|(?<= )(?={_TICK})) ?{_TICK}?(?:\d\d/)?(\d\d)\b", ("year",)),
-    _Spelling(Style.ANY, rf"(?:fy|cy) ?{_TICK}?(\d\d)(?!\d)", ("year",)),
+    _Spelling(Style.ANY, rf"{_FY}{_TICK}?(\d\d)(?!\d)", ("year",)),
     # May-26; may26; May
     _Spelling(Style.PROSE, rf"({MONTH_IN_PROSE})(?:-| ?{_TICK})(\d\d)\b(?![-,] ?\d)", ("month", "year")),
-    _Spelling(
-        Style.NAME,
-        rf"(?<![a-z])({MONTH})(?:-| ?{_TICK}| (?=\d\d$))?([1-4]\d)(?![\w-]|,? \d{{4}})",
-        ("month", "year"),
-    ),
+    _Spelling(Style.NAME, rf"(?<![a-z])({MONTH})(?:-| ?{_TICK})?([1-4]\d)(?![\w-]|,? \d{{4}})", ("month", "year")),
+    _Spelling(Style.NAME, rf"(?<![a-z]){_NOT_A_DAY}({MONTH}) ([1-4]\d)$", ("month", "year")),
     _Spelling(Style.ANY, rf"(?<![a-z])({MONTH_IN_PROSE}){_WORD_END}", ("month",)),
     _Spelling(Style.NAME, rf"(?<![a-z])(may){_WORD_END}", ("month",)),
     # Q2 26; Q2'26; Q2 and 2Q, but not Q25
