@@ -2,8 +2,8 @@
 
 import pytest
 
-from roundel.documents.profile import About
 from roundel.documents.query import fit, read_query
+from roundel.documents.subjects.about import About
 from roundel.grammar.periods import Period
 
 DOCUMENTS = {

@@ -52,6 +52,9 @@ def add_files(index: Index, paths: Iterable[str | os.PathLike[str]], ocr: bool, 
         if not root.exists():
             raise UsageError(f"There is no file or folder {root}. Check the path.")
     added = Added()
+    for file in index.files():
+        if (fresh := index.reconsidered(file)) is not file:
+            index.update(fresh)
     known = {file.path: file for file in index.files()}
     found = {str(path): name for root in roots for path, name in _walk(root, index.folder, added)}
     for file in _gone(known.values(), roots, set(found.values())):

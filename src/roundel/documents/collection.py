@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from roundel.base.errors import SessionBusy, StoreError, UsageError, nearest
 from roundel.base.home import home
@@ -17,11 +18,13 @@ from roundel.base.text import clean
 from roundel.documents.adding import Added, Progress, add_files, embed_pages
 from roundel.documents.excerpts import excerpt
 from roundel.documents.finder import group_of, number_of
+from roundel.documents.headings import PAGES_BACK, PRINTED_PAGES_BACK, in_force, in_force_in_print
 from roundel.documents.index import File, Index
 from roundel.documents.pages import NoEmbedder, Page
 from roundel.documents.query import Query, read_query
 from roundel.documents.readers import read_page
 from roundel.documents.search import Ranker
+from roundel.documents.subjects.families import with_shared_names
 from roundel.grammar.periods import period_in
 from roundel.journal.database import is_postgres
 from roundel.journal.opening import open_database
@@ -133,6 +136,15 @@ class Collection:
             return _laid_out(str(self.index.copy_of(file.version)), number, file.name)
         return page
 
+    def headings(self, file: File, number: int) -> tuple[str, ...]:
+        """The headings and section rows that earlier pages leave in force where a page begins, outermost first."""
+        page = self.page(file, number)
+        if file.name.lower().endswith(".pdf"):
+            numbers = range(number - 1, 0, -1)[:PRINTED_PAGES_BACK]
+            return in_force_in_print(page, (self.page(file, earlier) for earlier in numbers))
+        earlier = self.index.pages(file, max(number - PAGES_BACK, 1), number)[:-1]
+        return in_force(page, reversed(earlier))
+
     def close(self) -> None:
         self.index.db.close()
 
@@ -159,7 +171,9 @@ class Collection:
     def _current(self) -> _Snapshot:
         state = self.index.state()
         if state != self._snapshot.state:
-            self._snapshot = _Snapshot(state, {file.id: file for file in self.index.files()})
+            files = [self.index.reconsidered(file) for file in self.index.files()]
+            abouts = with_shared_names({file.id: file.about for file in files})
+            self._snapshot = _Snapshot(state, {file.id: replace(file, about=abouts[file.id]) for file in files})
         return self._snapshot
 
     @contextlib.contextmanager

@@ -11,8 +11,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from roundel.documents.finder import IN_SPAN, Finder, finder_of, span, text_id
-from roundel.documents.pages import Page
-from roundel.documents.profile import About, Outline
+from roundel.documents.pages import Document, Page
+from roundel.documents.profile import Outline
+from roundel.documents.subjects.about import EDITION, TELLING_PAGES, About, about
 from roundel.documents.workers import Reading
 from roundel.journal.database import Database
 
@@ -88,6 +89,13 @@ class Index:
         only_current = "" if retired else "AND path IS NOT NULL"
         query = f"SELECT id, json FROM documents WHERE collection = ? {only_current} ORDER BY id"
         return [replace(msgspec.json.decode(text, type=File), id=key) for key, text in self.db.rows(query, self.name)]
+
+    def reconsidered(self, file: File) -> File:
+        """A file with what this release makes of its stored pages, if an earlier one added it."""
+        if file.about.edition >= EDITION:
+            return file
+        document = Document(self.pages(file, 1, TELLING_PAGES), file.title)
+        return replace(file, about=about(document, file.name))
 
     def copy_of(self, version: str) -> Path:
         """Where a version's bytes are kept. From PostgreSQL they are fetched there first."""

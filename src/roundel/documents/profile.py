@@ -1,30 +1,16 @@
-"""What a document is about: whose it is and for when, and what each of its pages holds."""
+"""What each page of a document holds: its headings, the statement that it is, and its gist."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import PurePath
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from roundel.documents.pages import Document, Page
+from roundel.documents.pages import Page
 from roundel.grammar.currencies import MAIN_SIGNS
-from roundel.grammar.dates import YEAR
-from roundel.grammar.periods import Period, period_in
 from roundel.grammar.synonyms import STATEMENT_NAMES, Statement
 
-_LEGAL = r"(?:inc|incorporated|corp|corporation|company|co|plc|ltd|limited|llc|llp|gmbh|ag|sa|nv|group|holdings?)"
-_NAME_WORD = r"[A-Z0-9][\w&.'\u2019-]*"
-_COMPANY = re.compile(
-    rf"(?m)^(?:The |THE )?({_NAME_WORD}(?:,? (?:{_NAME_WORD}|&|of)){{0,4}}?),? (?i:{_LEGAL}\b(?! by)|and subsidiar)"
-)
-_NOT_A_NAME = re.compile(r"(?i)^(the|our|a|this|parent|total)?$|commission|consolidated|statement|\d{3}")
-_REGISTRANT = re.compile(r"([^\n]{2,80})\s+\(?\s*exact name of (?:the )?(?:registrant|issuer)", re.IGNORECASE)
-_TICKER = re.compile(
-    r"\((?:NYSE|NASDAQ|Nasdaq|LSE)\w*: ?([A-Z]{2,5})\b|\b([A-Z]{2,5}) (?:The )?(?i:new york stock exch|nasdaq)"
-)
-_ENDED = re.compile(rf"(?:year|period|quarter|month) (?:ended|ending|to):?\s+([^\n]{{0,24}}?{YEAR})", re.IGNORECASE)
 _NUMBER = re.compile(rf"\(?[-{MAIN_SIGNS}]?\d[\d,.]*\)?%?")
 # PDF text has stray spaces and line breaks, so titles and lines are looked for with all of those left out.
 _TITLES = {
@@ -48,16 +34,6 @@ GIST_WORDS = 150
 NEW_WORDS = 0.2  # the share of a sheet's page that must be new for it to be embedded
 
 
-class About(Struct, frozen=True):
-    """What the index keeps about a document, to tell whether a question is about it."""
-
-    names: list[str] = []  # of the company, as its pages give them
-    tickers: list[str] = []
-    stem: str = ""  # the words of the file's name, up to its date
-    period: Period = Period()
-    folders: list[str] = []  # which may be named after companies
-
-
 class Outline(Struct, frozen=True):
     """What the index keeps about a page beside its text."""
 
@@ -65,58 +41,6 @@ class Outline(Struct, frozen=True):
     statement: Statement
     certainty: float  # that it is the statement itself
     gist: str  # what is embedded
-
-
-def about(document: Document, name: str) -> About:
-    """Whose a document is and for when, by its first pages and by `name`, which is its path in the collection."""
-    path = PurePath(name)
-    cover = "\n".join(page.text[:6000] for page in document.pages[:3])
-    ticker = _TICKER.search(cover)
-    return About(
-        names=_company_names(document, cover),
-        tickers=[ticker[1] or ticker[2]] if ticker else [],
-        stem=_before_date(path.stem),
-        period=_period(path, _stated_period(document.title, cover)),
-        folders=[folder for folder in path.parent.parts if period_in(f"in {folder}") == Period()],
-    )
-
-
-def _company_names(document: Document, cover: str) -> list[str]:
-    """The registrant on a filing's cover, and the company that heads the most pages."""
-    tops = "\n".join(page.text[:300] for page in document.pages[:400])
-    names = [" ".join(found.split()) for found in _REGISTRANT.findall(cover)[:1]]
-    names += [found for found, _ in Counter(_COMPANY.findall(tops.replace("# ", ""))).most_common(1)]
-    return [name for name in dict.fromkeys(map(_without_legal_form, names)) if not _NOT_A_NAME.search(name)]
-
-
-def _before_date(stem: str) -> str:
-    """`Best Buy` for `Best_Buy_2023_10K`. The first word is kept whatever it is, as `3M` must be."""
-    words = re.findall(r"[^\W_]+", stem)
-    dated = next((n for n, word in enumerate(words) if n and re.search(r"\d\d|^[qQ]\d", word)), len(words))
-    return " ".join(words[:dated])
-
-
-def _stated_period(title: str, cover: str) -> Period:
-    """The period that a cover says has ended, or else the one that the title and the first words name."""
-    ended = _ENDED.search(cover)
-    if not ended:
-        return period_in(f"{title} {cover[:200]}")
-    period = period_in(ended[1])
-    return Period(period.year) if "year" in ended[0].lower() else period
-
-
-def _period(path: PurePath, stated: Period) -> Period:
-    """The period in a file's path, with what that lacks taken from the one that the document states."""
-    named = period_in(str(path.with_suffix("")))
-    if not named.year:
-        return replace(named, year=stated.year) if named.month else stated
-    only_in_folder = not period_in(path.stem).year
-    return stated if only_in_folder and named == Period(stated.year) else named
-
-
-def _without_legal_form(name: str) -> str:
-    """`Boeing` for `The Boeing Company`."""
-    return re.sub(rf"(?i)^[\W_]*(the )?|(?:\.com)?(?:,? (?:& )?{_LEGAL} ?\.?)*$", "", name)
 
 
 def outlines(pages: list[Page]) -> Iterator[Outline]:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from roundel.documents.companies import documents_meant
-from roundel.documents.profile import About
+from roundel.documents.subjects.about import About
+from roundel.documents.subjects.companies import documents_meant
 from roundel.documents.wording import FILLER
 from roundel.grammar.periods import Period, period_in, years_in
 from roundel.grammar.synonyms import STATEMENT_NAMES, Statement, Term, glossary, terms_in

@@ -14,8 +14,9 @@ from typing import IO
 import msgspec
 
 from roundel.documents.pages import Document, Unreadable
-from roundel.documents.profile import About, Outline, about, outlines
+from roundel.documents.profile import Outline, outlines
 from roundel.documents.readers import read
+from roundel.documents.subjects.about import About, about
 
 FILE_SECONDS = 600
 OCR_SECONDS = 7200

@@ -10,6 +10,7 @@ from roundel.documents.excerpts import excerpt
 from roundel.documents.index import File
 from roundel.documents.pages import Page
 from roundel.documents.query import read_query
+from roundel.documents.subjects.families import names_of
 from roundel.extend import counted
 from roundel.grounded.stamps import Source, defang, stamped
 from roundel.grounded.tables import tables_on
@@ -138,9 +139,11 @@ class Reader:
     def _show(self, context: Context[object], file: File, number: int, page: Page, part: str | None = None) -> str:
         text = page.text or ("This page is a picture, which was not read." if page.scanned else "This page is empty.")
         source = Source("page", text, "", file.name, number, page.label, file.version, "", page.hidden, page.scanned)
-        names = (*file.about.names, *file.about.tickers, file.about.stem)
-        source = replace(source, names=names, period=str(file.about.period))
+        headings = self.collection.headings(file, number)
+        source = replace(source, names=names_of(file.about), period=str(file.about.period), headings=headings)
         notes = [] if part in (None, page.text) else ["(Excerpt. Open the page for all of it.)"]
+        if headings:
+            notes.append(defang(f"(From earlier pages, it begins under: {' > '.join(headings)})"))
         if part is None or (page.tables and page.tables[0].letters):
             notes += [f"For query_tables: {table}" for table in tables_on(file, number, page)]
         return "\n".join([stamped(context.run, source, part or None), *notes])

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from roundel.documents.profile import About
+from roundel.documents.subjects.about import About
+from roundel.documents.subjects.naming import squeezed
 from roundel.documents.wording import FILLER
 from roundel.grammar.synonyms import glossary
 
@@ -39,13 +40,13 @@ class _Question:
     def __init__(self, words: list[str]) -> None:
         self.words = words
         runs = (words[at : at + size] for size in range(_LONGEST_NAME, 0, -1) for at in range(len(words)))
-        self.runs = {_squeezed(" ".join(run)): run for run in runs}
+        self.runs = {squeezed(" ".join(run)): run for run in runs}
         self.acronyms = [word for word in words if _is_acronym(word)]
         self.has_capitals = not " ".join(words)[1:].islower()
 
     def find(self, name: str) -> Run:
         """The words that spell a name, whatever their case and spacing. Empty if none do."""
-        return self.runs.get(_squeezed(name), [])
+        return self.runs.get(squeezed(name), [])
 
     def full_names(self, about: About) -> list[Run]:
         """Where it gives a document's company by its name, its ticker or its initials."""
@@ -117,12 +118,7 @@ def _families(documents: Mapping[int, About]) -> dict[int, str]:
 
 
 def _is_named_after_company(about: About) -> bool:
-    return any(_squeezed(name)[:4] == _squeezed(about.stem)[:4] for name in [*about.names, *about.tickers])
-
-
-def _squeezed(name: str) -> str:
-    """`johnsonjohnson` for `Johnson & Johnson` and for `JOHNSON_AND_JOHNSON`."""
-    return "".join(word for word in re.findall(r"[^\W_]+", name.lower()) if word != "and") or "?"
+    return any(squeezed(name)[:4] == squeezed(about.stem)[:4] for name in [*about.names, *about.tickers])
 
 
 def _is_acronym(word: str) -> bool:

@@ -1,0 +1,1 @@
+"""Whom and when documents and questions are about."""
