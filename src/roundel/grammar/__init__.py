@@ -7,6 +7,7 @@
 | A note such as "£000" or "in millions" | `units.read_unit` |
 | A date | `dates.read_date` and `dates.find_dates`, with the style `CELL`, `BANK` or `BANK_COLUMN` |
 | Years, quarters and months in a text | `periods.read_marks`, or `periods.period_in` for a file's name or a question |
+| Words such as "fell" and "loss", which give a figure its sign | `directions.read_directions` |
 | "COGS" as "cost of sales" | `synonyms.terms_in` for a question, and `synonyms.renamer` for a label |
 
 The words themselves are listed once: in `characters`, `currencies`, `scales`, `months` and `glossary.toml`. A constant
