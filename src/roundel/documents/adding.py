@@ -17,6 +17,7 @@ from roundel.base.threads import usable_cores
 from roundel.documents.index import File, Index
 from roundel.documents.pages import Unreadable
 from roundel.documents.readers import SUFFIXES
+from roundel.documents.readers.glossary import is_glossary
 from roundel.documents.readers.limits import check_size
 from roundel.documents.workers import Workers
 from roundel.grammar.periods import period_in
@@ -78,8 +79,8 @@ def _to_read(found: dict[str, str], known: dict[str, File], ocr: bool, added: Ad
     todo = []
     for path, name in found.items():
         old = known.get(path)
-        if Path(path).suffix.lower() not in SUFFIXES:
-            reason = f"This kind of file is not read. These are: {' '.join(sorted(SUFFIXES))}"
+        if Path(path).suffix.lower() not in SUFFIXES and not is_glossary(path):
+            reason = f"This kind of file is not read. These are: {' '.join(sorted(SUFFIXES))} and glossary.toml"
             added.skipped.append(Outcome(name, reason=reason))
         elif old and old.stamp == _stamp(path) and not _wants_ocr(old, ocr):
             added.unchanged.append(old.name)

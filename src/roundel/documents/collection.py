@@ -23,9 +23,11 @@ from roundel.documents.index import File, Index
 from roundel.documents.pages import NoEmbedder, Page
 from roundel.documents.query import Query, read_query
 from roundel.documents.readers import read_page
+from roundel.documents.readers.glossary import glossary_terms, is_glossary
 from roundel.documents.search import Ranker
 from roundel.documents.subjects.families import with_shared_names
 from roundel.grammar.periods import period_in
+from roundel.grammar.synonyms import Term
 from roundel.journal.database import is_postgres
 from roundel.journal.opening import open_database
 
@@ -48,6 +50,7 @@ class _Snapshot(Struct):
     state: object = None
     files: dict[int, File] = {}  # by id
     ranker: Ranker | None = None  # made by the first search
+    glossary: tuple[Term, ...] | None = None
 
 
 class Collection:
@@ -110,10 +113,17 @@ class Collection:
         if current.ranker is None:
             current.ranker = Ranker(self.index)
         files = current.files
-        among = _matching(file, list(files.values())) if file else files.values()
-        asked = read_query(clean(query), {each.id: each.about for each in among}, period_in(period) if period else None)
+        asked = self._query(query, file, period)
         ranked = current.ranker.rank(asked, limit)
         return [self._hit(files[group_of(key)], number_of(key), score, asked, size) for key, score in ranked]
+
+    def glossary(self) -> tuple[Term, ...]:
+        """The collection's own terms, from its files whose names end in `glossary.toml`."""
+        current = self._current()
+        if current.glossary is None:
+            copies = [self.index.copy_of(file.version) for file in current.files.values() if is_glossary(file.name)]
+            current.glossary = tuple(term for copy in copies for term in glossary_terms(copy.read_bytes()))
+        return current.glossary
 
     def file(self, name: str, version: str = "") -> File:
         """One file, by its name or a part of it. With `version`, or the start of one, as it was then."""
@@ -153,6 +163,12 @@ class Collection:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _query(self, query: str, file: str, period: str) -> Query:
+        among = _matching(file, self.files()) if file else self.files()
+        # A glossary has every wording of a term, and would outrank the pages that have its figures.
+        documents = {each.id: each.about for each in among if not is_glossary(each.name)}
+        return read_query(clean(query), documents, period_in(period) if period else None, self.glossary())
 
     def _hit(self, file: File, number: int, score: float, query: Query, size: int) -> Hit:
         [page] = self.index.pages(file, number, number)

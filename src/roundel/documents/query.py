@@ -1,7 +1,7 @@
 """A question, read for what to look for and where."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
@@ -42,8 +42,13 @@ class Query(Struct, frozen=True):
     meaning: str  # the text to embed
 
 
-def read_query(question: str, documents: Mapping[int, About], period: Period | None = None) -> Query:
-    """Read a question about these documents, which are keyed by their ids. `period` overrules any that it names."""
+def read_query(
+    question: str, documents: Mapping[int, About], period: Period | None = None, own_terms: Iterable[Term] = ()
+) -> Query:
+    """Read a question about these documents, which are keyed by their ids.
+
+    `period` overrules any that it names, and `own_terms` are those of the collection's glossary.
+    """
     question = question[:MAX_CHARACTERS].replace("_", " ")  # models write total_assets
     words = _WORD.findall(question)
     lower = " ".join(question.lower().replace("\u2019", "'").split())
@@ -58,10 +63,12 @@ def read_query(question: str, documents: Mapping[int, About], period: Period | N
         for key in _older(documents, meant.named):
             weights[key] *= _OLDER_THAN_ASKED if _LATEST.search(lower) else _OLDER
     best = max(weights.values(), default=1)
-    terms = terms_in(lower, glossary())
-    own = _own_words(words, meant.names)
+    # The collection's own wordings mean exactly the same, so they count as if the question had them.
+    synonyms = [phrase for term in terms_in(lower, own_terms) for phrase in term.phrases]
+    terms = terms_in("; ".join([lower, *synonyms]), glossary())
+    own = list(dict.fromkeys([*_own_words(words, meant.names)[:MAX_WORDS], *synonyms[:MAX_WORDS]]))
     return Query(
-        words=own[:MAX_WORDS],
+        words=own,
         phrases=list(dict.fromkeys(phrase for term in terms for phrase in term.phrases)),
         statements=_statements(lower, terms),
         weights={key: weight / best for key, weight in weights.items()},

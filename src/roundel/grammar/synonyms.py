@@ -19,6 +19,12 @@ STATEMENT_NAMES: dict[Statement, str] = {
     "equity": r"statements? of (?:changes in )?(?:(?:share|stock)(?:hold|own)ers.? )?equity",
 }
 
+MAX_WORDINGS = 5000  # in a plain glossary
+MAX_WORDING_CHARACTERS = 120
+_PLAIN_FORM = 'Write each term on a line, in straight quotes: "contribution" = ["CM1", "contribution margin 1"]'
+_BETWEEN_WORDS = r"\W{0,3}"
+_Words = tuple[str, ...]
+
 
 class Term(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
     """One thing and its wordings. `glossary.toml` describes the fields."""
@@ -48,6 +54,68 @@ def read_glossary(toml: str) -> tuple[Term, ...]:
     """
     entries = msgspec.toml.decode(toml)
     return tuple(msgspec.convert({"name": name, **entry}, Term) for name, entry in entries.items())
+
+
+def read_plain_glossary(toml: str) -> tuple[Term, ...]:
+    """The terms of a text with lines such as `"contribution" = ["CM1", "contribution margin 1"]`.
+
+    Its wordings are plain words, and all those of a line mean exactly the same.
+
+    Raises:
+        ValueError: It is not in that form. The message is for whoever wrote it.
+    """
+    try:
+        entries = msgspec.toml.decode(toml)
+    except msgspec.DecodeError as error:
+        raise ValueError(f"{error}. {_PLAIN_FORM}") from None
+    lines = {name: _wordings(name, others) for name, others in entries.items()}
+    owners: dict[_Words, str] = {}
+    for name, wordings in lines.items():
+        for wording in wordings:
+            if (owner := owners.setdefault(_words(wording), name)) != name:
+                raise ValueError(f'"{wording}" is under both "{owner}" and "{name}". Keep it under one.')
+    if len(owners) > MAX_WORDINGS:
+        raise ValueError(f"it has {len(owners):,} wordings, and the limit is {MAX_WORDINGS:,}.")
+    return tuple(_plain_term(wordings, owners) for wordings in lines.values())
+
+
+def _wordings(name: str, others: object) -> list[str]:
+    """A line's wordings, with its name first."""
+    listed = others if isinstance(others, list) else [others]
+    if not listed or not all(isinstance(other, str) for other in listed):
+        raise ValueError(f'"{name}" needs a list of other wordings. {_PLAIN_FORM}')
+    wordings = [" ".join(wording.split()) for wording in [name, *listed]]
+    for wording in wordings:
+        if not any(map(str.isalpha, wording)) and not re.fullmatch(r"\d{3,}", wording):
+            raise ValueError(f'"{wording}", under "{name}", is neither words nor an account\'s number.')
+        if len(wording) > MAX_WORDING_CHARACTERS or re.search(r"[|*?\\\[\]^]", wording):
+            raise ValueError(f'"{wording[:80]}", under "{name}", is not a few plain words. Give each wording in full.')
+    return wordings
+
+
+def _words(wording: str) -> _Words:
+    """`cm` and `1` for `CM1` and for `cm-1`."""
+    return tuple(re.findall(r"[^\W\d_]+|\d+|%", wording.lower().replace("&", " and ")))
+
+
+def _plain_term(wordings: list[str], everything: Iterable[_Words]) -> Term:
+    own = sorted(dict.fromkeys(map(_words, wordings)), key=len, reverse=True)
+    # `contribution` is not meant where another term's `contribution margin 2` is.
+    starts = {words[0] for words in own}
+    rivals = [other for other in everything if other[0] in starts and other not in own]
+    patterns = []
+    for words in own:
+        longer = [other for other in rivals if other[: len(words)] == words]
+        patterns.append("".join(f"(?!{_spelled(other)})" for other in longer) + _spelled(words))
+    name = " ".join(wordings[0].lower().replace("&", " and ").split())
+    return Term(name, same="|".join(patterns), phrases=tuple(dict.fromkeys(map(str.lower, wordings))))
+
+
+def _spelled(words: _Words) -> str:
+    """A pattern for these words, with any punctuation between them, and in the plural."""
+    parts = ["(?:and|&)" if word == "and" else word for word in words]
+    ending = "s?" if words[-1].isalpha() else ""
+    return _BETWEEN_WORDS.join(parts) + ending + r"(?![^\W_])"
 
 
 @cache

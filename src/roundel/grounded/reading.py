@@ -39,7 +39,7 @@ class Reader:
             found.append(defang(f'No file is named "{file}", so all were searched.'))
             query = f"{query} {file}"
             file = ""
-        wanted = read_query(query, {})
+        wanted = read_query(query, {}, own_terms=self.collection.glossary())
         hits = self.collection.search(query, limit, file=file, period=period)
         if not hits:
             return "Nothing was found. Try other words, or say that the documents do not have it."

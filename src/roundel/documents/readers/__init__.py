@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path, PurePath
 
 from roundel.documents.pages import Document, Page, Unreadable
+from roundel.documents.readers.glossary import glossary_document, is_glossary
 from roundel.documents.readers.limits import check_size
 
 
@@ -23,6 +24,7 @@ class Format(Enum):
     HTML = (".html", ".htm")
     TEXT = (".txt",)
     MAIL = (".eml",)
+    GLOSSARY = ()  # known by its name, since other TOML files are settings
 
 
 _FORMATS = {suffix: kind for kind in Format for suffix in kind.value}
@@ -66,6 +68,8 @@ def read_page(path: str | os.PathLike[str], number: int, name: str | None = None
 
 
 def _format_of(name: str) -> Format:
+    if is_glossary(name):
+        return Format.GLOSSARY
     suffix = PurePath(name).suffix.lower()
     if suffix not in _FORMATS:
         kind = f"{suffix} files" if suffix else "files with no suffix"
@@ -113,6 +117,8 @@ def _read_as(kind: Format, data: bytes, ocr: bool, rough: bool) -> Document:
 
             # `read_page` cannot reach a PDF inside an email, so its tables are laid out now.
             return read_mail(data, partial(read_bytes, ocr=ocr, rough=False))
+        case Format.GLOSSARY:
+            return glossary_document(data)
 
 
 @contextmanager
