@@ -9,19 +9,23 @@ if TYPE_CHECKING:
     from roundel.base.home import home
     from roundel.base.text import clean, clip, to_text
     from roundel.guards.context.view import READER
+    from roundel.guards.prices import require_prices
+    from roundel.harness.steps import consult
     from roundel.journal import entries
     from roundel.journal.locks import locks_at
     from roundel.tools.skills import read_skill
 
 __all__ = [
-    "READER", "clean", "clip", "counted", "entries", "home", "lazy_exports", "locks_at", "nearest", "needs_extra",
-    "read_skill", "to_text",
+    "READER", "clean", "clip", "consult", "counted", "entries", "home", "lazy_exports", "locks_at", "nearest",
+    "needs_extra", "read_skill", "require_prices", "to_text",
 ]  # fmt: skip
 
 _HOMES = {
     "base.home": "home",
     "base.text": "clean clip to_text",
     "guards.context.view": "READER",
+    "guards.prices": "require_prices",
+    "harness.steps": "consult",
     "journal.entries": "entries",
     "journal.locks": "locks_at",
     "tools.skills": "read_skill",

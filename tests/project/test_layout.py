@@ -112,7 +112,9 @@ def test_the_core_does_not_get_round_its_layers_through_the_public_names():
 @pytest.mark.parametrize("package", ["grounded", "reconcile"])
 def test_an_extension_uses_only_documented_core_names(package):
     sections = re.findall(r"(?ms)^### (roundel\S*)\n(.*?)(?=^#)", (ROOT / "docs/reference.md").read_text())
-    documented = {(module, name) for module, rows in sections for name in re.findall(r"(?m)^\| `(\w+)", rows)}
+    documented = {
+        (module, name) for module, rows in sections for name in re.findall(r"(?m)^\| `(?:async )?(\w+)", rows)
+    }
     files = {name: text for name, text in FILES.items() if name.startswith(f"{package}/")}
     used = {(module, name) for text in files.values() for module, name in imports(text) if is_core(module)}
     assert len(used) > 5 and used - documented == set()

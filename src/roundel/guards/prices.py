@@ -7,15 +7,15 @@ from roundel.base.extras import require_extra
 from roundel.base.messages import Usage
 from roundel.harness.tool import Tool
 from roundel.models.cost import Charge, usd_of
-from roundel.models.model import Model
+from roundel.models.model import MinimalModel, as_model
 
 
-def require_prices(model: Model, tools: Iterable[Tool]) -> None:
+def require_prices(model: MinimalModel, tools: Iterable[Tool]) -> None:
     """Refuse a model, or a sub-agent's, that has no known price: a limit on it would never stop anything."""
     for tool in tools:
         if tool.agent:
             require_prices(tool.agent.model, tool.agent.tools.values())
-    for one in model.models:
+    for one in as_model(model).models:
         if one.price is not None or one.name.startswith("openrouter:"):  # which states the cost of each reply
             continue
         require_extra("cost", "genai_prices")

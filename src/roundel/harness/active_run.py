@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from roundel.base.errors import UsageError
-from roundel.base.messages import Message, Reply, User
+from roundel.base.messages import Message, Reply, ToolCall, User
 from roundel.base.text import clean
 from roundel.base.threads import call_on
 from roundel.events import Event, Listener
@@ -65,6 +65,7 @@ class ActiveRun:
 
         self.started_at = time.monotonic()
         self.at_gate: dict[str, Tool] = {}  # by call, the tool that it will run, whatever hooks now put in `tools`
+        self.settling: list[tuple[ToolCall, asyncio.Task[None]]] = []  # calls that go through the gate together
         self.executions: dict[str, Execution] = {}  # by call
         self.children: set[ActiveRun] = set()
         self.in_flight: set[ActiveRun] = set()  # this run and its sub-agents, while they wait for a model

@@ -63,9 +63,11 @@ async def call_tools(run: ActiveRun, calls: list[ToolCall]) -> None:
     try:
         async with asyncio.TaskGroup() as group:
             for call in calls:
-                group.create_task(_settle(run, call))
+                run.settling.append((call, group.create_task(_settle(run, call))))
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
+    finally:
+        run.settling.clear()
 
 
 async def _settle(run: ActiveRun, call: ToolCall) -> None:

@@ -1,8 +1,9 @@
 """A run, as hooks and tools see it."""
 
+import asyncio
 import copy
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic
 
 from typing_extensions import TypeVar
@@ -108,6 +109,18 @@ class Run(Generic[Deps_co]):
     def error(self) -> BaseException | None:
         """The error that is ending the run, if one is."""
         return self._active.error
+
+    @property
+    def is_replay(self) -> bool:
+        """Whether a recording is being played. It is known from the first `before_round` on."""
+        return self._active.is_replay
+
+    async def wait_for_earlier(self, call_id: str, tools: Container[str]) -> None:
+        """Wait until the calls to `tools` that come before this one in its reply have ended, or wait for a person."""
+        ids = [call.id for call, _ in self._active.settling]
+        earlier = self._active.settling[: ids.index(call_id)] if call_id in ids else []
+        if tasks := [task for call, task in earlier if call.name in tools]:
+            await asyncio.wait(tasks)
 
     def say(self, text: str, note: str = "hook") -> None:
         """Add a word from the harness to the conversation. No call may be open, so do it in `before_round`."""

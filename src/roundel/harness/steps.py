@@ -14,10 +14,11 @@ from roundel.harness.active_run import ActiveRun
 from roundel.harness.decide import Broken, Consultation, decide
 from roundel.harness.decisions import Deny, Halt, Retry
 from roundel.harness.hooks import Hook
+from roundel.harness.run import Run
 from roundel.harness.streamed_text import StreamedText
 from roundel.journal.conversation import CLOSING
 from roundel.journal.entries import Checked, Spent
-from roundel.models.model import Model, Price, Request
+from roundel.models.model import MinimalModel, Model, Price, Request, as_model
 from roundel.models.tokens import with_charge
 from roundel.result import Stop
 
@@ -72,7 +73,7 @@ async def ask_model(run: ActiveRun, request: Request) -> Reply | None:
         streamed = None if run.holds_text else StreamedText(run.emit)
         request = replace(request, stream=streamed)
     try:
-        reply = await send(run, request)
+        reply = await send(run, run.model, request)
     except asyncio.CancelledError:
         if streamed and streamed.pieces:
             text = clean("".join(streamed.pieces))
@@ -92,17 +93,18 @@ async def ask_model(run: ActiveRun, request: Request) -> Reply | None:
     return await _after_hooks(run, reply) if run.points["after_model"] else reply
 
 
-async def send(run: ActiveRun, request: Request) -> Reply:
+async def send(run: ActiveRun, model: Model, request: Request) -> Reply:
     try:
-        reply = await run.model.reply(request)
+        reply = await model.reply(request)
     except asyncio.CancelledError:
         if (task := asyncio.current_task()) and not task.cancelling():
-            raise ModelError(f"The request to {run.model.name} was dropped.", "connection") from None
+            raise ModelError(f"The request to {model.name} was dropped.", "connection") from None
         raise
     finally:
         for caller in run.upwards():
             caller.in_flight.discard(run)
-    return _fit_to_record(run, with_charge(reply, request, _price_of(reply, run.model)), request.may_call)
+    reply = with_charge(reply, request, _price_of(reply, model))
+    return _fit_to_record(run, replace(reply, model=reply.model or model.name), request.may_call)
 
 
 def _price_of(reply: Reply, model: Model) -> Price | None:
@@ -122,7 +124,6 @@ def _fit_to_record(run: ActiveRun, reply: Reply, may_call: bool = True) -> Reply
         calls=with_fresh_ids(calls, run.conversation.ids) if runnable else (),
         dropped=reply.dropped if runnable else reply.dropped + calls,
         usage=reply.usage if reply.usage.requests else reply.usage + ONE_REQUEST,
-        model=reply.model or run.model.name,
     )
 
 
@@ -178,8 +179,19 @@ def _ending(run: ActiveRun, text: str) -> Halt:
 async def ask_aside(run: ActiveRun, request: Request) -> Reply | None:
     """A request that is no part of the conversation. It passes the hooks and counts against the budget."""
     cleared = await _before_model(run, request)
-    if cleared is None:
+    return await _send_aside(run, run.model, cleared) if cleared else None
+
+
+async def consult(run: Run, model: MinimalModel, request: Request) -> Reply | None:
+    """Ask a model aside, on the run's budget. None in a replay, or if a hook or a limit forbids it; the run goes on."""
+    active = ActiveRun.behind(run)
+    if active.is_replay:
         return None
-    reply = await send(run, cleared)
+    outcome = await decide(active, "before_model", request)
+    return None if outcome.veto else await _send_aside(active, as_model(model), outcome.value)
+
+
+async def _send_aside(run: ActiveRun, model: Model, request: Request) -> Reply:
+    reply = await send(run, model, request)
     run.record(Spent(request.purpose, reply.model, reply.usage, reply.usd))
     return reply

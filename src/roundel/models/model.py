@@ -41,7 +41,7 @@ class Request(Struct, frozen=True):
     may_call: bool = True  # False in a closing request: the tools stay listed, so that the prefix does not change
     output: dict[str, Any] | None = None  # the JSON schema of a typed answer
     stream: Stream | None = None  # set when someone is watching
-    purpose: str = "round"  # or "summary"
+    purpose: str = "round"  # or "summary", or what a hook calls a request of its own
     session: str = ""
     memo: dict[object, Any] = field(default_factory=dict)  # lasts for the run; a model may keep its work here
 
