@@ -54,15 +54,13 @@ def test_a_traced_answer_passes_and_its_verdict_is_stored(docs, mode, store):
     assert "21,063" in docs.page(source.file, source.page, source.version).text
 
 
-def test_a_failure_goes_back_once_and_unchecked_text_is_never_shown(docs, mode):
+def test_a_failure_goes_back_and_unchecked_text_is_never_shown(docs, mode):
     result = mode.run(agent_on(docs, mode.model([["It is £99m. ", REVENUE], WRONG, RIGHT])))
     assert result.text == RIGHT and "£21,603k" in mode.requests[2].messages[-1].text
     assert not mode.streamed or (texts(mode.events) == RIGHT and "21,603" not in repr(mode.events[:-1]))
     result = mode.run(agent_on(docs, mode.model([REVENUE, WRONG, WRONG])))
-    assert (result.stop, result.text) == (
-        "unverified",
-        "I cannot give a checked answer, because I could not trace £21,603k to a source.",
-    )
+    assert result.stop == "unverified" and "21,603" not in result.text
+    assert result.text.startswith("Total revenue for May 2026 was [figure removed] [S1].")
     assert not verdict_of(result).check.ok and (not mode.streamed or texts(mode.events) == result.text)
 
 

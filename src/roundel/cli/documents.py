@@ -187,6 +187,7 @@ def open_(file: str, page: int, version: str, collection: str | None, as_json: b
 @click.option(
     "--stamp", metavar="TOOL", multiple=True, help="Let the answer cite this tool of yours, or of an MCP server."
 )
+@click.option("--second-opinion", metavar="MODEL", help="Have a model confirm or contest the labels of found figures.")
 @click.option("--no-check", is_flag=True, help="Show the answer without checking its figures.")
 @session_options
 @run_options
@@ -199,6 +200,7 @@ def ask(question: tuple[str, ...], collection: str | None, ledger: str | None, n
         "ledger": ledger and os.path.abspath(ledger),
         "off": given.pop("off"),
         "stamp": given.pop("stamp"),
+        "second_opinion": given.pop("second_opinion"),
     }
     options = {key: value for key, value in options.items() if value}
     # With no option of its own, a session that goes on keeps its sources.

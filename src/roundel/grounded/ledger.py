@@ -11,7 +11,7 @@ from roundel import Context, ToolError
 from roundel.documents.pages import Table
 from roundel.extend import clip
 from roundel.grounded import sql as queries
-from roundel.grounded.stamps import Source, defang, stamped
+from roundel.grounded.stamps import THE_LEDGER, Source, defang, stamped
 
 ELSEWHERE = "Do not try it again. Use the documents instead, and say that the ledger was not checked."
 _COLUMNS = (
@@ -48,7 +48,7 @@ class Ledger:
             result = queries.run_on_sqlite(db, sql) if isinstance(db, sqlite3.Connection) else self._run(db, sql)
         text = queries.written(result, [], [self.unit])
         return stamped(
-            context.run, Source("query", text, file="the ledger", detail=f"{' '.join(sql.split())} (on the ledger)")
+            context.run, Source("query", text, file=THE_LEDGER, detail=f"{' '.join(sql.split())} (on the ledger)")
         )
 
     def _connect(self) -> Any:

@@ -9,6 +9,7 @@ from sqlglot import exp, parse_one
 
 from roundel import Run
 from roundel.documents.pages import Table
+from roundel.documents.subjects.families import names_of
 from roundel.documents.tables import split_unit
 from roundel.extend import clip
 from roundel.grounded import sql as queries
@@ -34,9 +35,19 @@ def run_query(run: Run, sql: str, load: Callable[[str], WholeTable]) -> str:
         result = Table(header, rows)
     text = queries.written(result, (w.table.title for w in wholes), [w.table.unit for w in wholes])
     places = "; ".join(w.place for w in wholes)
-    files = ", ".join(dict.fromkeys(w.file.name for w in wholes))
+    files = tuple(dict.fromkeys((w.file.name, w.file.version) for w in wholes))
     detail = f"{' '.join(sql.split())} (on {places})"
-    source = Source("query", text, file=files, detail=detail, hidden=any(w.hidden for w in wholes))
+    source = Source(
+        "query",
+        text,
+        file=", ".join(name for name, _ in files),
+        detail=detail,
+        hidden=any(w.hidden for w in wholes),
+        tables_from=files,
+    )
+    if len(files) == 1:
+        about = wholes[0].file.about
+        source = replace(source, names=names_of(about), period=str(about.period))
     notes = [f"From {places}.", *(note for whole in wholes for note in _notes(query, whole))]
     return "\n\n".join([stamped(run, source), defang("\n".join(notes))])
 

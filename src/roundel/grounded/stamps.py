@@ -1,7 +1,9 @@
 """Stamps: the `[S1]`, `[S2]`… that tools issue, and that a model can only copy."""
 
+import itertools
 import re
 import threading
+from collections.abc import Mapping
 from typing import Literal
 
 import msgspec
@@ -11,9 +13,16 @@ from roundel.extend import entries
 from roundel.grounded.figures import SourceText
 
 KIND = "source"
-_STAMP = re.compile(r"\[S(\d{1,6})\]")
+THE_LEDGER = "the ledger"  # the `file` of a query on it
+_STAMP = re.compile(r"[\[,;] ?S(\d{1,6})(?=[\]:,;])")
+_PLACEHOLDER = re.compile(r"\[S\?\d+\]")
 # Whatever a model might take for a stamp, in the brackets and spellings that it would read as one.
 _LOOKALIKE = re.compile(r"[\[\uff3b\u3010]([\W_]{0,3}[Ss\uff33\u0405][\W_]{0,3}\d[^\[\]\n]{0,60}?)[\]\uff3d\u3011]")
+# One that points at a row may be of any length, and have brackets or a line break in it. `s3://` is an address.
+_POINTING = re.compile(
+    r"[\[\uff3b\u3010]([^\w\[]{0,3}[Ss\uff33\u0405]\d[\dSs,; ]{0,60}[:\uff1a](?!//)[^\[\]\n\uff3b\uff3d\u3010\u3011]*)"
+    r"[\]\uff3d\u3011]?"
+)
 
 
 class Source(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -33,6 +42,8 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
     names: tuple[str, ...] = ()
     period: str = ""
     headings: tuple[str, ...] = ()
+    tables_from: tuple[tuple[str, str], ...] = ()  # the name and version of each file that a query read
+    outdated: str = ""  # in a verdict: what had become of its file when the answer was checked
 
     @property
     def place(self) -> str:
@@ -48,7 +59,7 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def defang(text: str) -> str:
     """Text from anywhere else cannot carry a stamp."""
-    return _LOOKALIKE.sub(r"(\1)", text)
+    return _POINTING.sub(r"(\1)", _LOOKALIKE.sub(r"(\1)", text))
 
 
 class Stamps:
@@ -85,8 +96,36 @@ class Stamps:
                 self._stamps[source] = stamp
             return self._stamps[source]
 
-    def texts(self) -> dict[str, SourceText]:
-        return {stamp: SourceText(s.text, s.names, s.period, s.headings) for stamp, s in self.sources.items()}
+    def texts(self, outdated: Mapping[str, str] = {}) -> dict[str, SourceText]:
+        """The sources as the check takes them. `outdated` says, by stamp, what has become of their files."""
+        return {
+            stamp: SourceText(source.text, source.names, source.period, source.headings, outdated.get(stamp, ""))
+            for stamp, source in self.sources.items()
+        }
+
+
+class Unstamped:
+    """Sources that tools have read, and that wait for their stamps.
+
+    A reply's calls run at once and end in any order. So a tool writes a placeholder, which `defang` keeps out of any
+    other text, and the hook exchanges it for a stamp when that call's turn has come.
+    """
+
+    def __init__(self) -> None:
+        self._sources: dict[str, Source] = {}
+        self._numbers = itertools.count(1)
+
+    def hold(self, source: Source) -> str:
+        placeholder = f"[S?{next(self._numbers)}]"
+        self._sources[placeholder] = source
+        return placeholder
+
+    def exchange(self, run: Run, text: str) -> str:
+        def stamp(match: re.Match[str]) -> str:
+            source = self._sources.get(match[0])
+            return f"[{stamps_of(run).issue(run, source)}]" if source else defang(match[0])
+
+        return _PLACEHOLDER.sub(stamp, text)
 
 
 def stamps_of(run: Run) -> Stamps:
@@ -95,9 +134,14 @@ def stamps_of(run: Run) -> Stamps:
     return stamps
 
 
+def unstamped_of(run: Run) -> Unstamped:
+    unstamped: Unstamped = run.state.setdefault(Unstamped, Unstamped())
+    return unstamped
+
+
 def stamped(run: Run, source: Source, shown: str | None = None) -> str:
-    """A source as a model reads it. `shown` is the part of its text to show, if not all."""
+    """A source as a model reads it, under its stamp's placeholder. `shown` is the part to show, if not all."""
     source = msgspec.structs.replace(source, text=defang(source.text))
-    stamp = stamps_of(run).issue(run, source)
-    head = f"[{stamp}] {defang(source.place)}" if source.kind == "page" else f"[{stamp}]"
+    placeholder = unstamped_of(run).hold(source)
+    head = f"{placeholder} {defang(source.place)}" if source.kind == "page" else placeholder
     return f"{head}\n{source.text if shown is None else defang(shown)}"

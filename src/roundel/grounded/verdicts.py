@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from roundel import Result
-from roundel.grounded.figures import Check, check_figures
-from roundel.grounded.stamps import Source, Stamps
+from roundel import Result, Run
+from roundel.grounded.figures import Check
+from roundel.grounded.stamps import Source
 
 KIND = "check"
-RECENT = 20  # sources, in which a figure with no stamp is looked for
 
 
 class Verdict(msgspec.Struct, frozen=True):
@@ -19,38 +18,35 @@ class Verdict(msgspec.Struct, frozen=True):
 
     check: Check
     sources: list[Source]
+    opinion_by: str = ""  # the model that gave the figures' opinions, if any has one
+    redacted: Check | None = None  # if failed figures were taken out: the same check, of the text that was given
 
 
-def verdict(check: Check, sources: Mapping[str, Source]) -> Any:
-    stamps = _stamps_in(check.text)
+class _Stored(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Screens read this as plain data, and mark up the text that was given. So here `check` is of that text."""
+
+    check: Check
+    sources: list[Source]
+    opinion_by: str = ""
+    draft: Check | None = None  # of the model's own text, if failed figures were taken out
+
+
+def keep(verdict: Verdict, run: Run) -> None:
+    draft = verdict.check if verdict.redacted else None
+    stored = _Stored(verdict.redacted or verdict.check, verdict.sources, verdict.opinion_by, draft)
+    run.keep(KIND, msgspec.to_builtins(stored))
+
+
+def sources_cited(check: Check, sources: Mapping[str, Source], outdated: Mapping[str, str]) -> list[Source]:
+    stamps = [*_stamps_in(check.text), *(figure.stamp for figure in check.figures if figure.stamp)]
     cited = {}
     for stamp in stamps:
         if stamp in sources and stamp not in cited:
-            source = cited[stamp] = sources[stamp]
+            source = cited[stamp] = replace(sources[stamp], outdated=outdated.get(stamp, ""))
             if source.kind == "calculation":
                 stamps += _stamps_in(source.text)
     # A page's text is in the journal once already.
-    brief = [msgspec.structs.replace(s, text="") if s.kind == "page" else s for s in cited.values()]
-    return msgspec.to_builtins(Verdict(check, brief))
-
-
-def with_missing_stamps(check: Check, stamps: Stamps, question: str) -> Check:
-    """Weak models leave stamps out. One is added where the figure is a calculation's, or in the row that it names."""
-    text = check.text
-    sources = stamps.texts()
-    uncited = [figure for figure in check.figures if not figure.ok and not figure.stamp]
-    if not uncited:
-        return check
-    trial = check_figures(text, sources, assume=list(sources)[-RECENT:])
-    traced = {figure.start: figure for figure in trial.figures if figure.ok}
-    for figure in reversed(uncited):
-        found = traced.get(figure.start)
-        if not (found and found.stamp and ("row" in found.proved or stamps.sources[found.stamp].kind == "calculation")):
-            return check
-        text = f"{text[: figure.end]} [{found.stamp}]{text[figure.end :]}"
-    # A stamp also covers the figures around it, so the answer is checked as it will be shown.
-    cited = check_figures(text, sources, question)
-    return msgspec.structs.replace(cited, stripped=check.stripped) if cited.ok else check
+    return [replace(source, text="") if source.kind == "page" else source for source in cited.values()]
 
 
 def _stamps_in(text: str) -> list[str]:
@@ -59,4 +55,8 @@ def _stamps_in(text: str) -> list[str]:
 
 def verdict_of(result: Result) -> Verdict | None:
     """The check of a run's last answer. None if it gave none, or was not checked."""
-    return msgspec.convert(result.kept[KIND], Verdict) if KIND in result.kept else None
+    if KIND not in result.kept:
+        return None
+    stored = msgspec.convert(result.kept[KIND], _Stored)
+    redacted = stored.check if stored.draft else None
+    return Verdict(stored.draft or stored.check, stored.sources, stored.opinion_by, redacted)

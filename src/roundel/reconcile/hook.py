@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from inspect import isawaitable
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,9 @@ from msgspec.structs import replace
 
 from roundel import Ask, Change, Context, Deny, Halt, Run, Stop, Tool, UsageError
 from roundel.extend import counted, read_skill
-from roundel.grounded.hook import Grounded, errors_to_model
+from roundel.grounded.hook import Grounded
+from roundel.grounded.toolbox import errors_to_model
+from roundel.grounded.turns import was_told
 from roundel.reconcile import acts, sections
 from roundel.reconcile.checks import Outcome, total
 from roundel.reconcile.lookup import look_into
@@ -26,6 +29,7 @@ SKILL = Path(__file__).parent / "bank-reconciliation"
 KIND = "reconciliation"
 MAX_ROWS = 40
 SECONDS = 300
+RUN_IT = "Nothing is reconciled yet. Call run_matching. If it cannot be run, say why."
 NOT_RUN = "the matching was not run, so nothing is reconciled."
 
 
@@ -119,9 +123,10 @@ class MonthEnd(Grounded):
     def on_answer(self, text: str, run: Run) -> Change | Deny | Halt | None:
         """The check reads figures, not words such as "all is well". So the script's own result follows any report."""
         name = _month_of(run)
-        if not name and run.can_correct(self):
-            return Deny("Nothing is reconciled yet. Call run_matching. If it cannot be run, say why.")
+        if not name and run.can_correct(self) and not was_told(run, RUN_IT):
+            return Deny(RUN_IT)
         decision = super().on_answer(text, run)
+        assert not isawaitable(decision)  # it asks for no second opinion
         result = f"\n\nFrom the script, not the model: {_result(self.months.load(name)) if name else NOT_RUN}"
         if isinstance(decision, Halt):
             return replace(decision, text=decision.text + result)
