@@ -37,6 +37,20 @@ def test_the_ways_to_name_a_document(question, meant):
     assert favoured(question, DOCUMENTS) == meant
 
 
+@pytest.mark.parametrize(
+    ("question", "words", "asides"),
+    [
+        ("What is the base rate for state aid?", ["base", "rate", "state", "aid"], []),
+        ("What was Target's net debt? Round it plainly.", ["net", "debt"], ["round", "plainly"]),
+        ("What about Target? I need leases.", ["need", "leases"], []),
+        ("Who are we?", ["who", "are", "we"], []),
+    ],
+)
+def test_only_function_words_are_dropped_and_instructions_count_for_less(question, words, asides):
+    query = read_query(question, dict(enumerate(DOCUMENTS.values())))
+    assert (query.words, query.asides) == (words, asides)
+
+
 def test_with_no_year_the_latest_is_meant():
     documents = {year: About(period=Period(year)) for year in (2024, 2025)}
     assert favoured("Sales", documents) == [2025]

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 
 from msgspec import Struct
 
 from roundel.documents.subjects.about import About
 from roundel.documents.subjects.companies import documents_meant
-from roundel.documents.wording import FILLER
+from roundel.documents.wording import FUNCTION_WORDS
 from roundel.grammar.periods import Period, period_in, years_in
 from roundel.grammar.synonyms import STATEMENT_NAMES, Statement, Term, glossary, terms_in
 
@@ -15,6 +16,7 @@ MAX_CHARACTERS = 2000
 MAX_WORDS = 60
 _WORD = re.compile(r"[^\W_]+(?:&[^\W_]+)?")
 _DATE_WORD = re.compile(r"(fy|cy|q[1-4])\d*")
+_SENTENCE_END = re.compile(r"(?<=[?!]) +|(?<=[^.A-Z]{2}\.)(?<!Inc\.)(?<!Ltd\.)(?<!Corp\.) +(?=[A-Z])")
 _WHY = re.compile(r"\b(drove|drivers?|reasons?|why (did|has|was|were|is)|explains? (the|its))\b")
 _LATEST = re.compile(r"\b(latest|most recent|newest|(this|last) month)\b")
 
@@ -35,7 +37,9 @@ _OLDER_THAN_ASKED = 0.6  # where the question says "latest"
 class Query(Struct, frozen=True):
     """What a search looks for."""
 
-    words: list[str]  # the question's own, less filler and the names that chose the documents
+    words: list[str]  # the question's own, less function words and the names that chose the documents
+    pairs: list[str]  # those of them that stand side by side in it
+    asides: list[str]  # the words of its other sentences, which mostly say how to answer
     phrases: list[str]  # what documents call the same things
     statements: dict[Statement, float]  # how surely the answer is in each
     weights: dict[int, float]  # how well each document fits, from 0 to 1
@@ -66,9 +70,12 @@ def read_query(
     # The collection's own wordings mean exactly the same, so they count as if the question had them.
     synonyms = [phrase for term in terms_in(lower, own_terms) for phrase in term.phrases]
     terms = terms_in("; ".join([lower, *synonyms]), glossary())
-    own = list(dict.fromkeys([*_own_words(words, meant.names)[:MAX_WORDS], *synonyms[:MAX_WORDS]]))
+    asking = _WORD.findall(" ".join(_asking_sentences(question, meant.names)).lower())
+    own = _distinct([*(_own_words(asking, meant.names) or asking), *synonyms])
     return Query(
         words=own,
+        pairs=_distinct(" ".join(pair) for pair in pairwise(asking) if _go_together(pair, own)),
+        asides=_distinct(word for word in _own_words(_WORD.findall(lower), meant.names) if word not in own),
         phrases=list(dict.fromkeys(phrase for term in terms for phrase in term.phrases)),
         statements=_statements(lower, terms),
         weights={key: weight / best for key, weight in weights.items()},
@@ -76,11 +83,29 @@ def read_query(
     )
 
 
+def _asking_sentences(question: str, names: set[str]) -> list[str]:
+    """All of a question's sentences, but for those like `Round it up.` where another is a whole question by itself."""
+    sentences = _SENTENCE_END.split(question)
+    words = {sentence: _WORD.findall(sentence.lower()) for sentence in sentences}
+    placed = [each for each in sentences if years_in(each) or names.intersection(words[each])]
+    for sentence in placed:
+        if "?" in sentence and len([word for word in _own_words(words[sentence], names) if word.isalpha()]) > 1:
+            return [each for each in sentences if "?" in each or each in placed]
+    return sentences
+
+
 def _own_words(words: list[str], names: set[str]) -> list[str]:
-    """The words that say what a question is about, once each. If none does, all are kept."""
-    lower = list(dict.fromkeys(map(str.lower, words)))
-    own = [word for word in lower if word not in names and word not in FILLER and not _DATE_WORD.fullmatch(word)]
-    return own or lower
+    """Of words in lower case, those that say what a question is about."""
+    unwanted = names | FUNCTION_WORDS
+    return [word for word in words if word not in unwanted and not _DATE_WORD.fullmatch(word)]
+
+
+def _go_together(pair: tuple[str, str], own: list[str]) -> bool:
+    return all(word in own and not word.isdigit() for word in pair)
+
+
+def _distinct(words: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(words))[:MAX_WORDS]
 
 
 def _statements(question: str, terms: list[Term]) -> dict[Statement, float]:

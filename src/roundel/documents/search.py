@@ -6,6 +6,8 @@ from roundel.documents.query import Query
 
 # What each signal adds to a page's score, at most.
 WORDS = 1.0  # the question's own
+PAIRS = 0.2  # two of them side by side
+ASIDES = 0.2  # those of its other sentences
 PHRASES = 0.6  # other wordings of its terms
 MEANING = 0.5
 STATEMENT = 2.0  # the page is the financial statement that holds the answer
@@ -35,10 +37,9 @@ class Ranker:
         return sorted(scores.items(), key=lambda item: (-item[1], item[0]))[:limit]
 
     def _scores(self, query: Query, documents: list[int]) -> Scores:
-        words = self._finder.matches(query.words, documents)
-        phrases = self._finder.matches(query.phrases, documents)
-        meaning = self._finder.likeness(query.meaning, documents)
-        scores = combined([(WORDS, words), (PHRASES, phrases), (MEANING, meaning)])
+        wordings = [(WORDS, query.words), (PAIRS, query.pairs), (ASIDES, query.asides), (PHRASES, query.phrases)]
+        signals = [(weight, self._finder.matches(phrases, documents)) for weight, phrases in wordings]
+        scores = combined([*signals, (MEANING, self._finder.likeness(query.meaning, documents))])
         chosen = set(documents)
         for page, kind, certainty, hidden in self._marked:
             if kind in query.statements and group_of(page) in chosen:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from roundel.documents.subjects.about import About
 from roundel.documents.subjects.naming import squeezed
-from roundel.documents.wording import FILLER
+from roundel.documents.wording import FUNCTION_WORDS
 from roundel.grammar.synonyms import glossary
 
 Run = list[str]  # words that follow each other in a question
@@ -57,7 +57,7 @@ class _Question:
 
     def partial_names(self, about: About) -> list[Run]:
         """Where it gives, with a capital, the first word of a company's name or the name of a document's folder."""
-        firsts = {name.split()[0].lower() for name in about.names if name} - FILLER
+        firsts = {name.split()[0].lower() for name in about.names if name} - FUNCTION_WORDS
         words = [[word] for word in self.words if word.lower() in firsts and not word.islower()]
         return words + [run for run in map(self.find, about.folders) if run and run[0][0].isupper()]
 
@@ -125,7 +125,7 @@ def _is_acronym(word: str) -> bool:
     """Whether a word could stand for a company, as J&J could. A finance term such as EPS could not."""
     if not (2 <= len(word) <= 5 and sum(map(str.isupper, word)) >= 2 and word.replace("&", "").isalpha()):
         return False
-    return word.lower() not in FILLER and not any(term.asked.fullmatch(word.lower()) for term in glossary())
+    return word.lower() not in FUNCTION_WORDS and not any(term.asked.fullmatch(word.lower()) for term in glossary())
 
 
 def _stands_for(acronym: str, about: About) -> bool:
