@@ -89,6 +89,8 @@ def main():
         score("Roundel, by keyword alone", ours)
         _, embedding = timed(lambda: collection.add(files))
         score("Roundel", ours)
+        alarms = sum(bool(collection.lacks(question["question"])) for question in QUESTIONS)
+        print(f"\nQuestions for which it wrongly says that no file has the company or the period: {alarms}")
         peak, in_reader = (
             resource.getrusage(who).ru_maxrss / 1024 for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
         )

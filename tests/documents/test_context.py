@@ -71,6 +71,11 @@ def test_a_workbook_is_named_only_by_what_is_evidently_a_company(holding, title,
     assert names_of(file.about) == names
 
 
+def test_a_date_of_issue_is_not_the_period(holding):
+    [file] = holding({"a.xlsx": workbook(["Sales in 2025", "Printed on 3 March 2026", [], *FIGURES[1:]])}).files()
+    assert str(file.about.period) == "2025"
+
+
 def test_a_first_slide_gives_a_name_and_a_sheet_for_each_customer_does_not(holding):
     customers = workbook(*([f"{name} Ltd", [], *FIGURES] for name in ("Brill", "Corvo", "Dunlin")))
     documents = holding({"pack.pptx": deck("Board pack", "Northwind Traders\nMay 2026"), "debtors.xlsx": customers})

@@ -144,7 +144,10 @@ def search(query: tuple[str, ...], limit: int, file: str, period: str, collectio
     """The pages that best fit a question."""
     if not as_json:
         _require_documents(collection)
-    hits = _open(collection).search(" ".join(query), limit, file=file, period=period)
+    documents = _open(collection)
+    hits = documents.search(" ".join(query), limit, file=file, period=period)
+    if lacking := documents.lacks(" ".join(query), period=period):
+        warn(lacking)
     if as_json:
         return print_json(hits)
     for hit in hits:

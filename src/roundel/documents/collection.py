@@ -18,6 +18,7 @@ from roundel.base.text import clean
 from roundel.documents.adding import Added, Progress, add_files, embed_pages
 from roundel.documents.excerpts import excerpt
 from roundel.documents.finder import group_of, number_of
+from roundel.documents.gaps import Gaps
 from roundel.documents.headings import PAGES_BACK, PRINTED_PAGES_BACK, in_force, in_force_in_print
 from roundel.documents.index import File, Index
 from roundel.documents.pages import NoEmbedder, Page
@@ -116,6 +117,13 @@ class Collection:
         asked = self._query(query, file, period)
         ranked = current.ranker.rank(asked, limit)
         return [self._hit(files[group_of(key)], number_of(key), score, asked, size) for key, score in ranked]
+
+    def lacks(self, query: str, *, period: str = "") -> str:
+        """A notice to show with a search's hits, if no file is about its company or covers its period."""
+        files = [each for each in self.files() if not is_glossary(each.name)]
+        gaps = Gaps(self.index, files, clean(query), self.glossary())
+        among = self._query(query, "", period).possible
+        return gaps.company() or gaps.period(period_in(period) if period else None, among)
 
     def glossary(self) -> tuple[Term, ...]:
         """The collection's own terms, from its files whose names end in `glossary.toml`."""

@@ -44,6 +44,7 @@ class Query(Struct, frozen=True):
     statements: dict[Statement, float]  # how surely the answer is in each
     weights: dict[int, float]  # how well each document fits, from 0 to 1
     meaning: str  # the text to embed
+    possible: list[int]  # the documents that are, or may be, about the company that it names
 
 
 def read_query(
@@ -80,6 +81,7 @@ def read_query(
         statements=_statements(lower, terms),
         weights={key: weight / best for key, weight in weights.items()},
         meaning=" ".join([*(word for word in own if not word.isdigit()), *(term.phrases[0] for term in terms)]),
+        possible=meant.possible,
     )
 
 

@@ -35,6 +35,8 @@ class Reader:
         # A small window gets fewer and shorter excerpts.
         limit, size = (3, 700) if context.run.window < 20_000 else (6, 1500)
         found = []
+        if lacking := self.collection.lacks(f"{query}. {file}" if file else query, period=period):
+            found.append(defang(f"{lacking} Do not give figures for another company or period in its place."))
         if file and not self.collection.files(file):  # models put topics here, and give up if that finds nothing
             found.append(defang(f'No file is named "{file}", so all were searched.'))
             query = f"{query} {file}"
@@ -42,7 +44,7 @@ class Reader:
         wanted = read_query(query, {}, own_terms=self.collection.glossary())
         hits = self.collection.search(query, limit, file=file, period=period)
         if not hits:
-            return "Nothing was found. Try other words, or say that the documents do not have it."
+            found.append("Nothing was found. Try other words, or say that the documents do not have it.")
         for hit in hits:
             document = self.collection.file(hit.file)
             page = self.collection.page(document, hit.page)

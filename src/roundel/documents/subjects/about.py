@@ -17,6 +17,7 @@ TELLING_PAGES = 100  # how many pages it looks at
 _TICKER = re.compile(
     r"\((?:NYSE|NASDAQ|Nasdaq|LSE)\w*: ?([A-Z]{2,5})\b|\b([A-Z]{2,5}) (?:The )?(?i:new york stock exch|nasdaq)"
 )
+_ISSUED = re.compile(r"\b(?i:(?:released|issued|printed|prepared|published|generated|exported) (?:on|at))\b.*")
 _ENDED = re.compile(rf"(?:year|period|quarter|month) (?:ended|ending|to):?\s+([^\n]{{0,24}}?{YEAR})", re.IGNORECASE)
 
 
@@ -58,10 +59,10 @@ def _before_date(stem: str) -> str:
 
 
 def _stated_period(title: str, cover: str) -> Period:
-    """The period that a cover says has ended, or else the one that the title and the first words name."""
+    """The period that a cover says has ended, or else the one in the title and first words. A date of issue is none."""
     ended = _ENDED.search(cover)
     if not ended:
-        return period_in(f"{title} {cover[:200]}")
+        return period_in(f"{title} {_ISSUED.sub('', cover[:200])}")
     period = period_in(ended[1])
     return Period(period.year) if "year" in ended[0].lower() else period
 

@@ -33,6 +33,11 @@ class Meant(NamedTuple):
     named: set[int]  # the documents that it names
     weights: dict[int, float]  # for every document
 
+    @property
+    def possible(self) -> list[int]:
+        """The documents that are not known to be another company's."""
+        return [key for key, weight in self.weights.items() if weight > _OTHER_COMPANY]
+
 
 class _Question:
     """A question's words, in the forms in which a name can be looked up."""
@@ -53,7 +58,7 @@ class _Question:
         runs = filter(None, map(self.find, about.names))
         # A company may be called Target or Block. In lower case that is a name only if the question has no capitals.
         names = [run for run in runs if len(run) > 1 or not run[0].islower() or not self.has_capitals]
-        return names + [[word] for word in self.acronyms if _stands_for(word, about)]
+        return names + [[word] for word in self.acronyms if stands_for(word, about)]
 
     def partial_names(self, about: About) -> list[Run]:
         """Where it gives, with a capital, the first word of a company's name or the name of a document's folder."""
@@ -128,7 +133,8 @@ def _is_acronym(word: str) -> bool:
     return word.lower() not in FUNCTION_WORDS and not any(term.asked.fullmatch(word.lower()) for term in glossary())
 
 
-def _stands_for(acronym: str, about: About) -> bool:
+def stands_for(acronym: str, about: About) -> bool:
+    """Whether a word is the ticker or the initials of a document's company."""
     return acronym.upper() in about.tickers or any(_abbreviates(acronym, name) for name in about.names)
 
 

@@ -13,13 +13,13 @@ from roundel.grammar.synonyms import STATEMENT_NAMES, glossary, terms_in
 TITLE_LINES = 4  # at the top of a page
 MAX_TITLE_CHARACTERS = 160
 
-_LEGAL = (
+LEGAL_FORM = (
     r"(?:(?i:inc|incorporated|corp|corporation|company|co|plc|ltd|limited|llc|llp|gmbh|ag|sa|nv|group|holdings?"
     r"|pty|pte|sarl|srl|oyj?|aps)|SE|AB|ASA|BV|KG|LP|SAS|SpA|A/S|[BN]\.V|S\.A|S\.p\.A|L\.P)"
 )
 _NAME_WORD = r"(?:[A-Z0-9À-Þ][\w&.'\u2019-]*)"
 _NAME = rf"{_NAME_WORD}(?:,? (?:{_NAME_WORD}|&|and|of)){{0,4}}?"
-_WITH_LEGAL_FORM = re.compile(rf"(?:The |THE )?({_NAME}),? (?:{_LEGAL}(?![\w-]| by)|(?i:and subsidiar))")
+_WITH_LEGAL_FORM = re.compile(rf"(?:The |THE )?({_NAME}),? (?:{LEGAL_FORM}(?![\w-]| by)|(?i:and subsidiar))")
 _REGISTRANT = re.compile(r"([^\n]{2,80})\s+\(?\s*exact name of (?:the )?(?:registrant|issuer)", re.IGNORECASE)
 _LABELLED = re.compile(r"(?i:company|entity|organi[sz]ation)(?i: name)?: *(.{2,60})")
 _PARTING = re.compile(r" [-\u2013\u2014|·] |: | for (?=[A-Z])| of (?=[A-Z].* (?i:ltd|limited|plc|inc|gmbh)\b)| ?[()]")
@@ -33,7 +33,7 @@ _WHOLE_REPORT = re.compile(
     re.IGNORECASE,
 )
 # What titles say besides a company's name.
-_TITLE_WORDS = frozenset(
+TITLE_WORDS = frozenset(
     """account accounts actual actuals aged analysis annual appendix assumptions balance board budget by cash close
     company comparative condensed confidential consolidated contents copy cost costs customer dashboard data deck
     department detail detailed directors draft example executive final finance financial financials flash flow for
@@ -58,14 +58,14 @@ def is_short_for(label: str, name: str) -> bool:
 
 def without_legal_form(name: str) -> str:
     """`Boeing` for `The Boeing Company`."""
-    return re.sub(rf"^[\W_]*(?i:the )?|(?i:\.com)?(?:,? (?:& )?{_LEGAL} ?\.?)*$", "", name)
+    return re.sub(rf"^[\W_]*(?i:the )?|(?i:\.com)?(?:,? (?:& )?{LEGAL_FORM} ?\.?)*$", "", name)
 
 
 def without_title_words(text: str) -> str:
     """`Acme` for `Acme draft budget FY27`, and nothing for `Management accounts`."""
     marks = read_marks(text, Style.NAME)
     words = text[: marks[0].start].split() if marks else text.split()
-    while words and (words[-1].lower() in _TITLE_WORDS or not any(map(str.isalpha, words[-1]))):
+    while words and (words[-1].lower() in TITLE_WORDS or not any(map(str.isalpha, words[-1]))):
         words.pop()
     return " ".join(words)
 
@@ -157,6 +157,6 @@ def _is_distinctive(name: str) -> bool:
     """With no legal form to show that it is a name, none of its words may be one that any title could have."""
     lower = name.lower()
     words = lower.split()
-    if words[0] in FUNCTION_WORDS or not _TITLE_WORDS.isdisjoint(words) or split_unit(name)[1]:
+    if words[0] in FUNCTION_WORDS or not TITLE_WORDS.isdisjoint(words) or split_unit(name)[1]:
         return False
     return _may_be_name(name) and not terms_in(lower, glossary())
