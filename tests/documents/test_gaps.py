@@ -89,6 +89,7 @@ def test_it_is_quiet_about_what_the_files_have_and_about_ordinary_words(document
         "Dunlin revenue for Granola",
         "Which debt is due in 2029?",
         "What happened in 2009?",
+        "Aa of " * 400,
     ]
     assert {question: notice for question in questions if (notice := documents.lacks(question))} == {}
 

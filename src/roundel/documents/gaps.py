@@ -148,7 +148,7 @@ def _sentences(page: Page) -> list[str]:
 def _has_figures(name: str, page: Page) -> bool:
     """Whether a name is in a table or a heading, labels a row of figures, or has its revenue given in a sentence."""
     written = _as_a_name(name)
-    in_table = rf"^[|#].*{written}"
+    in_table = rf"(?:^#.*|\|[^|\n]{{0,20}}){written}"  # further into a cell, it is a part of a sentence
     as_label = rf"^(?:Total )?{written}[^\w\n]*(?:\(\w\)|[A-Z][a-z]+)?(?:[^\w\n]+\d[\d,.]*){{2}}"
     with_revenue = rf"\b(?i:{re.escape(name)})\S*(?: [a-z]+){{0,3}} (?:revenues?|sales) (?:[a-z]+ ){{1,3}}\W?\d"
     return re.search(f"{in_table}|{as_label}|{with_revenue}", page.text, re.MULTILINE) is not None

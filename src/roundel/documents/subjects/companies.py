@@ -35,8 +35,9 @@ class Meant(NamedTuple):
 
     @property
     def possible(self) -> list[int]:
-        """The documents that are not known to be another company's."""
-        return [key for key, weight in self.weights.items() if weight > _OTHER_COMPANY]
+        """The documents of the company that it names, with any that are likely to be. If it names none, all."""
+        best = max(self.weights.values(), default=1)
+        return [key for key, weight in self.weights.items() if weight > best / 2]
 
 
 class _Question:

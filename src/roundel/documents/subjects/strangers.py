@@ -18,7 +18,7 @@ from roundel.grammar.synonyms import STATEMENT_NAMES, Term
 MAX_NAMES = 4
 
 _WORD = r"(?:[A-ZÀ-Þ]|\d+[A-Z](?![A-Z]))[\w&]*(?:[-.]\w+)*"
-_CAPITALISED = re.compile(rf"(?<![\w-]){_WORD}(?: (?:& |of )?{_WORD})*")
+_CAPITALISED = re.compile(rf"(?<![\w-]){_WORD}(?: (?:& |of )?{_WORD}){{0,6}}")
 _OF_A_WORD = re.compile(r" of [A-Z][a-z]+$")
 _OWNER = re.compile(r"\b[a-z]{3,}(?='s\b)")
 _POSSESSIVE = re.compile(r"'s\b|(?<=s)'")
