@@ -16,10 +16,12 @@ from roundel.agent.agent import Agent
 from roundel.base.errors import RoundelError
 from roundel.base.messages import Attachment, Reply, ToolCall, ToolResult
 from roundel.base.text import to_json
+from roundel.footnotes import footnotes
 from roundel.harness.decisions import Halt
 from roundel.harness.hooks import Hook
 from roundel.harness.run import Run
 from roundel.journal.store import new_session_id
+from roundel.levels import CHECK_NOTE, grading_in
 from roundel.models.model import Request
 from roundel.result import Stop
 
@@ -100,8 +102,14 @@ def agent_server(agent: Agent, description: str = "") -> Server[Any]:
             "output": result.output,
             "pending": result.pending,
         }
+        grading = grading_in(result.kept.get(CHECK_NOTE), result.text)
+        if grading:
+            facts["check"] = grading
         stopped = f"Stopped ({result.stop}): {result.reason} (session {own})\n{result.text}".strip()
-        return _result(result.text if result.stop is Stop.answer else stopped, result.stop is not Stop.answer, facts)
+        reply = _result(result.text if result.stop is Stop.answer else stopped, result.stop is not Stop.answer, facts)
+        if notes := footnotes(grading):
+            reply.content.append(types.TextContent(text=notes))
+        return reply
 
     return _server(agent.name, [types.Tool(name=agent.name, description=about, input_schema=ASK)], call)
 

@@ -37,7 +37,7 @@ run_options = options(
     agent_options,
     store_option,
     click.option("--trace", is_flag=True, help="Export OpenTelemetry spans, as the OTEL_ variables say."),
-    click.option("-q", "--quiet", is_flag=True, help="Show only the answer."),
+    click.option("-q", "--quiet", is_flag=True, help="Show only the answer, and any warning about it."),
 )
 session_options = options(
     click.option("-s", "--session", metavar="ID", help="Continue this session, or begin it."),

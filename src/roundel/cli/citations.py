@@ -6,8 +6,12 @@ from typing import Any
 from msgspec import structs
 
 from roundel.cli.output import one_line, warn
-from roundel.grounded import Figure, verdict_of
-from roundel.result import Result
+from roundel.cli.transcript import figure_lines
+from roundel.grounded import verdict_of
+from roundel.levels import CHECK_NOTE, WORDS, Level, grading_in
+from roundel.result import Result, Stop
+
+COLOURS = {WORDS[Level.matched]: "green", WORDS[Level.found]: "yellow", WORDS[Level.failed]: "red"}
 
 
 def citations(result: Result) -> dict[str, Any]:
@@ -15,32 +19,33 @@ def citations(result: Result) -> dict[str, Any]:
     if verdict is None:
         return {"sources": [], "check": None}
     check = {key: value for key, value in structs.asdict(verdict.check).items() if key != "text"}
-    return {"sources": verdict.sources, "check": check}
+    return {**structs.asdict(verdict), "check": check}
 
 
-def show_citations(result: Result, collection: str) -> None:
-    """Each figure with its check, and then each source, on standard error."""
-    verdict = verdict_of(result)
-    if verdict is None:
+def show_figures(result: Result, *, quiet: bool) -> None:
+    """Each figure with its level, on standard error. `quiet` leaves out only those that matched."""
+    note = result.kept.get(CHECK_NOTE)
+    grading = grading_in(note)
+    if grading is None:
         return
-    for figure in verdict.check.figures:
-        if figure.ok:
-            warn(f"  checked {figure.text}: {_evidence(figure)}", fg="green")
-        else:
-            warn(f"  FAILED  {figure.text}: {figure.reason}", fg="red")
-    for source in verdict.sources:
+    if grading_in(note, result.text) is None:
+        # The verdict is on a draft, so it vouches for nothing that is on the screen.
+        if grading.figures and result.stop is Stop.answer:
+            warn("  The answer was changed after the check, so its figures have no levels.", fg="yellow")
+        grading.figures = [figure for figure in grading.figures if figure.level is Level.failed]
+    if quiet:
+        grading.figures = [figure for figure in grading.figures if figure.level is not Level.matched]
+    for word, text in figure_lines(grading):
+        warn(f"  {word.upper() if word == WORDS[Level.failed] else word:7} {text}", fg=COLOURS.get(word))
+
+
+def show_sources(result: Result, collection: str) -> None:
+    """Each source, with the command that opens it, on standard error."""
+    verdict = verdict_of(result)
+    for source in verdict.sources if verdict else []:
         warn(f"  [{source.stamp}] {one_line(source.text if source.kind == 'calculation' else source.place, 400)}")
         if source.kind == "page":
             words = ["roundel", "docs", "open", source.file, str(source.page), "--version", source.version[:8]]
             if collection != "default":
                 words += ["-C", collection]
             warn("       " + shlex.join(words), dim=True)
-
-
-def _evidence(figure: Figure) -> str:
-    """Where a figure that passed was found, and what that proves."""
-    if not figure.stamp:
-        return "repeated from your question, and not proved"
-    where = ", ".join(filter(None, [figure.found, figure.row, figure.column, figure.cell and f"cell {figure.cell}"]))
-    unproved = f"; not proved: {', '.join(figure.unproved)}" if figure.unproved else ""
-    return f"[{figure.stamp}] {where}; proved: {', '.join(figure.proved)}{unproved}"

@@ -54,7 +54,7 @@ def show(session: str, full: bool, as_html: bool, store: str | None, as_json: bo
     """Everything that happened in a session."""
     import msgspec
 
-    from roundel.cli.transcript import lines_of
+    from roundel.cli.transcript import WHOLE, lines_of
 
     if as_html and as_json:
         raise UsageError("Give --html or --json, not both.")
@@ -67,7 +67,7 @@ def show(session: str, full: bool, as_html: bool, store: str | None, as_json: bo
     for record in records:
         indent = "    " * record.branch.count("/")  # a sub-agent's lines stand further in
         for kind, text in lines_of(record.entry):
-            shown = text if full or kind in ("user", "answer") else one_line(text)
+            shown = text if full or kind in WHOLE else one_line(text)
             lines.append(f"{_when(record.at)}  {indent}{kind:9} {shown}")
     say("\n".join(lines))
 

@@ -4,6 +4,21 @@ from typing import NamedTuple
 
 from roundel.base import messages
 from roundel.journal import entries
+from roundel.levels import (
+    CHECK_NOTE,
+    UNGRADED,
+    WORDS,
+    GradedFigure,
+    Grading,
+    Level,
+    evidence,
+    grading_in,
+    opinion_of,
+    sentence,
+)
+
+# The kinds of line that are never shortened.
+WHOLE = ("user", "answer", "given", "opinion", *WORDS.values())
 
 
 class Line(NamedTuple):
@@ -32,15 +47,41 @@ def lines_of(entry: entries.AnyEntry) -> list[Line]:
             return [Line("trimmed", f"{entry.cut} messages summarised, results cleared in the first {entry.cleared}")]
         case entries.Checked():
             return [Line("check", f"{entry.by}: {'passed' if entry.passed else entry.reason}")]
-        case entries.Noted(kind="source"):
-            return [Line("source", f"[{entry.value['stamp']}] {entry.value.get('file', '')} {entry.value['text']}")]
         case entries.Noted():
-            return [Line("kept", f"{entry.kind}: {entry.value}")]
+            return _noted_lines(entry)
         case entries.Ended():
-            return [Line("stop", f"{entry.stop}: {entry.reason}")]
+            given = [Line("given", entry.text)] if entry.text else []  # in place of the model's last reply
+            return [*given, Line("stop", f"{entry.stop}: {entry.reason}")]
         case entries.Failed():
             return [Line("failed", entry.error)]
     return []
+
+
+def figure_lines(grading: Grading) -> list[Line]:
+    """Each figure under the word for its level. A model's opinion of it has a line of its own."""
+    lines = []
+    for figure in grading.figures:
+        lines.append(Line(WORDS[figure.level], " ".join(f"{figure.text}: {_about(figure)}".split())))
+        if opinion := opinion_of(figure, grading.opinion_by):
+            lines.append(Line("opinion", opinion))
+    return lines
+
+
+def _about(figure: GradedFigure) -> str:
+    if figure.level is Level.failed:
+        return figure.reason
+    stamp = f"[{figure.stamp}] " if figure.stamp else ""
+    source_says = evidence(figure)
+    remark = UNGRADED if figure.level is Level.ungraded else figure.doubt
+    return stamp + " ".join(filter(None, [source_says and sentence(source_says), remark]))
+
+
+def _noted_lines(noted: entries.Noted) -> list[Line]:
+    if noted.kind == "source":
+        return [Line("source", f"[{noted.value['stamp']}] {noted.value.get('file', '')} {noted.value['text']}")]
+    if noted.kind == CHECK_NOTE and (grading := grading_in(noted.value)):
+        return figure_lines(grading)
+    return [Line("kept", f"{noted.kind}: {noted.value}")]
 
 
 def _user_line(user: messages.User) -> Line:

@@ -168,10 +168,12 @@ class Turns:
             result = interrupt.result
         watch.finish(result)
         grounded = self.grounding
-        if grounded and not self._as_json and not self._quiet:
-            from roundel.cli.citations import show_citations
+        if grounded and not self._as_json:
+            from roundel.cli.citations import show_figures, show_sources
 
-            show_citations(result, grounded.collection)
+            show_figures(result, quiet=self._quiet)
+            if not self._quiet:
+                show_sources(result, grounded.collection)
         return result
 
     def converse(self, prompt: str | None) -> Result:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from roundel import Reply, ToolResult, User
 from roundel.extend import entries
 from roundel.gateway.channel import Address
+from roundel.levels import Grading
 
 HTTP = "http"  # the account of whatever comes by the API; its chats are sessions
 SESSION_PREFIX = "agent:"  # how the ids of the sessions that the gateway names begin
@@ -74,11 +75,17 @@ class Message(Struct, frozen=True, omit_defaults=True):
         return self.job if self.lane is Lane.heartbeat else self.person
 
 
-class Outcome(Struct, frozen=True):
+class Outcome(Struct, frozen=True, omit_defaults=True):
     """How a message was answered. `stop` is a run's stop, `ERROR_STOP` or `COMMAND_STOP`."""
 
     text: str
     stop: str
+    check: Grading | None = None  # of the figures in `text`, if they were checked
+
+    @property
+    def extras(self) -> dict[str, Grading]:
+        """The fields that an API adds to a reply of its own shape, which are none unless the answer was checked."""
+        return {"check": self.check} if self.check else {}
 
 
 def encode(value: object) -> str:
@@ -87,4 +94,5 @@ def encode(value: object) -> str:
 
 
 message_from = msgspec.json.Decoder(Message).decode
+grading_from = msgspec.json.Decoder(Grading).decode
 address_from = msgspec.json.Decoder(Address).decode

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from roundel import Stop
 from roundel.extend import clip, counted
+from roundel.footnotes import with_footnotes
 from roundel.gateway.db.store import GatewayStore
 from roundel.gateway.message import COMMAND_STOP, HEARTBEAT_PREFIX, Lane, Message, Outcome
 from roundel.gateway.routing import session_id
@@ -107,7 +108,8 @@ class Scheduler:
 
     def finished(self, message_id: int, message: Message, outcome: Outcome, error: str) -> None:
         """Note how a job's turn ended, and send what it has to say. Part of the transaction that ends the turn."""
-        if outcome.stop in NOT_FAILURES:
+        # An answer that has had a figure taken out is still worth sending, and says what became of it.
+        if outcome.stop in NOT_FAILURES or (outcome.stop == Stop.unverified and outcome.check):
             self._succeeded(message_id, message, outcome)
         else:
             self._failed(message_id, message, outcome.stop, clip(error or outcome.text, 300))
@@ -117,6 +119,8 @@ class Scheduler:
         if message.lane is Lane.heartbeat:
             news = self._heartbeat.unless_repeated(message.agent, news)
         self._jobs.set_outcome(message.job, message.due, outcome.stop if news else f"{outcome.stop}, silent")
+        if news:
+            news = with_footnotes(news, outcome.check)
         if news and message.kind == "say":
             self._send(message, f"job:{message_id}", news, may_be_late=True)
         elif news:  # it has waited for a person, who knows why it is late

@@ -11,7 +11,7 @@ from roundel.extend import clean
 from roundel.gateway.config import Caps
 from roundel.gateway.lanes.lanes import Key, Lanes
 from roundel.gateway.lanes.signals import cancel_topic, done_topic
-from roundel.gateway.message import COMMAND_STOP, HTTP, Message, Outcome, encode, message_from
+from roundel.gateway.message import COMMAND_STOP, HTTP, Message, Outcome, encode, grading_from, message_from
 from roundel.gateway.state.chats import Chat, Chats
 from roundel.gateway.state.people import OWNER, NotAllowed
 from roundel.journal.database import Database
@@ -156,21 +156,27 @@ class Inbox:
         item.state = InboxState.running
 
     def close(self, items: list[InboxItem], outcome: Outcome) -> None:
-        """Part of the transaction that ends a turn."""
-        sql = f"UPDATE inbox SET state = 'done', message = '', text = ?, stop = ? WHERE id = ? AND {OPEN}"
+        """Part of the transaction that ends a turn.
+
+        A message that is done is not kept, and its column then holds the answer's check, for a caller of the API.
+        """
+        sql = f"UPDATE inbox SET state = 'done', message = ?, text = ?, stop = ? WHERE id = ? AND {OPEN}"
         for item in items:
-            if not self._db.run(sql, outcome.text, outcome.stop, item.id):
+            check = clean(encode(outcome.check)) if outcome.check and item.message.address.account == HTTP else ""
+            if not self._db.run(sql, check, outcome.text, outcome.stop, item.id):
                 raise StoreError("Another worker has answered this message.")
             self._lanes.signals.send(done_topic(item.id))
         self._depth -= len(items)
 
     def outcome(self, message_id: int) -> Outcome | None:
         """None until it is done. One that has been erased counts as cancelled."""
-        row = self._db.row("SELECT state, text, stop FROM inbox WHERE id = ?", message_id)
+        row = self._db.row("SELECT state, text, stop, message FROM inbox WHERE id = ?", message_id)
         if row is None:
             return CANCELLED
-        state, text, stop = row
-        return Outcome(text, stop) if state == InboxState.done else None
+        state, text, stop, check = row
+        if state != InboxState.done:
+            return None
+        return Outcome(text, stop, grading_from(check) if check else None)
 
     # Cancelling.
 
@@ -252,7 +258,7 @@ class Inbox:
     def remove_session(self, session: str) -> None:
         """A channel's messages stay as receipts with no text, so that a platform's replay is not answered again."""
         self._db.run(f"DELETE FROM inbox WHERE session = ? AND (source LIKE '{API_SOURCE_PREFIX}%' OR {OPEN})", session)
-        self._db.run("UPDATE inbox SET text = '' WHERE session = ?", session)
+        self._db.run("UPDATE inbox SET text = '', message = '' WHERE session = ?", session)
 
     def remove_person(self, person: str) -> int:
         return self._db.run("DELETE FROM inbox WHERE person = ?", person)

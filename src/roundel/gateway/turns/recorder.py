@@ -9,6 +9,7 @@ import time
 
 from roundel import Record, Stop, StoreError, User
 from roundel.extend import clip, entries
+from roundel.footnotes import with_footnotes
 from roundel.gateway.db.store import GatewayStore
 from roundel.gateway.message import COMMAND_STOP, ERROR_STOP, Outcome
 from roundel.gateway.schedule.scheduler import Scheduler
@@ -21,6 +22,7 @@ from roundel.gateway.status import Counts
 from roundel.gateway.turns import run_internals
 from roundel.gateway.turns.questions import Questions
 from roundel.gateway.turns.turn import ActiveTurn
+from roundel.levels import CHECK_NOTE, grading_in
 
 log = logging.getLogger("roundel")
 SORRY = "Sorry, I could not answer that. Your message is kept, so just ask me to try again."
@@ -107,7 +109,7 @@ class TurnRecorder:
             if message.job:
                 self._scheduler.finished(turn.first.id, message, outcome, error)
             else:
-                self._outbox.reply(turn.first.id, message, outcome.text)
+                self._outbox.reply(turn.first.id, message, with_footnotes(outcome.text, outcome.check))
         turn.finished = True
         self._report(turn, outcome.stop, tokens)
 
@@ -139,4 +141,4 @@ def _outcome_of(turn: ActiveTurn, ended: entries.Ended) -> Outcome:
     text = turn.run.messages[-1].text if ended.text is None else ended.text
     if not text and ended.stop is not Stop.approval:
         text = ended.reason
-    return Outcome(text, ended.stop.value)
+    return Outcome(text, ended.stop.value, grading_in(run_internals.kept_this_turn(turn.run, CHECK_NOTE), text))

@@ -22,6 +22,11 @@ def waiting_calls(run: Run) -> list[Pending]:
     return ActiveRun.behind(run).journal.pending()
 
 
+def kept_this_turn(run: Run, kind: str) -> object:
+    """The last thing of this kind that a hook has kept in this turn, or None."""
+    return ActiveRun.behind(run).conversation.kept.get(kind)
+
+
 def has_notes(run: Run) -> bool:
     """Whether a hook has said anything in this turn, even before a restart."""
     return bool(ActiveRun.behind(run).conversation.notes)

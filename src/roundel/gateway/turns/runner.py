@@ -21,6 +21,7 @@ from roundel.gateway.turns.questions import Questions
 from roundel.gateway.turns.recorder import TurnRecorder
 from roundel.gateway.turns.turn import MAX_JOINED, ActiveTurn, joinable
 from roundel.gateway.turns.uploads import prompt_of
+from roundel.levels import CHECK_NOTE, grading_in
 
 log = logging.getLogger("roundel")
 MAX_ATTEMPTS = 10  # a message that brings the process down must not do so for ever
@@ -123,7 +124,8 @@ class TurnRunner:
                 self._questions.record(message.session, message.decision)
             result = await self._run_agent(turn)
             if not turn.finished:  # the run had nothing to record
-                self._recorder.finish(turn, Outcome(result.text or result.reason, result.stop.value))
+                check = grading_in(result.kept.get(CHECK_NOTE), result.text)
+                self._recorder.finish(turn, Outcome(result.text or result.reason, result.stop.value, check))
 
     async def _run_agent(self, turn: ActiveTurn) -> Result:
         message = turn.message

@@ -55,9 +55,9 @@ def _runtime_caller(gateway: Gateway, thread: str) -> Person:
     return Person(f"agentcore:{digest(thread, 16)}", collections=tuple(granted))
 
 
-def _result(outcome: Outcome) -> dict[str, str]:
+def _result(outcome: Outcome) -> dict[str, object]:
     status = "error" if outcome.stop == ERROR_STOP else "success"
-    return {"response": outcome.text, "status": status, "stop": outcome.stop}
+    return {"response": outcome.text, "status": status, "stop": outcome.stop, **outcome.extras}
 
 
 async def _stream(events: AsyncIterator[Event | Outcome]) -> AsyncIterator[str]:

@@ -69,7 +69,7 @@ class _Translator:
         else:
             yield from self._text(outcome)
             yield from self._end_message()
-            yield {"type": "RUN_FINISHED", **self._run_ids, "result": {"text": outcome.text, "stop": outcome.stop}}
+            yield {"type": "RUN_FINISHED", **self._run_ids, "result": outcome}
 
     def _text(self, event: Event | Outcome) -> Iterator[Event]:
         text = self._deltas.delta(event)

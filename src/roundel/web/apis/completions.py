@@ -121,9 +121,9 @@ class _Completion:
     def _chunk(self, choices: list[dict[str, Any]], **fields: object) -> str:
         return to_json({**self._head, "object": "chat.completion.chunk", "choices": choices, **fields})
 
-    def _extension(self, outcome: Outcome) -> dict[str, str]:
+    def _extension(self, outcome: Outcome) -> dict[str, object]:
         """What OpenAI's format has no field for."""
-        return {"session": self._session, "stop": outcome.stop}
+        return {"session": self._session, "stop": outcome.stop, **outcome.extras}
 
     async def _usage(self) -> dict[str, int]:
         journal = await off_loop(lambda: Journal(self._session, self._gateway.store.read(self._session)))

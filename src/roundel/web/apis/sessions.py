@@ -14,6 +14,7 @@ from roundel.gateway.state.chats import Chat
 from roundel.gateway.state.inbox import InboxState
 from roundel.gateway.state.people import OWNER
 from roundel.journal.journal import Journal
+from roundel.levels import Grading
 from roundel.web.apis.streaming import Subscription
 from roundel.web.apis.transcript import Said, transcript_of
 from roundel.web.http import access
@@ -38,11 +39,12 @@ class NewMessage(Struct):
 
 
 class Receipt(Struct, omit_defaults=True):
-    """The message's number in the inbox or, after waiting, the reply and why the turn stopped."""
+    """The message's number in the inbox or, after waiting, the reply, why the turn stopped, and any check."""
 
     message: int | None = None
     text: str | None = None
     stop: str | None = None
+    check: Grading | None = None
 
 
 class Session(Struct):

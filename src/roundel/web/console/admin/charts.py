@@ -13,7 +13,9 @@ from roundel import StoreError
 from roundel.gateway import Gateway
 from roundel.journal.journal import Journal
 from roundel.journal.stats import Stats, Tally, stats_of
+from roundel.levels import CHECK_NOTE, Level, grading_in
 from roundel.models.cost import Charge, cost_of
+from roundel.web.console.shared.sources import checks_in
 from roundel.web.http.routes import RequestContext, Route
 
 DAYS = 14
@@ -28,28 +30,41 @@ class Day(Struct):
 
 
 class Charts(Struct):
-    """`rounds` says how many turns took each number of rounds."""
+    """`rounds` says how many turns took each number of rounds, and `figures` how many figures had each level."""
 
     stats: Stats
     rounds: dict[int, int]
     days: list[Day]
+    figures: dict[Level, int]
 
 
 def read_stats(context: RequestContext, limit: Annotated[int, Meta(ge=1, le=10_000)] = 1000) -> Charts:
-    """Rounds a turn, stop reasons, tools and spend, over the latest `limit` sessions."""
+    """Rounds a turn, stop reasons, tools, spend and figures, over the latest `limit` sessions."""
     tally = Tally()
-    stats = stats_of(_tallied_journals(context.gateway, limit, tally))
+    levels: Counter[Level] = Counter()
+    stats = stats_of(_tallied_journals(context.gateway, limit, tally, levels))
     turns_by_rounds = dict(sorted(Counter(tally.rounds).items()))
-    return Charts(stats, turns_by_rounds, _spend_by_day(context.gateway, tally.charges.values()))
+    days = _spend_by_day(context.gateway, tally.charges.values())
+    return Charts(stats, turns_by_rounds, days, {level: levels[level] for level in Level})
 
 
-def _tallied_journals(gateway: Gateway, limit: int, tally: Tally) -> Iterator[Journal]:
-    """The latest journals, each added to `tally` as it is read. One at a time, so that memory does not grow."""
+def _tallied_journals(gateway: Gateway, limit: int, tally: Tally, levels: Counter[Level]) -> Iterator[Journal]:
+    """The latest journals, each counted as it is read. One at a time, so that memory does not grow."""
     for session in gateway.sessions.list(limit):
         with contextlib.suppress(StoreError):  # one damaged session must not hide the others
             journal = Journal(session.id, gateway.store.read(session.id))
             tally.add(journal)
+            levels.update(_levels_in(journal))
             yield journal
+
+
+def _levels_in(journal: Journal) -> Iterator[Level]:
+    """Those of the figures in each turn's last verdict. A draft that was corrected does not count."""
+    if CHECK_NOTE not in journal.kept:
+        return
+    for verdict in checks_in(journal.records).values():
+        if grading := grading_in(verdict):
+            yield from (figure.level for figure in grading.figures)
 
 
 def _spend_by_day(gateway: Gateway, charges: Iterable[Charge]) -> list[Day]:

@@ -8,11 +8,11 @@ from roundel.base.text import to_json
 from roundel.extend import entries
 from roundel.journal.conversation import CLOSING, NO_TRIM
 from roundel.journal.journal import Journal
+from roundel.levels import CHECK_NOTE, grading_in
 from roundel.models.cost import Charge, usd_of
 from roundel.models.model import DEFAULT_WINDOW
 from roundel.models.vendors import known_window
 from roundel.web.console.runs.schemas import Aside, CallStep, Round, Story, Turn
-from roundel.web.console.shared.sources import CHECK_NOTE
 
 Windows = Mapping[str, int]  # the context window in tokens, by the model's name
 
@@ -110,7 +110,7 @@ class _BranchReader:
                 self._turn.steps.append(Aside("request", f"Another request ({entry.purpose})", used))
             case entries.Checked():
                 self._turn.steps.append(_check_aside(entry))
-            case entries.Noted() if entry.kind == CHECK_NOTE:
+            case entries.Noted() if entry.kind == CHECK_NOTE and grading_in(entry.value):
                 self._turn.check = entry.value
             case entries.Ended():
                 self._end_turn(entry)

@@ -7,10 +7,9 @@ from msgspec import Struct
 
 from roundel import Record, User
 from roundel.extend import entries
+from roundel.levels import CHECK_NOTE, grading_in
 
-# The kinds of note that `Grounded` keeps.
-CHECK_NOTE = "check"
-SOURCE_NOTE = "source"
+SOURCE_NOTE = "source"  # the kind of note in which `Grounded` keeps one
 # A line such as: - 21063 is 21,063 in S1, row "Total revenue", column "May 2026"
 _INPUT_LINE = re.compile(r'- (\S+) is (.+?) in (S\d+|the question)(?:, row "(.*?)")?(?:, column "(.*?)")?')
 
@@ -47,7 +46,7 @@ def checks_in(records: list[Record]) -> dict[int, dict[str, Any]]:
         entry = record.entry
         if isinstance(entry, User) and not entry.note:
             verdict = None
-        elif isinstance(entry, entries.Noted) and entry.kind == CHECK_NOTE:
+        elif isinstance(entry, entries.Noted) and entry.kind == CHECK_NOTE and grading_in(entry.value):
             verdict = entry.value
         elif isinstance(entry, entries.Ended) and verdict:
             checks[record.n] = verdict

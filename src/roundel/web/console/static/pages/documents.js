@@ -187,7 +187,7 @@ export default function Documents({ me, id }) {
   return html`
     <${Page}
       title="Documents"
-      lead="Answers from a collection have every figure checked against its page."
+      lead="In an answer from a collection, each figure is compared with its page."
       actions=${actions}
     >
       <${Loaded} from=${choices}>${shown}<//>

@@ -26,9 +26,9 @@ function Start({ choices: { agents, collections }, about }) {
     go("chat", session);
   }
   const hint = collection
-    ? `Answers come from “${collection}”, and every figure is checked against its source.`
+    ? `Answers come from “${collection}”, and each figure shows how well its source bears it out.`
     : collections.length
-      ? "Choose a collection of documents, and every figure in the answer is checked."
+      ? "Choose a collection of documents, and each figure in the answer is compared with its source."
       : "Write a message, or drop in a file.";
   return html`
     <${Logo} />

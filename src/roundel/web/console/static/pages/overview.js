@@ -5,6 +5,7 @@ import { useLoad } from "../lib/hooks.js";
 import { html } from "../lib/ui.js";
 import { Card, Empty, Loaded, Stats } from "../parts/basics.js";
 import { Bars, Columns } from "../parts/chart.js";
+import { LEVELS } from "../parts/levels.js";
 import { stopOf } from "../parts/stops.js";
 import { Table } from "../parts/table.js";
 
@@ -54,7 +55,17 @@ function Spend({ days }) {
   `;
 }
 
-function Charts({ charts: { stats, rounds, days }, queued }) {
+function Figures({ figures }) {
+  const total = sum(Object.values(figures));
+  if (!total) return null;
+  const bars = Object.entries(figures)
+    .filter(([level, value]) => value || level !== "ungraded")
+    .map(([level, value]) => ({ label: LEVELS[level].title, tone: LEVELS[level].tone, value, words: number(value) }));
+  const note = html`<span class="muted">${number(figures.matched)} of ${number(total)} checked</span>`;
+  return html`<${Card} title="Figures in answers" actions=${note}><${Bars} bars=${bars} /><//>`;
+}
+
+function Charts({ charts: { stats, rounds, days, figures }, queued }) {
   if (!stats.turns)
     return html`<${Empty} icon="chart" title="Nothing has run yet">Charts appear here after the first message.<//>`;
   const stops = Object.entries(stats.stops).map(([stop, value]) => ({
@@ -92,6 +103,7 @@ function Charts({ charts: { stats, rounds, days }, queued }) {
         <${Table} label="Cost by model" head=${["Model", "Cost"]} figures=${[1]} rows=${costs("by_model")} />
         <${Table} label="Cost by agent" head=${["Agent", "Cost"]} figures=${[1]} rows=${costs("by_agent")} />
       <//>
+      <${Figures} figures=${figures} />
     </div>
     ${
       tools.length > 0 &&

@@ -1,25 +1,42 @@
-// A checked answer: each figure is marked with its verdict, and opens its source.
-import { counted } from "../lib/format.js";
+// A checked answer: each figure is marked with its level, and opens its source.
+import { number } from "../lib/format.js";
 import { html, useMemo, useState } from "../lib/ui.js";
+import { Footnotes, letterOf } from "./footnotes.js";
 import { Icon } from "./icons.js";
+import { LEVELS, levelOf, whyFailed } from "./levels.js";
 import { Markdown } from "./markdown.js";
-import { SourcePanel, placeOf, whyFailed } from "./source.js";
+import { SourcePanel, placeOf } from "./source.js";
 
 // Figures and stamps pass through Markdown as their number between these two private characters.
 const MARK = /\uE000(\d+)\uE001/;
-const VERDICTS = {
-  checked: { words: "checked", icon: "check" },
-  repeated: { words: "from your question, not proved", icon: "note" },
-  failed: { words: "failed the check", icon: "close" },
+const PAIR = /(\uE000\d+\uE001(?:\uE000\d+\uE001)?)/; // a figure and its stamp, which stay on one line
+const SPOKEN = { found: "found, not matched", failed: "failed the check" };
+const MEANINGS = {
+  found: "compare each with its note",
+  ungraded: "passed an earlier check, which had no levels",
 };
-const verdictOf = (figure) => (!figure.ok ? "failed" : figure.stamp ? "checked" : "repeated");
 
-function withMarks({ text, figures }) {
+/** The verdict's figures in order, with a `letter` for each that needs a note. A repeated one keeps its letter. */
+function figuresOf({ check, opinion_by }) {
+  const letters = new Map();
+  const lettered = (figure) => {
+    if (!["found", "failed"].includes(levelOf(figure))) return figure;
+    const note = JSON.stringify({ ...figure, start: 0, end: 0 });
+    if (!letters.has(note)) letters.set(note, letterOf(letters.size));
+    return { ...figure, opinion_by, letter: letters.get(note) };
+  };
+  return check.figures.toSorted((a, b) => a.start - b.start).map(lettered);
+}
+
+/** A figure's `shown` is what the answer has in its place, which is not its own text if it was taken out. */
+function withMarks(answer, checked, figures) {
   const marks = [];
   const mark = (thing) => `\uE000${marks.push(thing) - 1}\uE001`;
-  const letters = Array.from(text.replace(/[\uE000\uE001]/g, "\uFFFD")); // the server counts code points
-  for (const figure of figures.toSorted((a, b) => b.start - a.start)) {
-    letters.splice(figure.start, figure.end - figure.start, mark(figure));
+  const letters = Array.from(answer.replace(/[\uE000\uE001]/g, "\uFFFD")); // the server counts code points
+  const offset = Array.from(answer.slice(0, answer.indexOf(checked))).length;
+  for (const figure of figures.toReversed()) {
+    const shown = letters.splice(offset + figure.start, figure.end - figure.start).join("");
+    letters.splice(offset + figure.start, 0, mark({ ...figure, shown }));
   }
   const stamps = (list) => list.match(/S\d+/g).map((stamp) => mark({ stamp }));
   return { marks, text: letters.join("").replace(/ ?\[S\d+(?:[,; ]+S\d+)*\]/g, (list) => stamps(list).join("")) };
@@ -31,39 +48,41 @@ function Mark({ thing, open }) {
       <button class="stamp" aria-label="Source ${thing.stamp}" onClick=${() => open(thing)}>${thing.stamp}</button>
     `;
   }
-  const verdict = verdictOf(thing);
-  const { words, icon } = VERDICTS[verdict];
+  const level = levelOf(thing);
+  const { word, icon, tone } = LEVELS[level];
+  const words = SPOKEN[level] ?? word;
+  const shown = thing.shown ?? thing.text;
+  const name = [shown, words, thing.letter && `note ${thing.letter}`].filter(Boolean).join(", ");
   return html`
-    <button class="figure ${verdict}" aria-label="${thing.text}, ${words}" title=${words} onClick=${() => open(thing)}>
-      ${thing.text}
-      <${Icon} name=${icon} />
+    <button class="figure ${level} ${tone}" aria-label=${name} title=${words} onClick=${() => open(thing)}>
+      <span>${shown}</span>
+      ${["matched", "failed"].includes(level) && html`<${Icon} name=${icon} />`}
+      ${thing.letter && html`<i class="letter">${thing.letter}</i>`}
     </button>
   `;
 }
 
 function Summary({ figures }) {
-  const count = (verdict) => figures.filter((figure) => verdictOf(figure) === verdict).length;
-  const words = [
-    count("checked") ? `${counted(count("checked"), "figure")} checked` : "No figures were checked",
-    count("repeated") && `${count("repeated")} repeated from your question`,
-  ];
-  return html`
-    <span class="verdict ${count("checked") ? "good" : ""}">
-      <${Icon} name="checked" />
-      ${words.filter(Boolean).join(", ")}
-    </span>
-  `;
+  const part = ([level, { word, icon, tone }]) => {
+    const count = figures.filter((figure) => levelOf(figure) === level).length;
+    if (!count) return null;
+    return html`
+      <span class=${tone}>
+        <b><${Icon} name=${icon} />${number(count)} ${count === 1 ? "figure" : "figures"} ${word}</b>
+        ${MEANINGS[level] && `: ${MEANINGS[level]}`}
+      </span>
+    `;
+  };
+  return html`<p class="verdict">${figures.length ? Object.entries(LEVELS).map(part) : "No figures were checked"}</p>`;
 }
 
-function Passed({ verdict: { check, sources }, open }) {
-  const { marks, text } = useMemo(() => withMarks(check), [check]);
-  const words = (plain) =>
-    plain.split(MARK).map((part, n) =>
-      n % 2
-        ? marks[part] &&
-          html`<${Mark} thing=${marks[part]} open=${open} />`
-        : part,
-    );
+function Marked({ answer, verdict, open }) {
+  const figures = useMemo(() => figuresOf(verdict), [verdict]);
+  const { marks, text } = useMemo(() => withMarks(answer, verdict.check.text, figures), [answer, figures]);
+  const marksIn = (part) => part.split(MARK).flatMap((piece, n) => (n % 2 && marks[piece]) || []);
+  const pair = (part) =>
+    html`<span class="marks">${marksIn(part).map((thing) => html`<${Mark} thing=${thing} open=${open} />`)}</span>`;
+  const words = (plain) => plain.split(PAIR).map((part, n) => (n % 2 ? pair(part) : part));
   const source = (each) => html`
     <button class="chip" onClick=${() => open({ stamp: each.stamp })}>
       <b>${each.stamp}</b>
@@ -71,32 +90,35 @@ function Passed({ verdict: { check, sources }, open }) {
     </button>
   `;
   return html`
-    <${Markdown} text=${text} words=${words} />
+    <${Markdown} text=${text} words=${words} after=${(block) => html`<${Footnotes} figures=${marksIn(block)} />`} />
     <div class="answer-foot">
-      <${Summary} figures=${check.figures} />
-      ${sources.toSorted((a, b) => a.stamp.slice(1) - b.stamp.slice(1)).map(source)}
+      <${Summary} figures=${figures} />
+      ${verdict.sources.toSorted((a, b) => a.stamp.slice(1) - b.stamp.slice(1)).map(source)}
     </div>
   `;
 }
 
-function Failed({ text, verdict, open }) {
+/** The verdict is on other words: a draft that was withheld, or one that a later hook changed. */
+function Unmarked({ answer, verdict: { check }, open }) {
+  const failed = check.figures.filter((figure) => !figure.ok);
   const failure = (figure) =>
     html`<li><${Mark} thing=${figure} open=${open} /> <span class="muted">${whyFailed(figure)}</span></li>`;
   return html`
-    <${Markdown} text=${text} />
-    <ul class="failures">
-      ${verdict.check.figures.filter((figure) => !figure.ok).map(failure)}
-    </ul>
+    <${Markdown} text=${answer} />
+    ${
+      failed.length
+        ? html`<ul class="failures">${failed.map(failure)}</ul>`
+        : check.figures.length > 0 &&
+          html`<p class="verdict">The answer was changed after the check, so its figures have no levels.</p>`
+    }
   `;
 }
 
 export function Answer({ text, verdict }) {
   const [opened, open] = useState(null);
-  // A later hook may have changed the answer, and then the marks would be on other words.
-  if (!verdict || (verdict.check.ok && verdict.check.text !== text))
-    return html`<${Markdown} text=${text} />`;
+  if (!verdict) return html`<${Markdown} text=${text} />`;
   return html`
-    <${verdict.check.ok ? Passed : Failed} text=${text} verdict=${verdict} open=${open} />
+    <${text.includes(verdict.check.text) ? Marked : Unmarked} answer=${text} verdict=${verdict} open=${open} />
     ${opened && html`<${SourcePanel} first=${opened} close=${() => open(null)} />`}
   `;
 }

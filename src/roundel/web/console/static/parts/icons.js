@@ -18,6 +18,7 @@ const PATHS = {
   file: "M13.5 3.5H6v17h12V8zM13.5 3.5V8H18M9 13h6M9 16.5h4",
   fork: "M7 4v16M17 4v3c0 5-10 3-10 9M14 6.5L17 3.5l3 3",
   inbox: "M4 13.5L6.5 5h11L20 13.5V19H4zM4 13.5h5a3 3 0 0 0 6 0h5",
+  info: `${CIRCLE}M12 11v5.5M12 7.6v.1`,
   leave: "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
   list: "M9 6.5h11M9 12h11M9 17.5h11M4.5 6.5h.1M4.5 12h.1M4.5 17.5h.1",
   lock: "M5.5 11h13v9h-13zM8.5 11V7.5a3.5 3.5 0 0 1 7 0V11",

@@ -66,7 +66,7 @@ function node(token, how) {
     case "list":
       return h(token.ordered ? "ol" : "ul", { start: token.start || undefined }, nodes(token.items, how));
     case "list_item":
-      return h("li", null, inner());
+      return h("li", null, blocks(token.tokens, how));
     case "checkbox":
       return token.checked ? "☑ " : "☐ ";
     case "code":
@@ -88,6 +88,10 @@ function node(token, how) {
 
 const nodes = (tokens, how) => tokens.map((token) => node(token, how));
 
+// A list has nothing after it, because each of its items has.
+const blocks = (tokens, how) =>
+  tokens.map((token) => [node(token, how), token.type !== "list" && how.after?.(token.raw)]);
+
 export function tokenised(text) {
   try {
     return Lexer.lex(text, { gfm: true, breaks: true });
@@ -96,8 +100,11 @@ export function tokenised(text) {
   }
 }
 
-/** Takes `text`, or its `tokens`. `words` turns each run of text into nodes; `marked` is a set of table cells. */
-export function Markdown({ text, tokens, words = (plain) => plain, marked }) {
+/**
+ * Takes `text`, or its `tokens`. `words` turns each run of text into nodes; `marked` is a set of table cells.
+ * `after` gives what follows a paragraph, a table or a list's item, from its Markdown.
+ */
+export function Markdown({ text, tokens, words = (plain) => plain, marked, after }) {
   const read = useMemo(() => tokens ?? tokenised(text), [text, tokens]);
-  return html`<div class="prose">${nodes(read, { words, marked })}</div>`;
+  return html`<div class="prose">${blocks(read, { words, marked, after })}</div>`;
 }

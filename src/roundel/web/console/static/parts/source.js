@@ -1,11 +1,11 @@
-// The panel behind a figure: what was proved, and the page, the sheet or the calculation that it came from.
-import { capital } from "../lib/format.js";
+// The panel behind a figure: its level, and the page, the sheet or the calculation that it came from.
 import { useLoad } from "../lib/hooks.js";
 import { createContext, html, useContext, useEffect, useMemo, useState } from "../lib/ui.js";
 import { Button, Callout, Code, Loaded, Problem, Tabs } from "./basics.js";
 import { Dialog } from "./dialog.js";
 import { Highlighted, useFoundInView } from "./highlight.js";
 import { Icon } from "./icons.js";
+import { LEVELS, Opinion, UNGRADED, levelOf, whyFailed } from "./levels.js";
 
 /** How to read more of the session that is on screen. See lib/journal.js. */
 export const Journal = createContext();
@@ -19,27 +19,24 @@ export function placeOf({ kind, file, page, label }) {
 
 const whereOf = ({ row, column, cell }) => [row, column, cell && `cell ${cell}`].filter(Boolean).join(" · ");
 
-/** The check writes to the model. Its advice on what to do next is not for a person. */
-export const whyFailed = (figure) => figure.reason.replace(/ (Copy|Put|Correct|State) (the|it) [^.]*\./g, "");
-
 function Proof({ figure }) {
-  if (!figure.ok)
-    return html`<${Callout} tone="bad">${whyFailed(figure)}<//>`;
-  if (!figure.stamp)
-    return html`<${Callout} tone="warn">This repeats a number from your question. No source proves it.<//>`;
-  const aspect = (name) => html`
-    <li class="good">
-      <${Icon} name="check" />
-      ${capital(name)}
-    </li>
-  `;
+  const level = levelOf(figure);
+  const { title, icon, tone } = LEVELS[level];
+  const label = figure.label ? [figure.label, figure.cell && `cell ${figure.cell}`] : [whereOf(figure)];
+  const where = label.filter(Boolean).join(" · ");
+  const why = { failed: whyFailed(figure), ungraded: UNGRADED }[level] ?? figure.doubt;
   return html`
-    <div class="proof">
-      <p>The source has <strong>${figure.found}</strong>${whereOf(figure) && ` at ${whereOf(figure)}`}.</p>
-      <ul aria-label="What was proved">
-        ${figure.proved.map(aspect)}
-      </ul>
-      ${figure.unproved.length > 0 && html`<p class="muted">Not proved: ${figure.unproved.join(", ")}.</p>`}
+    <div class="proof ${tone}">
+      <h3><${Icon} name=${icon} />${title}</h3>
+      ${
+        level !== "failed" &&
+        (figure.stamp && figure.found
+          ? html`<p>The source has <strong>${figure.found}</strong>${where && ` at: ${where}`}</p>`
+          : where && html`<p>${where}</p>`)
+      }
+      ${why && html`<p>${why}</p>`}
+      ${level === "matched" && figure.proved.length > 0 && html`<p>It agrees in ${figure.proved.join(", ")}.</p>`}
+      <${Opinion} figure=${figure} />
     </div>
   `;
 }

@@ -8,7 +8,8 @@ import { Icon } from "../parts/icons.js";
 import { Journal } from "../parts/source.js";
 import { StopBadge } from "../parts/stops.js";
 
-const ASIDE_ICONS = { note: "note", trim: "cut", passed: "checked", failed: "alert", request: "loop" };
+// An answer that passed may have figures that were only found, so that step has no tick and is not green.
+const ASIDE_ICONS = { note: "note", trim: "cut", passed: "more", failed: "alert", request: "loop" };
 const CALL_BADGES = {
   error: ["bad", "Error"],
   waiting: ["warn", "Waiting"],
