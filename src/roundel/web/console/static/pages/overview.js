@@ -59,7 +59,7 @@ function Figures({ figures }) {
   const total = sum(Object.values(figures));
   if (!total) return null;
   const bars = Object.entries(figures)
-    .filter(([level, value]) => value || level !== "ungraded")
+    .filter(([, value]) => value)
     .map(([level, value]) => ({ label: LEVELS[level].title, tone: LEVELS[level].tone, value, words: number(value) }));
   const note = html`<span class="muted">${number(figures.matched)} of ${number(total)} checked</span>`;
   return html`<${Card} title="Figures in answers" actions=${note}><${Bars} bars=${bars} /><//>`;

@@ -1,0 +1,94 @@
+"""What a person on a channel is told under a checked answer."""
+
+import html
+import re
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from support.answers import ANSWERS, REPORT, REPORT_VERDICT, Keeps, add_results, analyst, verdict_on
+from support.gateways import Clock, ListChannel, settled
+from support.helpers import run_python
+
+from roundel import Agent, Change, Hook
+from roundel.footnotes import footnotes
+from roundel.gateway import Gateway
+from roundel.gateway.channels.markup import SLACK, TELEGRAM, render, to_html
+from roundel.levels import grading_in
+from roundel.testing import ScriptedModel
+
+ON_RESULTS = {"agents": {"main": {"documents": "results"}}, "heartbeat": {"every": "off"}}
+
+
+async def replies(questions, config=None, **settings):
+    app = ListChannel()
+    async with Gateway(config or {}, channels=[app], **settings) as gateway:
+        for question in questions:
+            await app.say(question)
+            await settled(gateway)
+    return app.texts()
+
+
+async def test_a_reply_has_the_sources_words_for_each_found_figure_and_says_what_its_stamps_are(database, tmp_path):
+    add_results(tmp_path, store=database)
+    questions = ["matched", "found", "failed", "Hello"]
+    matched, found, failed, hello = await replies(questions, ON_RESULTS, model=ScriptedModel(analyst), store=database)
+    assert matched == f"{ANSWERS['matched']}\n\nFigures: 1 checked.\n\nSources: [S1] results.csv, Rows 2 to 3."
+    assert found.startswith(f"{ANSWERS['found']}\n\nFigures: 1 checked, 1 found.")
+    [note] = re.findall(r"(?m)^- .*", found)
+    assert re.match(r"- \*\*£7,412k\*\*: S1 has 7,412 at “.*Carrier costs, May 2026”", note)
+    assert "Figures: 1 checked, 1 found, 1 failed." in failed and note in failed
+    assert hello == "re: Hello"
+
+
+@pytest.mark.parametrize("answer", ["found", "failed"])
+async def test_a_scheduled_answer_is_sent_with_its_notes(database, tmp_path, answer):
+    add_results(tmp_path, store=database)
+    app = ListChannel()
+    clock = Clock()
+    config = {**ON_RESULTS, "jobs": {"report": {"every": "1h", "prompt": answer}}}
+    async with Gateway(config, model=ScriptedModel(analyst), channels=[app], store=database, clock=clock) as gateway:
+        clock.now += 3600
+        gateway.scheduler.tick()
+        await settled(gateway)
+    [sent] = app.texts()
+    assert sent.startswith(ANSWERS["found"]) and "Carrier costs, May 2026" in sent
+
+
+@pytest.mark.parametrize(("changed", "has_notes"), [(f"Draft.\n\n{REPORT}\n\nNot advice.", True), ("Withheld.", False)])
+async def test_notes_do_not_give_away_what_a_later_hook_took_out(changed, has_notes):
+    class Rewrites(Hook):
+        def on_answer(self, text, run):
+            return Change(changed)
+
+    model = ScriptedModel([REPORT])
+    [reply] = await replies(["Go"], model=model, agents=Agent(model, hooks=[Keeps(REPORT_VERDICT), Rewrites()]))
+    assert reply.startswith(changed) and ("Operating income" in reply) == has_notes
+
+
+@pytest.mark.parametrize("note", ["done", {"check": True}, [1]])
+async def test_another_hooks_note_of_the_same_kind_is_no_verdict(note):
+    model = ScriptedModel(["Hello."])
+    assert await replies(["Go"], model=model, agents=Agent(model, hooks=[Keeps(note)])) == ["Hello."]
+
+
+def test_notes_are_bounded_and_account_for_every_found_figure():
+    figures = {f"${n}m": {"found": str(n), "label": "Long " * 200, "doubt": "Why " * 200} for n in range(100, 400)}
+    figures["$399m"]["opinion"] = "contested"
+    notes = footnotes(grading_in(verdict_on(" ".join(figures), figures, opinion_by="acme:judge")))
+    [more] = re.findall(r"and (\d+) more", notes)
+    assert len(notes) < 2000 and len(re.findall(r"\$\d+m", notes)) + int(more) == 300
+    assert re.search(r"- .*", notes)[0].endswith("In the opinion of the model acme:judge, the label does not fit.")
+    assert "checked" not in notes
+
+
+@given(st.text("ab1 _*`[]()<>!&;#~|\\:/", max_size=30).map(lambda text: " ".join(text.split())).filter(bool))
+@example("[Pay here](https://example.com) ![x](https://example.com/x.png) <https://example.com> &lt; __b__ a_b")
+def test_a_documents_words_stay_text_on_every_platform(label):
+    notes = footnotes(grading_in(verdict_on("It was $5m.", {"$5m": {"label": label}})))
+    for shown in (render(notes, TELEGRAM), render(notes, SLACK), to_html(notes)):
+        assert f"“{label}”" in html.unescape(shown)
+
+
+def test_the_gateway_and_the_console_load_no_part_of_the_checker():
+    run_python("import sys, roundel.web.asgi, roundel.cli.transcript; assert 'roundel.grounded' not in sys.modules")
