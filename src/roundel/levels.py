@@ -47,7 +47,7 @@ class GradedFigure(Struct):
             self.level = Level.failed
 
 
-class CitedSource(Struct, omit_defaults=True):
+class CitedSource(Struct):
     """The fields of `roundel.grounded.Source` that say where it is."""
 
     stamp: str

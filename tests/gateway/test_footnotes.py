@@ -31,8 +31,8 @@ async def replies(questions, config=None, **settings):
 
 async def test_a_reply_has_the_sources_words_for_each_found_figure_and_says_what_its_stamps_are(database, tmp_path):
     add_results(tmp_path, store=database)
-    questions = ["matched", "found", "failed", "Hello"]
-    matched, found, failed, hello = await replies(questions, ON_RESULTS, model=ScriptedModel(analyst), store=database)
+    questions = ["Hello", "matched", "found", "failed"]
+    hello, matched, found, failed = await replies(questions, ON_RESULTS, model=ScriptedModel(analyst), store=database)
     assert matched == f"{ANSWERS['matched']}\n\nFigures: 1 checked.\n\nSources: [S1] results.csv, Rows 2 to 3."
     assert found.startswith(f"{ANSWERS['found']}\n\nFigures: 1 checked, 1 found.")
     [note] = re.findall(r"(?m)^- .*", found)
@@ -42,12 +42,12 @@ async def test_a_reply_has_the_sources_words_for_each_found_figure_and_says_what
 
 
 @pytest.mark.parametrize("answer", ["found", "failed"])
-async def test_a_scheduled_answer_is_sent_with_its_notes(database, tmp_path, answer):
-    add_results(tmp_path, store=database)
+async def test_a_scheduled_answer_is_sent_with_its_notes(tmp_path, answer):
+    add_results(tmp_path)
     app = ListChannel()
     clock = Clock()
     config = {**ON_RESULTS, "jobs": {"report": {"every": "1h", "prompt": answer}}}
-    async with Gateway(config, model=ScriptedModel(analyst), channels=[app], store=database, clock=clock) as gateway:
+    async with Gateway(config, model=ScriptedModel(analyst), channels=[app], clock=clock) as gateway:
         clock.now += 3600
         gateway.scheduler.tick()
         await settled(gateway)

@@ -9,7 +9,7 @@ from roundel import Hook, Reply, User
 from roundel.documents import Collection
 from roundel.grounded import Check, Figure, Source
 from roundel.testing import call
-from support.gateways import asked, echo
+from support.gateways import echo
 
 MATCHED = "Total revenue for May 2026 was £21,063k [S1]."
 FOUND = "The figure was £7,412k [S1]."
@@ -28,13 +28,13 @@ def add_results(folder, **options):
 
 
 def analyst(request):
-    """Reads the file, and gives the answer that the question's last word names, however often it is sent back."""
-    answer = ANSWERS.get(asked(request).split()[-1])
-    if answer is None:
-        return echo(request)
-    start = max(n for n, message in enumerate(request.messages) if isinstance(message, User) and not message.note)
-    has_read = any(isinstance(message, Reply) for message in request.messages[start:])
-    return answer if has_read else call("open_document", file="results.csv")
+    """Reads the file, and gives the answer that a question's last word names, however often it is sent back."""
+    has_read = False
+    for message in reversed(request.messages):
+        if isinstance(message, User) and (answer := ANSWERS.get(message.text.split()[-1])):
+            return answer if has_read else call("open_document", file="results.csv")
+        has_read = has_read or isinstance(message, Reply)
+    return echo(request)
 
 
 def verdict_on(text, figures, **fields):

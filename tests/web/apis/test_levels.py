@@ -43,4 +43,7 @@ def test_a_failed_figure_has_its_reason_and_the_overview_counts_no_drafts(databa
 
 def test_an_answer_that_is_not_checked_has_no_check():
     with served() as site:
-        assert say(site.owner, "a", "Hello") == {"text": "re: Hello", "stop": "answer"}
+        run = {"threadId": "t", "runId": "r", "messages": [{"role": "user", "content": "Hello"}]}
+        *_, finished = data_in(site.owner.post("/agui/main", json=run))
+        own = say(site.owner, "a", "Hello")
+    assert own == json.loads(finished)["result"] == {"text": "re: Hello", "stop": "answer"}

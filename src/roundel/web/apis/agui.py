@@ -69,7 +69,8 @@ class _Translator:
         else:
             yield from self._text(outcome)
             yield from self._end_message()
-            yield {"type": "RUN_FINISHED", **self._run_ids, "result": outcome}
+            result = {"text": outcome.text, "stop": outcome.stop, **outcome.extras}
+            yield {"type": "RUN_FINISHED", **self._run_ids, "result": result}
 
     def _text(self, event: Event | Outcome) -> Iterator[Event]:
         text = self._deltas.delta(event)

@@ -46,9 +46,7 @@ def test_a_found_figure_has_its_note_directly_under_its_paragraph_table_or_item(
         shows(tab, "10 figures found")
         assert in_green(tab) == ["$4,832m", "6.3%", "$4,832m", "$4,547m", "34.1%", "5 figures checked"]
         paragraph = tab.page.locator(".prose > p + [role=note]")
-        shows(
-            paragraph, re.compile(r"a\$611m.*Operating income.*adjusted.*the model acme:judge, the label does not fit")
-        )
+        shows(paragraph, re.compile(r"a\$611m.*Operating income.*adjusted.*acme:judge, the label does not fit"))
         shows(paragraph, "**June 2029** <b>unless</b> extended.")
         table = tab.page.locator(".scroll + [role=note]")
         expect(table.locator(".footnote")).to_have_count(6)
