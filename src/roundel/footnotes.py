@@ -77,6 +77,8 @@ def _place(source: CitedSource) -> str:
         facts.append("hidden in the file")
     if source.scanned:
         facts.append("a scan")
+    if source.outdated:
+        facts.append("out of date")
     return f"[{source.stamp}] {', '.join(facts)}"
 
 

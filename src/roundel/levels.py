@@ -48,7 +48,7 @@ class GradedFigure(Struct):
 
 
 class CitedSource(Struct):
-    """The fields of `roundel.grounded.Source` that say where it is."""
+    """The fields of `roundel.grounded.Source` that say where it is, and what has become of its file."""
 
     stamp: str
     kind: str
@@ -58,6 +58,7 @@ class CitedSource(Struct):
     detail: str = ""
     hidden: bool = False
     scanned: bool = False
+    outdated: str = ""
 
 
 class Grading(Struct):

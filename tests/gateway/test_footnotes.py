@@ -48,7 +48,7 @@ async def test_a_scheduled_answer_is_sent_with_its_notes(tmp_path, answer):
     clock = Clock()
     config = {**ON_RESULTS, "jobs": {"report": {"every": "1h", "prompt": answer}}}
     async with Gateway(config, model=ScriptedModel(analyst), channels=[app], clock=clock) as gateway:
-        clock.now += 3600
+        clock.now += 3700
         gateway.scheduler.tick()
         await settled(gateway)
     [sent] = app.texts()

@@ -44,6 +44,8 @@ def show_sources(result: Result, collection: str) -> None:
     verdict = verdict_of(result)
     for source in verdict.sources if verdict else []:
         warn(f"  [{source.stamp}] {one_line(source.text if source.kind == 'calculation' else source.place, 400)}")
+        if source.outdated:
+            warn(f"       {source.outdated}.", fg="yellow")
         if source.kind == "page":
             words = ["roundel", "docs", "open", source.file, str(source.page), "--version", source.version[:8]]
             if collection != "default":

@@ -72,7 +72,7 @@ def test_marks_follow_an_answer_that_a_later_hook_adds_to_and_leave_one_that_it_
     with report(browser, Rewrites(f"📈 Draft.\n\n{REPORT}")) as tab:
         expect(tab.button("6.3%, checked")).to_be_visible()
     with report(browser, Rewrites("Net sales were $4,832m.")) as tab:
-        shows(tab, "The answer was changed after the check")
+        shows(tab, "This is not the text that the check saw")
         assert in_green(tab) == []
 
 
@@ -84,11 +84,14 @@ def test_all_three_levels_in_the_chat_the_run_and_the_overview(browser, tmp_path
         for view, answer in (("chat/a", ".reply"), ("run/a", ".said")):
             tab.go(view)
             shows(tab.page.locator(answer), re.compile("1 figure checked.*1 figure found.*1 figure failed"))
-            found, failed = tab.page.get_by_role("note").all()
-            shows(found, "Carrier costs, May 2026")
-            shows(failed, re.compile(r"£20,239kFailed: \S"))
+            shows(tab.page.get_by_role("note"), "Carrier costs, May 2026")
+            expect(tab.button("[figure removed], failed the check")).to_be_visible()
+            expect(tab.page.locator(answer)).not_to_contain_text("20,239")
             assert in_green(tab) == ["£21,063k", "1 figure checked"]
             tab.audit()
+        tab.button("[figure removed], failed the check").click()
+        shows(tab.dialog, re.compile(r"£20,239k.*Failed\S"))
+        tab.button("Close").click()
         tab.go("operations")
         shows(tab, "1 of 3 checkedChecked1Found, not matched1Failed1")
         tab.audit()

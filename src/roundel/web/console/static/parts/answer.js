@@ -10,36 +10,42 @@ import { SourcePanel, placeOf } from "./source.js";
 // Figures and stamps pass through Markdown as their number between these two private characters.
 const MARK = /\uE000(\d+)\uE001/;
 const PAIR = /(\uE000\d+\uE001(?:\uE000\d+\uE001)?)/; // a figure and its stamp, which stay on one line
+const STAMPS = / ?\[S\d+(?:[,; ]+S\d+)*\]/g;
 const SPOKEN = { found: "found, not matched", failed: "failed the check" };
 const MEANINGS = {
   found: "compare each with its note",
   ungraded: "passed an earlier check, which had no levels",
 };
 
-/** The verdict's figures in order, with a `letter` for each that needs a note. A repeated one keeps its letter. */
+/**
+ * The verdict's figures in order. `shown` is what the answer has in a figure's place, and `letter` names its note.
+ * A repeated figure keeps its letter. One that was taken out needs none, since the answer itself says why.
+ */
 function figuresOf({ check, opinion_by }) {
+  const characters = Array.from(check.text); // the server counts code points
+  const withShown = (figure) => ({ ...figure, shown: characters.slice(figure.start, figure.end).join("") });
   const letters = new Map();
   const lettered = (figure) => {
-    if (!["found", "failed"].includes(levelOf(figure))) return figure;
+    const needsNote = figure.ok ? figure.level === "found" : figure.shown === figure.text;
+    if (!needsNote) return figure;
     const note = JSON.stringify({ ...figure, start: 0, end: 0 });
     if (!letters.has(note)) letters.set(note, letterOf(letters.size));
     return { ...figure, opinion_by, letter: letters.get(note) };
   };
-  return check.figures.toSorted((a, b) => a.start - b.start).map(lettered);
+  return check.figures.toSorted((a, b) => a.start - b.start).map(withShown).map(lettered);
 }
 
-/** A figure's `shown` is what the answer has in its place, which is not its own text if it was taken out. */
+/** The answer has the text that was `checked` somewhere in it. */
 function withMarks(answer, checked, figures) {
   const marks = [];
   const mark = (thing) => `\uE000${marks.push(thing) - 1}\uE001`;
-  const letters = Array.from(answer.replace(/[\uE000\uE001]/g, "\uFFFD")); // the server counts code points
+  const characters = Array.from(answer.replace(/[\uE000\uE001]/g, "\uFFFD"));
   const offset = Array.from(answer.slice(0, answer.indexOf(checked))).length;
   for (const figure of figures.toReversed()) {
-    const shown = letters.splice(offset + figure.start, figure.end - figure.start).join("");
-    letters.splice(offset + figure.start, 0, mark({ ...figure, shown }));
+    characters.splice(offset + figure.start, figure.end - figure.start, mark(figure));
   }
   const stamps = (list) => list.match(/S\d+/g).map((stamp) => mark({ stamp }));
-  return { marks, text: letters.join("").replace(/ ?\[S\d+(?:[,; ]+S\d+)*\]/g, (list) => stamps(list).join("")) };
+  return { marks, text: characters.join("").replace(STAMPS, (list) => stamps(list).join("")) };
 }
 
 function Mark({ thing, open }) {
@@ -87,6 +93,7 @@ function Marked({ answer, verdict, open }) {
     <button class="chip" onClick=${() => open({ stamp: each.stamp })}>
       <b>${each.stamp}</b>
       <span>${placeOf(each)}</span>
+      ${each.outdated && html`<b class="outdated" title=${each.outdated}>out of date</b>`}
     </button>
   `;
   return html`
@@ -109,7 +116,7 @@ function Unmarked({ answer, verdict: { check }, open }) {
       failed.length
         ? html`<ul class="failures">${failed.map(failure)}</ul>`
         : check.figures.length > 0 &&
-          html`<p class="verdict">The answer was changed after the check, so its figures have no levels.</p>`
+          html`<p class="verdict">This is not the text that the check saw, so it has no marks.</p>`
     }
   `;
 }
