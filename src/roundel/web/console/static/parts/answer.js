@@ -63,7 +63,7 @@ function Mark({ thing, open }) {
     <button class="figure ${level} ${tone}" aria-label=${name} title=${words} onClick=${() => open(thing)}>
       <span>${shown}</span>
       ${["matched", "failed"].includes(level) && html`<${Icon} name=${icon} />`}
-      ${thing.letter && html`<i class="letter">${thing.letter}</i>`}
+      ${thing.letter && html`<i class="letter" data-letter=${thing.letter}></i>`}
     </button>
   `;
 }
