@@ -92,3 +92,9 @@ def test_a_documents_words_stay_text_on_every_platform(label):
 
 def test_the_gateway_and_the_console_load_no_part_of_the_checker():
     run_python("import sys, roundel.web.asgi, roundel.cli.transcript; assert 'roundel.grounded' not in sys.modules")
+
+
+def test_a_source_that_is_out_of_date_says_so():
+    [source] = REPORT_VERDICT["sources"]
+    verdict = {**REPORT_VERDICT, "sources": [source | {"outdated": "It has changed since it was read"}]}
+    assert footnotes(grading_in(verdict)).endswith("Sources: [S1] Annual report 2025.pdf, page 41, out of date.")
