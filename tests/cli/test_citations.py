@@ -47,6 +47,20 @@ def test_a_long_label_is_whole_and_an_opinion_is_a_models(tmp_path):
     assert re.search(r"found +\$285m: \$4,832m - \$4,547m", shown)
 
 
+def test_a_second_opinion_leaves_the_figure_found(ask, monkeypatch):
+    with ScriptedServer(["1: confirmed"]) as reviewer:
+        monkeypatch.setenv("OPENAI_BASE_URL", reviewer.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "not-a-real-key")
+        shown = ask("--second-opinion", "openai-chat:judge", "found").stderr
+    assert re.search(FOUND + ".*\n +opinion In the opinion of the model openai-chat:judge, the label fits", shown)
+
+
+def test_a_source_whose_file_has_changed_says_so(ask, tmp_path):
+    (tmp_path / "results.csv").write_text("Item,May 2026\nRent,5\n")
+    shown = ask("matched").stderr
+    assert re.search(r"\[S1\] results.csv, .*\n +results.csv has changed", shown) and "checked £" not in shown
+
+
 def test_a_verdict_without_levels_is_ungraded():
     roundel("sessions", "import", ROOT / "tests/releases/0.1.0/desktop/sessions/grounded.jsonl", "old")
     shown = roundel("sessions", "show", "old").stdout

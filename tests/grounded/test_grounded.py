@@ -344,7 +344,7 @@ def test_the_demo_and_its_golden_tasks_on_a_scripted_model(tmp_path, monkeypatch
         assert asked["check"]["ok"] and asked["sources"][0]["file"].endswith(("pdf", "xlsx", "pptx")) and asked["calls"]
         shown = roundel("ask", "--continue", "Again?")
     assert (
-        "checked £21,063k" in shown.stderr
+        " £21,063k: [S" in shown.stderr
         and "roundel docs open" in shown.stderr
         and shown.stdout.startswith("It was £21,063k [S")
     )
