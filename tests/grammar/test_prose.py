@@ -23,6 +23,8 @@ from roundel.grammar.prose import find_in_cell, find_numbers
         ("(5.2)%", 5.2, -2, "", True),
         ("(£5m)", 5, 6, "GBP", False),
         ("two and a half million dollars", 2.5, 6, "$", False),
+        ("two million five hundred dollars", 2_000_500, None, "$", False),
+        ("two million five hundred thousand", 2500, 3, "", False),
     ],
 )
 def test_a_number_with_what_stands_around_it(text, value, scale, currency, minus):

@@ -11,11 +11,15 @@ _DOLLARS = {
     "US": "USD", "AU": "AUD", "A": "AUD", "CA": "CAD", "C": "CAD", "NZ": "NZD", "HK": "HKD", "S": "SGD", "NT": "TWD",
     "R": "BRL",
 }  # fmt: skip
-_NAMES = {"dollar": "$", "pound": "GBP", "sterling": "GBP", "euro": "EUR", "rupee": "INR", "yen": "JPY", "yuan": "CNY"}
+NAMES = {"dollar": "$", "pound": "GBP", "sterling": "GBP", "euro": "EUR", "rupee": "INR", "yen": "JPY", "yuan": "CNY"}
 _OTHER_SIGNS = {"£": "GBP", "€": "EUR", "₹": "INR", "rs": "INR", "rmb": "CNY", "zł": "PLN", "kč": "CZK"}
 _MINOR_UNITS = {"p": "GBP", "pence": "GBP", "c": "", "¢": "", "cent": ""}
-_MEANINGS = _NAMES | _OTHER_SIGNS | _MINOR_UNITS | {f"{prefix.lower()}$": code for prefix, code in _DOLLARS.items()}
-_SHARED_SIGNS = {"$": ("USD", "AUD", "CAD", "NZD", "HKD", "SGD", "TWD", "MXN"), "¥": ("JPY", "CNY")}
+_MEANINGS = NAMES | _OTHER_SIGNS | _MINOR_UNITS | {f"{prefix.lower()}$": code for prefix, code in _DOLLARS.items()}
+_SHARED_SIGNS = {
+    "$": ("USD", "AUD", "CAD", "NZD", "HKD", "SGD", "TWD", "MXN"),
+    "¥": ("JPY", "CNY"),
+    "kr": ("SEK", "NOK", "DKK"),
+}
 
 
 def _sign_or_code(edge: str) -> str:
@@ -26,7 +30,7 @@ def _sign_or_code(edge: str) -> str:
 # Patterns.
 CURRENCY = _sign_or_code("")
 CURRENCY_IN_PROSE = _sign_or_code(r"\b")  # never the end of a longer word
-CURRENCY_NAME = rf"(?i:(?:{'|'.join(_NAMES)})s?)"
+CURRENCY_NAME = rf"(?i:(?:{'|'.join(NAMES)})s?)"
 
 # What a bank may write as well. Each is also an ordinary word or letter, so it counts only beside an amount.
 LOCAL_ABBREVIATIONS = ("kr", "zł", "kč", "ft", "fr", "sfr", "rs", "lei", "tl")

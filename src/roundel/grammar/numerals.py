@@ -67,22 +67,23 @@ SPELLED = (
 )
 
 
-def spelled(words: str) -> str:
+def spelled(words: str, following: str = "thousand") -> str:
     """The digits for words that match `SPELLED`: `two and a half` gives `2.5`.
 
-    They count in the unit that follows them, so `two million five hundred`, which "thousand" follows, gives `2500`.
+    They count in the word that follows them, so `two million five hundred` gives `2500` before "thousand", and
+    `2000500` before "dollars".
     """
     words = words.lower()
     if words == "half a":
         return "0.5"
     whole, _, decimals = words.replace(" and a half", " point five").partition(" point ")
     fraction = "".join(str(NUMBER_WORDS.get(word, 0)) for word in decimals.split())
-    return f"{_whole_number(whole)}.{fraction}".removesuffix(".")
+    return f"{_whole_number(whole, following.lower())}.{fraction}".removesuffix(".")
 
 
-def _whole_number(words: str) -> int:
-    # With no "thousand" among the words, one follows them, so a million counts as a thousand of those.
-    sizes = {"thousand": 1000, "million": 1_000_000 if "thousand" in words else 1000}
+def _whole_number(words: str, following: str) -> int:
+    in_thousands = following == "thousand" and "thousand" not in words
+    sizes = {"thousand": 1000, "million": 1000 if in_thousands else 1_000_000}
     total = group = 0
     for word in re.findall("[a-z]+", words):
         if word in sizes:

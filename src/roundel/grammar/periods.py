@@ -12,9 +12,11 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from roundel.grammar import languages
 from roundel.grammar.characters import plain
 from roundel.grammar.currencies import MAIN_SIGNS
 from roundel.grammar.dates import YEAR
+from roundel.grammar.languages import WORD_END, any_of, first_words, meaning, words_in
 from roundel.grammar.months import MONTH, MONTH_IN_PROSE, SHORT_MONTHS, month_of
 from roundel.grammar.numerals import NUMBER_WORDS
 
@@ -56,7 +58,6 @@ _YEAR_UNLESS_DECIMALS = rf"(?:(?<!\d[.,])({YEAR})|{YEAR})"  # 12.2001 gives no y
 _NO_AMOUNT = r"(?![\d%]|[.,]\d{3}|\.\d)"
 _DAY_OVER_12 = r"(?:1[3-9]|[23]\d)"
 _TICK = r"['\u2019]"
-_WORD_END = r"(?![^\W\d_])"
 _QUARTER = r"(?<![a-z])(q[1-4]|[1-4]q(?=fy|[^a-z]|$))"
 _ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4"}
 _ORDINAL = "|".join(_ORDINALS)
@@ -94,8 +95,8 @@ _SPELLINGS = [
     _Spelling(Style.PROSE, rf"({MONTH_IN_PROSE})(?:-| ?{_TICK})(\d\d)\b(?![-,] ?\d)", ("month", "year")),
     _Spelling(Style.NAME, rf"(?<![a-z])({MONTH})(?:-| ?{_TICK})?([1-4]\d)(?![\w-]|,? \d{{4}})", ("month", "year")),
     _Spelling(Style.NAME, rf"(?<![a-z]){_NOT_A_DAY}({MONTH}) ([1-4]\d)$", ("month", "year")),
-    _Spelling(Style.ANY, rf"(?<![a-z])({MONTH_IN_PROSE}){_WORD_END}", ("month",)),
-    _Spelling(Style.NAME, rf"(?<![a-z])(may){_WORD_END}", ("month",)),
+    _Spelling(Style.ANY, rf"(?<![a-z])({MONTH_IN_PROSE}){WORD_END}", ("month",)),
+    _Spelling(Style.NAME, rf"(?<![a-z])(may){WORD_END}", ("month",)),
     # Q2 26; Q2'26; Q2 and 2Q, but not Q25
     _Spelling(Style.PROSE, rf"{_QUARTER} ?(?:fy|{_TICK})?(\d\d)\b(?![.,]\d)", ("quarter", "year")),
     _Spelling(Style.NAME, rf"(q[1-4]){_TICK} ?(\d\d)(?!\d)", ("quarter", "year")),
@@ -114,6 +115,48 @@ _BEGINNINGS = {
     Style.PROSE: rf"(?<![a-z\d{MAIN_SIGNS}])",
     Style.NAME: rf"(?:(?!\d)|(?<![\d{MAIN_SIGNS}])|(?<=q[1-4]))",
 }
+# How the English spellings begin, which spares trying each of them at every word.
+_OPENINGS = rf"[\d'\u2019]|[fhq]\d|[fc]y|{'|'.join(SHORT_MONTHS)}|fi[rs]|sec|th[ir]|fo[ur]|six|nin|twe|y[te]|act|bud"
+
+
+_EUROPEAN_MONTHS = languages.MONTHS | languages.MONTHS_IN_DATES
+_EUROPEAN_WORDS = first_words(
+    _EUROPEAN_MONTHS, languages.QUARTER, languages.HALF, languages.FISCAL_YEAR, languages.MONTHS_LONG, ["kv", "kw"]
+)
+_EUROPEAN_CODE = re.compile(r"[TSK](?:[1-4] |(?<=\b[1-4].))")  # a quick look for T3 2025 and 3T25
+
+
+def _european_spellings() -> list[_Spelling]:
+    roman = rf"{any_of(languages.ROMAN)}(?!\skva)"  # the Nordic "i kvartalet" is "in the quarter"
+    ordinal = rf"(?<![\w.,])([1-4]|{any_of(languages.ORDINALS)}|{roman}){any_of(languages.ORDINAL_ENDINGS)}?\s?"
+    quarter = rf"{any_of([*languages.QUARTER, 'kv.', 'kw.'])}{WORD_END}"
+    day = r"(?:(?<=\d\s)|(?<=\d\.\s)|(?<=\d\sde\s)|(?<=1er\s))"
+    in_dates = rf"(?<![^\W\d_])({any_of(languages.MONTHS_IN_DATES)}){WORD_END}"
+    code = r"(?<![\w\[])"  # [S1] is a stamp
+    return [
+        # Geschäftsjahr 2024/2025; GJ 24/25
+        _Spelling(
+            Style.ANY, rf"{any_of(languages.FISCAL_YEAR)}\s?(?:20)?\d\d[/\u2013-]((?:20)?\d\d)(?![\d/-])", ("year",)
+        ),
+        # 3. Quartal; troisième trimestre; III kwartał; kvartal 3; 1er semestre
+        _Spelling(Style.ANY, ordinal + quarter, ("quarter",)),
+        _Spelling(Style.ANY, rf"{quarter}\s?([1-4])(?!\d|[.,]\d)", ("quarter",)),
+        _Spelling(Style.PROSE, rf"(?![34]){ordinal}{any_of(languages.HALF)}{WORD_END}", ("half",)),
+        # T3 2025; 3T25; S1 2025. With no year they could be any code.
+        _Spelling(Style.ANY, rf"{code}(?-i:[TK])([1-4])(?=\s20\d\d\b)", ("quarter",)),
+        _Spelling(Style.ANY, rf"{code}([1-4])(?-i:T)\s?((?:20)?[1-3]\d)\b(?![.,]\d)", ("quarter", "year")),
+        _Spelling(Style.PROSE, rf"{code}(?-i:S)([12])(?=\s20\d\d\b)", ("half",)),
+        _Spelling(Style.PROSE, rf"{code}([12])(?-i:S)\s?((?:20)?[1-3]\d)\b(?![.,]\d)", ("half", "year")),
+        # Dezember; 31 mars; mai 2025
+        _Spelling(Style.ANY, rf"(?<![^\W\d_])({any_of(languages.MONTHS)}){WORD_END}", ("month",)),
+        _Spelling(Style.ANY, rf"(?<!Rio de ){in_dates}(?=[\s-](?:de\s)?{YEAR})", ("month",)),
+        _Spelling(Style.ANY, rf"{day}(?:(?<=\.\s)|(?-i:(?=[a-z]))){in_dates}", ("month",)),
+        _Spelling(
+            Style.PROSE,
+            rf"({any_of(languages.MONTH_COUNTS)}|3|6|9|12)\s{any_of(languages.MONTHS_LONG)}{WORD_END}",
+            ("span",),
+        ),
+    ]
 
 
 def _year(written: str) -> str:
@@ -127,16 +170,20 @@ def _last_of_two_years(written: str) -> str:
 
 
 def _month(written: str) -> str:
-    return SHORT_MONTHS[(int(written) if written.isdigit() else month_of(written)) - 1]
+    number = int(written) if written.isdigit() else month_of(written) or meaning(written, _EUROPEAN_MONTHS)
+    return SHORT_MONTHS[number - 1] if number else ""
 
 
 def _ordinal(written: str) -> str:
     """The digit for `second`, `2nd`, `q2` or `2q`."""
+    if number := languages.ORDINALS.get(written) or languages.ROMAN.get(written):
+        return str(number)
     return _ORDINALS.get(written) or written.removeprefix("q")[0]
 
 
 def _span(written: str) -> str:
-    return f"{NUMBER_WORDS.get(written) or _WEEKS_AS_MONTHS.get(written, written)} months"
+    in_words = NUMBER_WORDS.get(written) or languages.MONTH_COUNTS.get(written)
+    return f"{in_words or _WEEKS_AS_MONTHS.get(written, written)} months"
 
 
 # For each field, the kind of mark that it gives, and how its text in lower case becomes the mark's value.
@@ -153,25 +200,37 @@ _FIELDS: dict[str, tuple[str, Callable[[str], str]]] = {
 
 
 @cache
-def _scanner(style: Style) -> tuple[re.Pattern[str], list[str]]:
+def _scanner(style: Style, european: bool) -> tuple[re.Pattern[str], list[str]]:
     """One pattern for all of a style's spellings, and the field that each of its groups holds."""
-    spellings = [spelling for spelling in _SPELLINGS if style in spelling.styles]
+    known = [*_european_spellings(), *_SPELLINGS] if european else _SPELLINGS
+    spellings = [spelling for spelling in known if style in spelling.styles]
     choices = "|".join(spelling.pattern for spelling in spellings)
-    pattern = re.compile(rf"{_BEGINNINGS[style]}(?=[\w'\u2019])(?:{choices})", re.IGNORECASE)
+    opening = r"[\w'\u2019]" if european else _OPENINGS
+    pattern = re.compile(rf"{_BEGINNINGS[style]}(?={opening})(?:{choices})", re.IGNORECASE)
     return pattern, [field for spelling in spellings for field in spelling.fields]
 
 
 def read_marks(text: str, style: Style = Style.PROSE) -> list[Mark]:
     """Every mark in a text, in order. `Q2 FY26` gives the quarter `Q2` and the year `2026`."""
-    pattern, fields = _scanner(style)
+    pattern, fields = _scanner(style, _may_be_european(text))
     marks = []
     for match in pattern.finditer(text):
         for field, group in zip(fields, match.groups(), strict=True):
-            # Ignoring case lets a few foreign letters pass for English ones.
-            if group and (written := plain(group)).isascii():
+            if group and _is_spelled_rightly(written := plain(group).lower()):
                 kind, value_of = _FIELDS[field]
-                marks.append(Mark(kind, value_of(written.lower()), *match.span()))
+                marks.append(Mark(kind, value_of(written), *match.span()))
     return marks
+
+
+def _may_be_european(text: str) -> bool:
+    """The longer pattern is slower, and most texts have no need of it."""
+    return not _EUROPEAN_WORDS.isdisjoint(words_in(text)) or _EUROPEAN_CODE.search(text) is not None
+
+
+def _is_spelled_rightly(word: str) -> bool:
+    """Ignoring case lets a few odd letters pass for others, as the long s does."""
+    tables = (_EUROPEAN_MONTHS, languages.ORDINALS, languages.MONTH_COUNTS)
+    return word.isascii() or any(meaning(word, table) for table in tables)
 
 
 class Period(Struct, frozen=True, omit_defaults=True):
@@ -194,7 +253,7 @@ class Period(Struct, frozen=True, omit_defaults=True):
         return f"{part} {self.year or ''}".strip()
 
 
-_YEAR_FOLLOWS = re.compile(rf"\.?[ /_-]?(?:\d\d?(?:st|nd|rd|th)?,?[ _])?{YEAR}", re.IGNORECASE)
+_YEAR_FOLLOWS = re.compile(rf"\.?[ /_-]?(?:de )?(?:\d\d?(?:st|nd|rd|th)?,?[ _])?{YEAR}", re.IGNORECASE)
 _YEAR_PRECEDES = re.compile(r"(?<=\d{4}[ /_-])")
 _IS_MEANT = re.compile(r"(?:(?i:\b(?:in|for|of|during|since) )|\w (?=[A-Z]))[A-Za-z]+\Z")
 

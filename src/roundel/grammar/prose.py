@@ -1,19 +1,22 @@
 """Finds the numbers in running text, and leaves dates, identifiers and list numbers alone.
 
-This says only where each number begins and ends. `numerals` and `numbers` say what its parts mean.
+This says only where each number begins and ends. `numerals` and `numbers` say what its parts mean, and `european` adds
+the words of other languages.
 """
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from roundel.grammar import european
 from roundel.grammar.characters import plain
 from roundel.grammar.currencies import CODE, CURRENCY_IN_PROSE, CURRENCY_NAME, MAIN_SIGNS, currency_of
 from roundel.grammar.numbers import PROSE, UNIT_IN_PROSE, Affixes, read_affixes
 from roundel.grammar.numerals import SPELLED, fits, spelled, ungrouped
-from roundel.grammar.references import MASK, mask_references
+from roundel.grammar.references import MASK, is_european_reference, mask_references
 from roundel.grammar.scales import WORDS
 
 
@@ -33,27 +36,31 @@ class Number(Struct):
     local: tuple[float, int] | None = None  # value and places if the decimal mark is a comma: 1.234 and 1,234
 
 
-def _digits(spaces: str) -> re.Pattern[str]:
+@cache
+def _digits(spaces: bool, comma: bool) -> re.Pattern[str]:
+    between = "\xa0\u202f\u2009 " if spaces else "\xa0\u202f\u2009"
+    decimals = r"\d+" if comma else r"\d\d?"
     return re.compile(
         rf"""(?<!\d)(?:
           \d{{1,3}}(?:,\d{{2,3}}){{0,8}},\d{{3}}(?!\d)(?:\.\d+)?  # 1,234.5
         | \d{{1,3}}(?:\.\d{{3}}){{1,8}},\d+ | \d{{1,3}}(?:\.\d{{3}}){{2,8}}(?!\d)  # 1.234,5; 1.234.567
-        | \d{{1,3}}(?:['\u2019{spaces}]\d{{3}}(?!\d)){{1,8}}(?:[.,]\d+)?  # 1'234.5
-        | \d+,\d\d?(?!\d|[,.]\d)  # 12,5
+        | \d{{1,3}}(?:['\u2019{between}]\d{{3}}(?!\d)){{1,8}}(?:[.,]\d+)?  # 1'234.5
+        | \d+,{decimals}(?!\d|[,.]\d)  # 12,5
         | \d+(?:\.\d+)*(?:[eE][-+]?\d\d?\b)? | (?<![\w.])\.\d+ )""",
         re.VERBOSE,
     )
 
 
-_SPACED = _digits("\xa0\u202f\u2009 ")
-_UNSPACED = _digits("\xa0\u202f\u2009")
+_TYPESET_SPACE = re.compile(
+    r"[\xa0\u202f\u2009](?![bBT]\b(?!€))"
+)  # unlike a plain one, it makes a scale of the B in 5 B
 _MOST_DIGITS = 90
 _TOO_LARGE = 1e300  # stands for a longer number, which might overflow
 _EXPONENT_PLACES = 12  # a number with an exponent is taken to be exact
 
 # A number in words counts only before one of these, since "one" and "two" are seldom figures.
 _UNIT_WORD = rf"(?:{'|'.join(WORDS)}|per\ ?cent|basis\ point|dollars|pounds|euros)"
-_IN_WORDS = rf"\b{SPELLED}(?=\ (?i:{_UNIT_WORD}))"  # slow to compile, and seldom needed
+_IN_WORDS = rf"\b{SPELLED}(?=\ (?P<unit>(?i:{_UNIT_WORD})))"  # slow to compile, and seldom needed
 _MAY_HAVE_WORDS = re.compile(rf"[a-z]\ {_UNIT_WORD}")  # a quick first look
 
 _MINUS_WORD = r"\b(?i:minus|negative)\ "
@@ -81,14 +88,20 @@ def find_numbers(text: str, comma: bool = False, *, spaces: bool = True, years: 
         years: `2019` is an amount, as it is in a table's cell.
     """
     masked = mask_references(text)
-    numbers = []
-    for match in (_SPACED if spaces else _UNSPACED).finditer(masked):
-        number = _in_digits(masked, match, comma)
-        if number and not _is_name(masked, match, number, years):
+    spaced = masked if masked.isascii() else _TYPESET_SPACE.sub(" ", masked)
+    numbers: list[Number] = []
+    floor = 0  # the currency in "120 MSEK (110)" is not the second number's too
+    for match in _digits(spaces, comma).finditer(masked):
+        phrase = european.read_phrase(spaced, *match.span(), comma or "," in match[0][-3:], floor)
+        number = _in_digits(spaced, match, comma, phrase, floor)
+        if number and not _is_name(spaced, match, number, years):
+            number.text = masked[number.start : number.end]
+            if phrase and phrase.brackets and numbers:
+                _share_unit(numbers[-1], number)
             numbers.append(number)
+            floor = number.end if phrase else floor
     if _MAY_HAVE_WORDS.search(text):
-        in_words = re.finditer(_IN_WORDS, masked)
-        numbers += [_with_affixes(masked, words, *_value(spelled(words[0]), ".")) for words in in_words]
+        numbers += [_in_words(masked, words) for words in re.finditer(_IN_WORDS, masked)]
         numbers.sort(key=lambda number: number.start)
     for low, high in pairwise(numbers):
         if _is_range(text, low, high):
@@ -107,10 +120,23 @@ def find_in_cell(text: str, comma: bool) -> list[Number]:
     """As `find_numbers`, for a table's cell. Most are plain, and reading those directly is several times quicker."""
     match = None if comma else _PLAIN_CELL.fullmatch(text)
     if not match:
-        return find_numbers(text, comma, years=True)
+        numbers = find_numbers(text, comma, years=True)
+        # In a sentence this would be a list's dash.
+        if comma and len(numbers) == 1 and plain(text) == f"- {plain(numbers[0].text)}":
+            return [replace(numbers[0], text=text, start=0, minus=True)]
+        return numbers
     sign, bracket, digits = match.groups("")
     currency = currency_of(sign) if sign else ""
     return [Number(text, 0, len(text), *_value(digits, "."), currency=currency, minus=bool(bracket))]
+
+
+def _share_unit(this: Number, last: Number) -> None:
+    """A unit that follows last year's number is this year's too, as in `120 (110) MSEK`."""
+    if this.end + 1 == last.start and this.scale is None:
+        this.scale = last.scale
+        this.percent = last.percent
+        this.currency = this.currency or last.currency
+        last.currency = last.currency or this.currency
 
 
 def _is_range(text: str, low: Number, high: Number) -> bool:
@@ -118,31 +144,58 @@ def _is_range(text: str, low: Number, high: Number) -> bool:
     if low.scale is not None or not low.value < high.value < 10 * low.value:
         return False
     gap = text[low.end : high.start]
-    return bool(_RANGE.fullmatch(gap)) or (gap == " and " and text.endswith("etween ", 0, low.start))
+    if _RANGE.fullmatch(gap) or european.joins_a_range(text, low.start, gap):
+        return True
+    return gap == " and " and text.endswith("etween ", 0, low.start)
 
 
-def _in_digits(text: str, match: re.Match[str], comma: bool) -> Number | None:
+def _in_digits(
+    text: str, match: re.Match[str], comma: bool, phrase: european.Phrase | None, floor: int
+) -> Number | None:
     """None for digits with several points, such as a version's or a clause's."""
     digits = plain(match[0])
-    if len(digits) > _MOST_DIGITS:
-        return _with_affixes(text, match, _TOO_LARGE, 0)
-    if "e" in digits.lower():
-        return _with_affixes(text, match, float(digits), _EXPONENT_PLACES) if digits.count(".") < 2 else None
-    marks = _possible_marks(digits)
-    if not marks:
+    if phrase and phrase.is_foreign and ("." in digits or " " in digits):
+        comma = True  # as in 1.200 millones
+    readings = _readings(digits, comma)
+    if not readings:
         return None
-    number = _with_affixes(text, match, *_value(digits, marks[-1] if comma else marks[0]))
-    if len(marks) > 1:
-        number.local = _value(digits, ",")
+    span = (phrase.start, phrase.end) if phrase else match.span()
+    number = _with_affixes(text, span, *readings[-1 if comma else 0], floor)
+    if len(readings) > 1:
+        number.local = readings[-1]
+    if phrase:
+        number.scale = phrase.scale or number.scale
+        number.percent = phrase.percent or number.percent
+        number.currency = phrase.currency or number.currency
+        number.minus = phrase.minus or number.minus
+        number.brackets = phrase.brackets or number.brackets
     return number
 
 
-def _possible_marks(digits: str) -> str:
+def _in_words(text: str, words: re.Match[str]) -> Number:
+    return _with_affixes(text, words.span(), *_value(spelled(words[0], words["unit"]), "."))
+
+
+def _readings(digits: str, comma: bool) -> list[tuple[float, int]]:
+    """The value and the places for each decimal mark that the digits can have, the point first."""
+    if len(digits) > _MOST_DIGITS:
+        return [(_TOO_LARGE, 0)]
+    if digits.isdigit():
+        return [(float(digits), 0)]
+    if "e" in digits.lower():
+        return [(float(digits), _EXPONENT_PLACES)] if digits.count(".") < 2 else []
+    return [_value(digits, mark) for mark in _possible_marks(digits, comma)]
+
+
+def _possible_marks(digits: str, comma: bool) -> str:
     """The decimal marks that the digits can have: `.`, `,`, both or neither."""
     if "." not in digits and "," not in digits:
         return "."
-    # With spaces, as in 3 to 15 162,001, they are more often two numbers than one with three decimals.
-    if " " not in digits and "'" not in digits and fits(digits, ","):
+    if " " in digits or "'" in digits:
+        # Among decimal points, 15 162,001 is more often two numbers than one with three decimals.
+        if comma and "," in digits and fits(digits, ","):
+            return ","
+    elif fits(digits, ","):
         return ".," if fits(digits, ".") else ","
     if re.search(r",\d\d?\Z", digits):
         return ","
@@ -154,10 +207,10 @@ def _value(digits: str, mark: str) -> tuple[float, int]:
     return float(ungrouped(digits, mark)), len(digits.partition(mark)[2])
 
 
-def _with_affixes(text: str, digits: re.Match[str], value: float, places: int) -> Number:
+def _with_affixes(text: str, digits: tuple[int, int], value: float, places: int, floor: int = 0) -> Number:
     """A number with the sign, currency and unit that stand around its digits."""
-    start, end = _extent(text, *digits.span())
-    affixes = _affixes(text[start : digits.start()], text[digits.end() : end])
+    start, end = _extent(text, *digits, floor)
+    affixes = _affixes(text[start : digits[0]], text[digits[1] : end])
     currency = currency_of(affixes.currency) if affixes.currency else ""
     return Number(
         text[start:end], start, end, value, places, affixes.scale, affixes.percent, currency, affixes.minus,
@@ -165,9 +218,9 @@ def _with_affixes(text: str, digits: re.Match[str], value: float, places: int) -
     )  # fmt: skip
 
 
-def _extent(text: str, start: int, end: int) -> tuple[int, int]:
+def _extent(text: str, start: int, end: int, floor: int) -> tuple[int, int]:
     """Where the number with these digits begins and ends. A bracket with no partner is the sentence's."""
-    before = _BEFORE.search(text, max(0, start - _LONGEST_BEFORE), start)
+    before = _BEFORE.search(text, max(min(floor, start), start - _LONGEST_BEFORE), start)
     after = _AFTER.match(text, end)
     assert before and after  # every part of both is optional
     opened = before["outer"] or before["inner"]
@@ -219,7 +272,9 @@ def _is_name(text: str, match: re.Match[str], number: Number, years: bool) -> bo
         return _is_footnote(before)
     if _YEAR.fullmatch(digits):
         return not years and not is_counted
-    return digits[0] == "0" and len(digits) > 1 and digits.isdigit()
+    if not digits.isdigit():
+        return False
+    return (digits[0] == "0" and len(digits) > 1) or is_european_reference(text, start, end)
 
 
 def _is_footnote(before: str) -> bool:

@@ -1,10 +1,13 @@
 """Digits in running text that refer to something and count nothing: dates, pages, notes and list numbers."""
 
 import re
+from functools import cache
 
+from roundel.grammar import languages
 from roundel.grammar.currencies import MAIN_SIGNS, SIGNS
 from roundel.grammar.dates import YEAR
-from roundel.grammar.months import MONTH_IN_PROSE
+from roundel.grammar.languages import WORD_END, any_of, first_words
+from roundel.grammar.months import MONTH, MONTH_IN_PROSE
 from roundel.grammar.scales import SCALE_WORD
 
 MASK = "\0"
@@ -18,8 +21,7 @@ _NUMBERED_THING = r"""note|page|pp?\.|row|line|column|item|section|slide|sheet|t
     |account"""
 _COUNTED_THINGS = """years?|months?|quarters?|periods|segments|regions|largest|biggest|main|reports|documents|files
     |sources|rows|items"""
-_REFERENCES = re.compile(
-    rf"""(?<![\w{SIGNS}])(?:
+_REFERENCES = rf"""(?<![\w{SIGNS}])(?=\D{{0,20}}+\d|http)(?:  # with no digit near, there is nothing to try
       https?://\S+
     | (?<![.,])(?:
         \d{{4}}-\d\d-\d\d(?:T[\d:.]+)? | \d{{1,4}}/\d\d?/\d{{2,4}} | \d\d?[.-]\d\d?[.-]{YEAR}
@@ -37,11 +39,47 @@ _REFERENCES = re.compile(
     | \#\d+ | (?<=\ )['\u2019]\d\d\b )
     | (?m:^[ \t>*#]*\(?\d{{1,3}}[.)](?=\**[ \t]+[^\s\d$(]|\ [{MAIN_SIGNS}]))  # an item of a list
     | \[\^?\d{{1,3}}\]  # a footnote
-    """,
-    re.IGNORECASE | re.VERBOSE,
-)
+    """
+
+
+@cache
+def _references() -> re.Pattern[str]:
+    return re.compile(_REFERENCES, re.IGNORECASE | re.VERBOSE)
 
 
 def mask_references(text: str) -> str:
     """The text with `MASK` in place of each character of a reference, so that positions stay as they are."""
-    return _REFERENCES.sub(lambda match: MASK * len(match[0]), text)
+    return _references().sub(lambda match: MASK * len(match[0]), text)
+
+
+_AFTER_ORDINAL = re.compile(r"[.°º:\s]{0,3}([^\W\d_]+)")
+_IN_DATES = first_words(
+    languages.MONTHS, languages.MONTHS_IN_DATES, languages.QUARTER, languages.HALF, languages.ORDINAL_ENDINGS,
+    ["bis", "und", "au", "al"],
+)  # fmt: skip
+_NUMBERED = first_words(languages.NUMBERED_THINGS)
+
+
+def is_european_reference(text: str, start: int, end: int) -> bool:
+    """Whether a whole number is a day, an ordinal or a page, as in `31. Dezember`, `3. Quartal` and `Seite 12`."""
+    following = _AFTER_ORDINAL.match(text, end) if end - start <= 2 else None
+    if following and (text[end] in ".°º" or following[1].lower() in _IN_DATES) and _european_date().match(text, start):
+        return True
+    before = text[max(0, start - 16) : start]
+    words = languages.words_in(before)
+    return bool(words) and words[-1] in _NUMBERED and before.lower().rstrip(". ").endswith(words[-1])
+
+
+@cache
+def _european_date() -> re.Pattern[str]:
+    ending = any_of(languages.ORDINAL_ENDINGS)
+    day = r"(?:[12]\d|3[01]|0?[1-9])"
+    before_day = "|".join(rf"(?<=\b{re.escape(word)}\s)" for word in languages.BEFORE_DAY)
+    return re.compile(
+        rf"""[1-4]{ending}?\s?(?:und\s[1-4]\.\s)?{any_of(languages.QUARTER + languages.HALF)}{WORD_END}
+        | (?:{day}{ending}?\s(?:bis(?:\szum)?|und|au|al)\s)?{day}{ending}?\s?(?:de\s)?
+          {any_of(languages.MONTHS | languages.MONTHS_IN_DATES)}{WORD_END}
+        # A month that English shares could begin the next sentence.
+        | {day}\.\s?(?:{MONTH}\b|(?i:{MONTH})\.?\s{YEAR}) | (?i:(?:{before_day}){day}\.\s?{MONTH}\b)""",
+        re.VERBOSE,
+    )
