@@ -44,7 +44,7 @@ def test_a_words_scale(written, scale):
         ("TEUR", Unit(3, "EUR")),
         ("MSEK", Unit(6, "SEK")),
         ("revenue_usd_m", Unit(6, "USD")),
-        ("Price (£)", Unit(None, "GBP")),
+        ("Price (£)", Unit(0, "GBP")),
         ("(In millions, except per share data)", Unit(6, excepts=" per share data")),
         ("(Dollars in millions, shares in thousands)", Unit(6, "$", shares=3)),
         ("A loan of 5,000", Unit()),
@@ -63,3 +63,74 @@ def test_a_scale_word_is_known_everywhere(word, scale):
 
 def test_a_firms_initials_are_not_rupees():
     assert split_unit("Audited by RSM") == ("Audited by RSM", "")
+
+
+@pytest.mark.parametrize(
+    ("note", "scale", "currency"),
+    [
+        ("in Mio. €", 6, "EUR"),
+        ("en millions d'euros", 6, "EUR"),
+        ("en milliers d\u2019euros", 3, "EUR"),
+        ("in T€", 3, "EUR"),
+        ("in Tausend EUR", 3, "EUR"),
+        ("Alle Angaben in TEUR, außer je Aktie", 3, "EUR"),
+        ("miles de euros", 3, "EUR"),
+        ("migliaia di euro", 3, "EUR"),
+        ("€/000", 3, "EUR"),
+        ("R$ mil", 3, "BRL"),
+        ("x € 1.000", 3, "EUR"),
+        ("x 1,000", 3, ""),
+        ("en billions d'euros", 12, "EUR"),
+        ("in billions of euros", 9, "EUR"),
+        ("tkr", 3, "kr"),
+        ("w tys. zł", 3, "PLN"),
+        ("k€", 3, "EUR"),
+        ("M€", 6, "EUR"),
+        ("$ in 000s", 3, "$"),
+        ("£'000s", 3, "GBP"),
+        ("USD MM", 6, "USD"),
+        ("usd m", 6, "USD"),
+        ("$mm", 6, "$"),
+        ("Dollars in Millions", 6, "$"),
+        ("'000", 3, ""),
+        ("figures in thousands", 3, ""),
+        ("£", 0, "GBP"),
+        ("EUR", 0, "EUR"),
+        ("in euros", 0, "EUR"),
+        ("in whole dollars", 0, "$"),
+        ("montants en euros", 0, "EUR"),
+    ],
+)
+def test_a_note_is_read_and_parted_from_its_title(note, scale, currency):
+    for text in (note, f"({note})", f"Sales ({note})"):
+        assert (read_unit(text).scale, read_unit(text).currency) == (scale, currency)
+    assert split_unit(note) == ("", note)
+    assert split_unit(f"Sales ({note})") == ("Sales", note)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["(milj. euroa)", "(ezer Ft)", "ezer EUR", "Sales in EUR milj.", "Sales (m) (EUR)", "(EUR) ezer", "(USD mil)"],
+)
+def test_an_unknown_scale_is_never_ones(text):
+    assert read_unit(text).scale is None
+    assert read_unit(split_unit(text)[1]).scale is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Umsatz 4,8 Mio. €",
+        "TEUR 450",
+        "($1,000)",
+        "5 x 1,000",
+        "one in 1,000",
+        "in miles",
+        "Debt denominated in euros",
+        "Euro",
+        "$ -",
+    ],
+)
+def test_an_amount_or_a_label_is_no_note(text):
+    assert read_unit(text).scale is None
+    assert split_unit(text) == (text, "")

@@ -10,26 +10,8 @@ from roundel.documents.pages import Table
 from roundel.grammar.currencies import CURRENCY
 from roundel.grammar.dates import YEAR
 from roundel.grammar.numbers import PRINTED, is_number
-from roundel.grammar.scales import SCALE_WORD, SHORT_SCALE
-from roundel.grammar.units import SCALED_CURRENCY
+from roundel.grammar.units import find_note
 
-_SCALE = rf"{SCALE_WORD}s?"
-_STATED_UNIT = re.compile(
-    rf"""\bin\s+(?:{_SCALE}|['\u2019]?000s?)\b  # in millions
-    | (?:^|\()\s*(?:{_SCALE}|['\u2019]000s?|000['\u2019]?s)\s*(?:$|[,;)]|of\b|except)  # (Millions of dollars
-    | (?<![\w.,]){CURRENCY}\ ?(?:['\u2019]?000(?:['\u2019]?s)?|{SHORT_SCALE}|{_SCALE})(?!\w)  # £000
-    | (?<![\w.,]){SCALED_CURRENCY}(?!\w)  # kEUR
-    | \bin\s+{CURRENCY}(?![\w.,]) | (?:^|\(){CURRENCY}(?:$|\))  # in EUR; (£)
-    """,
-    re.IGNORECASE | re.VERBOSE,
-)
-# The words on each side of a stated unit that belong to it: "All amounts are" in millions ", except per share".
-_UNIT_LEAD = re.compile(
-    rf"(?:\b(?:all|amounts|figures|values|dollars|shares|and|are|stated|expressed|shown|in|units?:?)\s+|{CURRENCY}\s*)*$",
-    re.IGNORECASE,
-)
-_UNIT_TAIL = re.compile(r"[ ,]*\b(?:except|unless|of)\b", re.IGNORECASE)
-_BRACKETS = re.compile(r"\(((?:[^()]|\([^()]*\))*)\)")
 _BLANK = re.compile(
     rf"{CURRENCY}? ?(?:[-\u2012-\u2015\u2212*]+|n[./]?[amp]\.?|nil|null|nan|\.\.+|#[A-Z/0]+[!?]?) ?%?", re.IGNORECASE
 )
@@ -90,9 +72,7 @@ def _is_printed_number(text: str) -> bool:
 
 def is_amount(text: str) -> bool:
     """A figure that could not be a column's heading, as `2026` and `£000` could."""
-    return (
-        is_figure(text) and not _YEAR_OR_DATE.fullmatch(text) and not ("000" in text and _STATED_UNIT.fullmatch(text))
-    )
+    return is_figure(text) and not _YEAR_OR_DATE.fullmatch(text) and not ("000" in text and find_note(text))
 
 
 def is_blank(text: str) -> bool:
@@ -103,17 +83,12 @@ def is_blank(text: str) -> bool:
 def split_unit(line: str) -> tuple[str, str]:
     """A caption without its unit, and the unit: `Sales (£000)` gives `Sales` and `£000`."""
     line = line.strip()
-    found = _STATED_UNIT.search(line) if len(line) <= _LONGEST_CAPTION else None
+    found = find_note(line) if len(line) <= _LONGEST_CAPTION else None
     if not found:
         return line, ""
-    for brackets in _BRACKETS.finditer(line):
-        if _STATED_UNIT.search(brackets[1].strip()):
-            return _rest(line, *brackets.span()), brackets[1].strip()
-    lead = _UNIT_LEAD.search(line[: found.start()])
-    start = lead.start() if lead else found.start()
-    goes_on = _UNIT_TAIL.match(line[found.end() :]) or found[0].lower().endswith(("of", "except", ","))
-    end = len(line) if goes_on else found.end()
-    return _rest(line, start, end), line[start:end].strip(" .,:;()")
+    unit = line[slice(*found)]
+    is_bracketed = unit[0] + unit[-1] in ("()", "[]")
+    return _rest(line, *found), unit[1:-1].strip() if is_bracketed else unit.strip(" .,:;()")
 
 
 def _rest(line: str, start: int, end: int) -> str:

@@ -143,6 +143,3 @@ def _tidied(text: str) -> str:
             r"(?ai)(?:\b|(?<=\b[kmt]))(?:usd|eur|gbp|chf)(?=\b|[km]\b|bn\b)", lambda code: code[0].upper(), text
         )
     return text
-
-
-SCALED_CURRENCY = "[kKTmM](?:EUR|USD|GBP|CHF|SEK|NOK|DKK|€)"  # a pattern for kEUR, TEUR and MSEK
