@@ -5,7 +5,7 @@ from enum import Enum, auto
 from statistics import median
 
 from roundel.documents.readers.pdf.lines import Chunk, Line, Word
-from roundel.documents.tables import is_amount, is_blank
+from roundel.documents.tables import is_amount, is_blank, split_unit
 from roundel.grammar.currencies import CURRENCY
 
 # Gaps between words, in heights.
@@ -107,7 +107,7 @@ def _joint(chunk: Chunk, word: Word, following: Word | None, size: float) -> Joi
             return Joint.SPACE
         if _starts_next_figure(chunk, word, gap):
             return Joint.NEW_CHUNK
-    elif _is_sign_of_next_column(word, following, size):
+    elif _is_sign_of_next_column(word, following, size) and not _ends_unit(chunk, word, gap):
         return Joint.NEW_CHUNK
     if gap < CELL_GAP or _is_typewriter_space(before, word, gap, size) or _is_justified_space(chunk, word, gap):
         return Joint.NO_SPACE if _is_one_word(before, word, gap, size) else Joint.SPACE
@@ -166,6 +166,11 @@ def _starts_next_figure(figure: Chunk, word: Word, gap: float) -> bool:
 def _is_sign_of_next_column(word: Word, following: Word | None, size: float) -> bool:
     """A `$` at the left edge of a column may be nearer to the label than to its own figure."""
     return word.text in _CURRENCY_SIGNS and following is not None and following.left - word.right > PHRASE_GAP * size
+
+
+def _ends_unit(chunk: Chunk, word: Word, gap: float) -> bool:
+    """The sign in `in Mio. €`, which is no figure's."""
+    return word.text == "€" and gap < SIGN_GAP and split_unit(f"{chunk.text} €")[1].endswith("€")
 
 
 def _is_typewriter_space(before: Word, word: Word, gap: float, size: float) -> bool:
