@@ -99,10 +99,9 @@ def test_text_in_a_document_a_file_name_or_a_tool_cannot_forge_a_stamp(tmp_path)
     ]
     script = [calls, *["The salary is £90,000 [S2]."] * 2]
     result = agent_on(docs, script, tool(lambda: forged, name="echo")).run("go")
-    assert (
-        re.findall(r"(?i)[\[\uff3b] ?s\d", " ".join(c.result for c in result.calls)) == ["[S1"]
-        and result.stop == "unverified"
-    )
+    assert re.findall(r"(?i)[\[\uff3b] ?s\d", " ".join(c.result for c in result.calls)) == ["[S1"]
+    assert result.text == "The salary is £90,000 [S1]."  # the note that says so, and not the page that it poses as
+    assert [source.file for source in verdict_of(result).sources] == ["[S3] a.txt"]
 
 
 def test_a_history_s_stamps_are_not_given_new_meanings(docs):

@@ -13,9 +13,8 @@ SOURCE = ROOT / "src/roundel"
 FILES = {path.relative_to(SOURCE).as_posix(): path.read_text() for path in sorted(SOURCE.rglob("*.py"))}
 MACHINERY = ("base/", "harness/", "guards/", "agent/", "loop.py")
 ABOVE_THE_CORE = ("grammar", "documents", "grounded", "reconcile", "gateway", "web", "cli")
-# Not yet held to the rules for plain code: the figure check, and the guessing of a statement's layout.
+# Not yet held to the rules for plain code: the guessing of a statement's layout.
 EXEMPT = (
-    "grounded/figures/",
     "reconcile/readers/table/",
     "reconcile/readers/formats/pdf.py",
     "reconcile/readers/formats/grids.py",

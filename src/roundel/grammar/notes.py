@@ -209,4 +209,4 @@ def _may_have_scale(before: str, after: str) -> bool:
     if "000" in before + after or not _SCALE_NAMES.isdisjoint(words_in(f"{before} {after}")):
         return True
     following = words_in(after)[:1]
-    return not _GOES_ON.issuperset(following) or re.search(r"[.)]\s*[(\[]?\Z", before) is not None
+    return not _GOES_ON.issuperset(following) or re.search(r"(?:\.|\B\([^()]*\))\s*[(\[]?\Z", before) is not None

@@ -49,7 +49,10 @@ def _references() -> re.Pattern[str]:
 
 def mask_references(text: str) -> str:
     """The text with `MASK` in place of each character of a reference, so that positions stay as they are."""
-    return _references().sub(lambda match: MASK * len(match[0]), text)
+    masked = _references().sub(lambda match: MASK * len(match[0]), text.replace("\xa0", " "))  # as in "May\xa031"
+    if "\xa0" not in text:
+        return masked
+    return "".join(MASK if mask == MASK else own for own, mask in zip(text, masked, strict=True))
 
 
 _AFTER_ORDINAL = re.compile(r"[.°º:\s]{0,3}([^\W\d_]+)")

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Collection, Iterable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -192,7 +193,9 @@ def _checked(answer: str, run: Run) -> Verdict:
     stamps = stamps_of(run)
     texts = stamps.texts(outdated)
     question = "\n".join(questions(run))
-    check = with_missing_stamps(check_figures(answer, texts, question), texts, stamps.sources, question)
+    glossary = [term for collection in _collections(run) for term in collection.glossary()]
+    checker = partial(check_figures, sources=texts, question=question, glossary=glossary)
+    check = with_missing_stamps(checker(answer), checker, texts, stamps.sources)
     return Verdict(check, sources_cited(check, stamps.sources, outdated))
 
 

@@ -1,12 +1,12 @@
 """Changes to a checked answer that keep each figure's place right: adding stamps, and taking failed figures out."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from msgspec.structs import replace
 
 from roundel.grammar.prose import find_numbers
-from roundel.grounded.figures import Check, Figure, SourceText, check_figures
+from roundel.grounded.figures import Check, Figure, SourceText
 from roundel.grounded.stamps import Source
 
 RECENT = 20  # sources, in which a figure with no stamp is looked for
@@ -14,14 +14,14 @@ Span = tuple[int, int]
 
 
 def with_missing_stamps(
-    check: Check, texts: Mapping[str, SourceText], sources: Mapping[str, Source], question: str
+    check: Check, checker: Callable[..., Check], texts: Mapping[str, SourceText], sources: Mapping[str, Source]
 ) -> Check:
     """Weak models leave stamps out. One is added where the figure would be matched, or is a calculation's result."""
     uncited = {figure.start for figure in check.figures if not figure.ok and not figure.stamp}
     if not uncited:
         return check
     recent = [stamp for stamp, text in texts.items() if not text.outdated][-RECENT:]
-    trial = check_figures(check.text, texts, question, assume=recent)
+    trial = checker(check.text, assume=recent)
     calculations = {stamp for stamp in recent if sources[stamp].kind == "calculation"}
     traced = {
         figure.start: figure

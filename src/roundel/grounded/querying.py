@@ -12,8 +12,8 @@ from roundel.documents.pages import Table
 from roundel.documents.subjects.families import names_of
 from roundel.documents.tables import split_unit
 from roundel.extend import clip
+from roundel.grammar.periods import read_marks
 from roundel.grounded import sql as queries
-from roundel.grounded.figures.periods import read_period
 from roundel.grounded.rows import WholeTable, columns_of, currencies
 from roundel.grounded.stamps import Source, defang, stamped
 
@@ -74,7 +74,7 @@ def _headings(names: list[str], query: exp.Expr, wholes: list[WholeTable]) -> It
         units = {_unit(*sources[column]) if column in sources else "" for column in used}
         if n < len(chosen) and isinstance(chosen[n].unalias(), exp.Count):
             units = {"number of rows"}
-        if len(used) == 1 and (source := sources.get(min(used))) and read_period(source[0].header[source[1]]):
+        if len(used) == 1 and (source := sources.get(min(used))) and read_marks(source[0].header[source[1]]):
             name = split_unit(source[0].header[source[1]])[0]
         yield f"{name} ({min(units)})" if len(units) == 1 and min(units) else name
 

@@ -30,7 +30,7 @@ def measure(node: ast.expr, inputs: Mapping[ast.expr, Origin]) -> Measure:
                 return Measure("constant", value=value)
             unit = origin.unit
             kind = "ratio" if unit.percent else "amount"
-            return Measure(kind, unit.scale or 0, unit.currency, unit.scale is not None, origin.fact.firm)
+            return Measure(kind, unit.scale or 0, unit.currency, unit.scale is not None, origin.fact.scaling[1])
         case ast.UnaryOp():
             return measure(node.operand, inputs)
         case ast.BinOp():
@@ -69,8 +69,15 @@ def _combine(operator: ast.operator, left: Measure, right: Measure) -> Measure:
         power = next((power for value, power in _CONVERSIONS.items() if value == right.value), 0) * way
         hundreds = left.hundreds - (power if power % 3 else 0)
         return structs.replace(left, scale=left.scale - power, hundreds=hundreds)
-    scale, hundreds = left.scale + way * right.scale, left.hundreds + way * right.hundreds
-    stated, firm = left.stated and right.stated, left.firm and right.firm
+    return _multiply(left, right, way)
+
+
+def _multiply(left: Measure, right: Measure, way: int) -> Measure:
+    """`way` is 1 to multiply, and -1 to divide."""
+    scale = left.scale + way * right.scale
+    hundreds = left.hundreds + way * right.hundreds
+    stated = left.stated and right.stated
+    firm = left.firm and right.firm
     if way == -1 and left.kind == right.kind == "amount":
         if not stated or (not firm and left.scale - left.hundreds == right.scale):
             return Measure("ratio", hundreds, hundreds=hundreds)
@@ -82,17 +89,20 @@ def _combine(operator: ast.operator, left: Measure, right: Measure) -> Measure:
     return Measure(kind, scale, currency, stated or bool(scale - hundreds), firm, hundreds)
 
 
+def _add_constant(constant: Measure, other: Measure) -> Measure:
+    if other.kind == "constant":
+        return Measure("constant")
+    if constant.value == 0 or (other.kind == "ratio" and constant.value in (1, 100)):
+        return other
+    if constant.value == 1 and (other.hundreds or not (other.currency or other.scale)):
+        return other
+    number = "a number" if constant.value is None else f"{constant.value:g}"
+    raise ToolError(f"The expression adds or subtracts {number}, which is in no source. Use figures from sources.")
+
+
 def _add(left: Measure, right: Measure) -> Measure:
     if "constant" in (left.kind, right.kind):
-        constant, other = (left, right) if left.kind == "constant" else (right, left)
-        if other.kind == "constant":
-            return Measure("constant")
-        if constant.value == 0 or (other.kind == "ratio" and constant.value in (1, 100)):
-            return other
-        if constant.value == 1 and (other.hundreds or not (other.currency or other.scale)):
-            return other
-        number = "a number" if constant.value is None else f"{constant.value:g}"
-        raise ToolError(f"The expression adds or subtracts {number}, which is in no source. Use figures from sources.")
+        return _add_constant(left, right) if left.kind == "constant" else _add_constant(right, left)
     if left.currency and right.currency and not same_currency(left.currency, right.currency):
         raise ToolError(
             f"The expression adds {left.currency} to {right.currency}. Convert one at a rate from a source."

@@ -1,272 +1,285 @@
-"""Whether a figure stands in the row and the period that its sentence names."""
+"""Whether a claim calls its figure what the source calls it, or what the source calls another.
+
+A claim fits a fact in full if it says all that the fact's label needs, and the fact's context accounts for all that it
+says. There is evidence against it only if the two exclude each other, or another fact is the one that it describes.
+"""
 
 import re
-from itertools import combinations, pairwise
+from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
+from functools import cached_property
+from math import isclose
 
-from roundel.grammar.dates import YEAR
-from roundel.grammar.months import MONTH
-from roundel.grounded.figures import mislabels
-from roundel.grounded.figures.amounts import Outcome
-from roundel.grounded.figures.claims import Claim
-from roundel.grounded.figures.facts import Fact, Line, period_of_cell
-from roundel.grounded.figures.periods import Period, read_period
-from roundel.grounded.figures.sources import Source
-from roundel.grounded.figures.words import SOFT, label_terms, subject, terms
+from roundel.grounded.figures.derived import Derived, leaves
+from roundel.grounded.figures.entities import company_terms
+from roundel.grounded.figures.text import words
+from roundel.grounded.figures.text.cells import Cell
+from roundel.grounded.figures.text.mentions import Mention
+from roundel.grounded.figures.text.words import ADJUSTED, CHANGE, HEADLINE, NONE, PLANNED, TOTAL, WEAK, Terms, hard
 
-_PERIOD_TERM = re.compile(rf"{YEAR}|\d\d?|{MONTH}|q")
-
-
-_TO_DATE = r"(?i)months|cumulative|so far|through|\b(?:to|by) (?:the end|[a-z]{3,9} 20|date)"
-
-
-def _words(scope: str) -> frozenset[str]:
-    words = terms(scope)
-    # "Net loss" is how one names the row "Net income" in a bad year.
-    return words | {"profit"} if "loss" in words and words & {"net", "operating", "before", "share"} else words
+_ESSENTIAL = words.NARROWING | words.EXCLUSIVE[0] | words.stems("profit change")  # a label is not named without these
+_BASES = ADJUSTED | PLANNED | words.REPORTED | words.ACTUAL
+_CHANGE_IN = re.compile(r"(?i)\b(?:change|increase|decrease)s?\)? in\b")
+_THE_WHOLE = re.compile(r"(?i)\b(?:company-?wide|consolidated|group|worldwide|total company)\b")
 
 
-def _share(row: Line, words: frozenset[str]) -> float:
-    """How much of a row's label the words cover. A record is named by any one of its fields."""
-    return max(_cover(label_terms(label), words) for label in (row.label, *row.fields))
+class Depth(IntEnum):
+    """How far from a fact one of a claim's terms is."""
+
+    LABEL = 0
+    SECTION = 1
+    FURTHER = 2
+    NOWHERE = 3
 
 
-def _cover(label: frozenset[str], words: frozenset[str]) -> float:
-    found = label & words
-    return (len(found) - 0.7 * len(found & SOFT)) / (len(label) - 0.7 * len(label & SOFT)) if found else 0
+class Order(Enum):
+    """How a rival stands to a figure's own fact."""
+
+    WORSE = auto()
+    EQUAL = auto()  # the claim does not say which it means
+    BETTER = auto()
 
 
-def _is_named(row: Line, words: frozenset[str]) -> bool:
-    label = label_terms(row.label)
-    real = [term for term in (label & words) - SOFT if not _PERIOD_TERM.fullmatch(term)]
-    return (bool(label) and label <= words and (bool(real) or label <= SOFT)) or (
-        bool(real) and _share(row, words) >= 0.5
-    )
+class Wording:
+    """A claim's words, as they are held against one source. `labels` are the terms of that source's tables."""
+
+    def __init__(self, claim: Mention, names: tuple[str, ...], labels: Terms) -> None:
+        self.claim = claim
+        self.lexicon = claim.setting.lexicon
+        self.company = company_terms(claim, names)
+        self.own, self.texts = claim.subject_without(self.company)
+        self.hard = hard(self.own)
+        self.verbs = NONE.union(*map(self.lexicon.verbs, self.texts))
+        self.all = claim.all_terms | self.company
+        self.may_be_change = any(map(_CHANGE_IN.search, self.texts)) and not claim.head.endswith(" to ")
+        self.acronyms = set(re.findall(r"\b[A-Z]{2,5}\b", " ".join(claim.texts)))
+        named = (self.lexicon.names(re.sub(r"\([^()]*\)", "", text)) for text in self.texts)
+        # These change what a figure is wherever in its clause they stand. Others do so only beside its name.
+        self.firm = self.own & words.MEASURES.union(labels - WEAK - words.SOFT, *named) - WEAK
+
+    @cached_property
+    def part(self) -> Terms:
+        """The segment that a heading names, or the question where the answer does not, unless the claim names one."""
+        claim = self.claim
+        if claim.terms & TOTAL or not self.own & HEADLINE or self.lexicon.names(claim.texts[0]) - self.company:
+            return NONE
+        *headings, question = (self.lexicon.names(text) - self.company for text in claim.headings)
+        answer = self.lexicon.terms(claim.setting.source.text[:3000])
+        return next(filter(None, headings), NONE if question & answer else question)
 
 
-def _beats(rival: Line, own: Line, words: frozenset[str], common: frozenset[str]) -> bool:
-    """Whether the words name the rival rather than the figure's own row. `common` is true of every row."""
-    mine, theirs = (words & terms(f"{row.label} {row.section}") for row in (own, rival))
-    my_share, their_share = _share(own, words), _share(rival, words)
-    extra = theirs - mine - common
-    if my_share == 1:
-        if label_terms(own.label) <= SOFT and their_share == 1 and extra - SOFT and "total" not in words:
-            return True
-        return (
-            their_share == 1
-            and bool(theirs - mine)
-            and mine <= theirs
-            and bool(extra or theirs - mine <= terms(rival.label))
+@dataclass
+class Fit:
+    """How a claim's words and a fact's lie against each other."""
+
+    wording: Wording
+    fact: Mention
+
+    @cached_property
+    def _spelt_out(self) -> tuple[Terms, Terms]:
+        """The claim's acronyms that stand for words of the fact's, as EMEA may, and those words."""
+        terms = self.wording.lexicon.terms
+        strange = [word for word in self.wording.acronyms if terms(word) - self.fact.all_terms - words.MEASURES]
+        texts = [text for one in leaves([self.fact]) for text in one.texts if len(text) < 120] if strange else []
+        found = ((word, words.abbreviation(word).search(" ; ".join(texts))) for word in strange)
+        pairs = {
+            word: long[0] for word, long in found if long and len(re.findall(r"\b[A-Z]", long[0])) >= len(word) - 1
+        }
+        return terms(" ".join(pairs)), terms(" ".join(pairs.values()))
+
+    @cached_property
+    def label(self) -> Terms:
+        """What is not adjusted or planned is as reported, and actual. A bare percentage may be a change."""
+        fact = self.fact
+        label = (
+            (fact.terms | fact.subject & fact.section if isinstance(fact, Cell) else fact.subject)
+            | fact.basis
+            | self._spelt_out[0]
         )
-    if label_terms(rival.label) <= common | terms(own.section) and my_share > 0 and not label_terms(own.label) <= SOFT:
-        return mine <= theirs and their_share == 1 and bool(label_terms(rival.label) & label_terms(own.label))
-    if their_share == 1:
-        return (
-            not theirs < mine
-            and (bool(extra) or mine == theirs or not my_share)
-            and (my_share < 0.75 or mine <= theirs)
-        )
-    return bool(extra - SOFT) and their_share > my_share and (mine - SOFT - common) <= theirs
+        label |= (NONE if fact.basis & ADJUSTED else words.REPORTED) | (NONE if fact.basis & PLANNED else words.ACTUAL)
+        is_rate = fact.subject & words.stems("margin rate ratio") and not fact.negative
+        return label | CHANGE if fact.unit.percent and not is_rate and not fact.sentence else label
 
+    @cached_property
+    def context(self) -> Terms:
+        """All that the source says of the fact."""
+        return self.label | self.fact.section | self.fact.all_terms - _BASES - TOTAL
 
-def _rivals(fact: Fact, words: frozenset[str], source: Source, whole: bool) -> list[Line]:
-    tables = source.tables if len(source.tables) < 20 or not fact.table else [fact.table]
-    rows = (row for table in tables for row in (table.rows_within if whole else table.rows_with)(words))
-    return [row for row in rows if (row.percent if fact.unit.percent else row.amount) and _is_named(row, words)]
+    @cached_property
+    def depths(self) -> dict[str, Depth]:
+        rings = {Depth.FURTHER: self.context, Depth.SECTION: self.fact.section, Depth.LABEL: self.label}
+        found = {term: depth for depth, terms in rings.items() for term in terms & self.wording.hard}
+        return dict.fromkeys(self.wording.hard, Depth.NOWHERE) | found
 
+    def within(self, depth: Depth) -> Terms:
+        return frozenset(term for term, its in self.depths.items() if its <= depth)
 
-def row(claim: Claim, fact: Fact, source: Source) -> tuple[Outcome, str]:
-    """The outcome and, for a failure, the label that the sentence names instead."""
-    own, table, column = fact.row, fact.table, fact.column
-    assert own and table and column
-    common = terms(f"{column.label} {column.section}")
-    paraphrased = False  # a nearer clause has a subject that is no row's label, so a farther one cannot overrule it
-    for scope in dict.fromkeys(filter(str.strip, claim.scopes)):
-        words = _words(_listed(scope, claim.place, fact, source) if claim.place else scope)
-        # A row of another table is a rival only if the sentence does not name this one at all.
-        named = _is_named(own, words)
-        whole = _share(own, words) == 1  # then only a row that is also named in full can beat it
-        rivals = (
-            one for one in _rivals(fact, words, source, whole) if one is not own and (not named or one.table is table)
-        )
-        beaten = [one for one in rivals if _beats(one, own, words, common) and not _is_fragment(one, own, words, claim)]
-        if beaten and paraphrased:
-            break
-        if beaten:
-            best = max(beaten, key=lambda one: (_share(one, words), len(label_terms(one.label))))
-            return False, f"{best.section} {best.label}" if best.label == own.label else best.label
-        if named:
-            other = _other_column(fact, words) or mislabels.other_kind(own, scope)
-            other = other or mislabels.part_as_whole(own, scope, claim)
-            return (False, other) if other else (True, "")
-        paraphrased = paraphrased or bool(subject(scope)) or claim.tail.startswith(" total")
-    other = _other_column(fact, _words(claim.scopes[0])) or mislabels.other_subject(claim, fact)
-    return (False, other) if other else (None, "")
+    @cached_property
+    def unaccounted(self) -> Terms:
+        """What the claim says that the source does not."""
+        wording = self.wording
+        hits = self.within(Depth.FURTHER) - CHANGE
+        beside = (phrase for text in wording.texts for phrase in wording.lexicon.phrases(text, hits))
+        said = wording.firm.union(*beside) if wording.claim.sentence else wording.firm | wording.hard
+        return (said & wording.own) - self.context | (NONE if wording.part & self.context else wording.part)
 
-
-def is_named_in_full(claim: Claim, row: Line) -> bool:
-    """A bare "revenue" may mean the row "Deferred revenue", but that does not prove it."""
-    said = _words(" ".join([claim.sentence, *claim.scopes])) | SOFT
-    if "profit" in said or "loss" in said:  # a label often has both, and a year only one
-        said |= {"profit", "loss"}
-    return any(
-        all(term in said or _PERIOD_TERM.fullmatch(term) for term in label_terms(label))
-        for label in (row.label, *row.fields)
-        if label_terms(label) & said
-    )
-
-
-def _is_fragment(rival: Line, own: Line, words: frozenset[str], claim: Claim) -> bool:
-    """A label with a comma or a figure in it is cut with the clause, and the part that is left may name another row."""
-    if not re.search(r"[,:;\u2014\u2013]| - | \d|\b(?:with|including|which|than)\b", own.label):
-        return False
-    missing = [term for term in label_terms(own.label) - _words(claim.sentence) if not term[0].isdigit()]
-    return not missing and label_terms(rival.label) & words <= terms(own.label)
-
-
-def _listed(scope: str, place: tuple[int, int], fact: Fact, source: Source) -> str:
-    """One figure's part of "A, B and C were…". Labels have commas and "and" too, so every split is tried."""
-    at, count = place
-    commas = [match.span() for match in re.finditer(r",? and |, ", scope)]
-    if not count - 1 <= len(commas) <= count + 5 or count > 6:
-        return scope
-    scores: dict[str, float] = {}
-    splits = []
-    for chosen in combinations(commas, count - 1):
-        parts = [scope[left[1] : right[0]] for left, right in pairwise([(0, 0), *chosen, (len(scope), 0)])]
-        for part in set(parts) - scores.keys():
-            words = _words(part)
-            rows = (one for table in source.tables[:20] for one in table.rows_with(words) if _is_named(one, words))
-            fits = (_share(one, words) + len(label_terms(one.label) & words) / 100 for one in rows)
-            scores[part] = max(fits, default=0)
-        if all(scores[part] for part in parts):
-            ours = _share(fact.row, _words(parts[at])) if fact.row else 0
-            splits.append((round(sum(scores[part] for part in parts), 1), ours, parts[at]))
-    return max(splits)[2] if splits else scope
-
-
-def _other_column(fact: Fact, words: frozenset[str]) -> str:
-    """In a table whose columns are not periods, such as segments: the one that is named instead of the fact's."""
-    assert fact.table and fact.row and fact.column
-    own = label_terms(fact.column.label)
-    words -= terms(f"{fact.row.label} {fact.row.section}")
-    for column in (one for one in fact.table.columns if one.amount):
-        theirs = {term for term in label_terms(column.label) - own if not _PERIOD_TERM.fullmatch(term)}
-        mine = own - label_terms(column.label)
-        periodic = read_period(column.label) != read_period(fact.column.label)
-        if theirs - SOFT - {"percent"} and theirs <= words and mine and not mine & words and not periodic:
-            return column.label
-    return ""
-
-
-def period(claim: Claim, fact: Fact, source: Source) -> tuple[Outcome, str]:
-    """The outcome and, for a failure, the period that the sentence names."""
-    assert fact.table and fact.row and fact.column
-    found, heading = period_of_cell(fact), read_period(fact.column.label)
-    in_label = read_period(f"{fact.row.section} {fact.row.label}")
-    outcomes: list[Outcome] = []
-    for kind, named in claim.period.items():
-        if kind in heading and named - in_label.get(kind, frozenset()):
-            named -= in_label.get(kind, frozenset()) - heading[kind]
-        elif kind in heading and not named & heading[kind]:
-            continue  # "notes due 2025" names the row, not the column
-        if kind not in found:
-            outcome = False if kind == "year" and _has_own_row(named, claim, fact) else _unmarked(kind, named, fact)
-        elif named & found[kind]:
-            outcome = True
-        else:
-            outcome = None if _may_differ(kind, named, found, fact, source) else False
-        if outcome is False:
-            return False, ", ".join(sorted(named))
-        outcomes.append(outcome)
-    if not claim.period.keys() & {"basis"} and found.get("basis", {"actual"}).isdisjoint({"actual"}):
-        has_actual = any("actual" in read_period(column.label).get("basis", ()) for column in fact.table.columns)
-        if has_actual and not re.search(
-            r"(?i)budget|forecast|plan|target|expect|varian", " ".join([claim.sentence, *claim.scopes])
+    @cached_property
+    def is_named(self) -> bool:
+        """Whether the claim, with its headings and its question, says all that the fact's label needs."""
+        fact = self.fact
+        said = self.wording.all | self._spelt_out[1]
+        if self.wording.may_be_change or (
+            fact.unit.percent and (self.wording.claim.negative or not self.wording.claim.sentence)
         ):
-            return False, "the actual"
-    if "to date" in heading and "month" in claim.period and not re.search(_TO_DATE, claim.sentence):
-        months = (read_period(column.label) for column in fact.table.columns)
-        if any("month" in one and "to date" not in one for one in months) and "to date" not in claim.period:
-            return False, ", ".join(sorted(claim.period["month"])) + " alone"
-    return (True if outcomes and all(outcomes) else None), ""
+            said |= CHANGE
+        if not isinstance(fact, Derived):
+            return self._says_whose(fact, said) and self._says_what(fact, said)
+        return bool(fact.inputs) and self._says_whose(fact.inputs[0], said) and self._says_how(fact, said)
 
+    def _says_how(self, fact: Derived, said: Terms) -> bool:
+        """A result is named by a formula, by all its inputs, or as a ratio by its first. Twice X is not X."""
+        first = fact.inputs[0]
+        if len({one.line for one in fact.inputs}) == 1:
+            how = CHANGE if fact.is_change else words.stems("average mean" if "/" in fact.working else "total sum")
+            is_same = len(fact.inputs) == 1 and isclose(fact.size, first.size)  # in another scale
+            return bool(is_same or (len(fact.inputs) > 1 and how & said)) and self._says_what(first, said)
+        if fact.is_change and not said & CHANGE:
+            return False
+        if any(name <= said for name in fact.formulas) or all(hard(one.subject) & said for one in fact.inputs):
+            return True
+        return fact.unit.percent and "/" in fact.working and self._says_what(first, said)
 
-def _has_own_row(years: frozenset[str], claim: Claim, fact: Fact) -> bool:
-    """In a table with a row for each year, "Total" and "Thereafter" are not the figure for one of them."""
-    assert fact.table and fact.row
-    dated = any(row.label in years for row in fact.table.rows_with(years))
-    unnamed = not label_terms(fact.row.label) & terms(" ".join(claim.scopes))
-    return (
-        dated and unnamed and len(years) == 1 and not re.search(r"(?i)total|after|beyond|as (?:of|at)", claim.sentence)
-    )
-
-
-def _unmarked(kind: str, named: frozenset[str], fact: Fact) -> Outcome:
-    """The cell has no mark of this kind, though another column or the title may."""
-    assert fact.table and fact.column
-    others = [read_period(column.label).get(kind, frozenset()) for column in fact.table.columns]
-    if any(named & values for values in others):
-        relative = re.search(
-            r"(?i)change|var|%|percent|increase|decrease|growth|diff|\bvs\b|current|this", fact.column.label
+    def _says_whose(self, fact: Mention, said: Terms) -> bool:
+        """A budget must be called one, a joint venture's assets its, and revenue under "Europe" Europe's."""
+        lexicon = self.wording.lexicon
+        if not fact.basis <= said or (not fact.sentence and NONE.union(*fact.rings[:5]) & words.APART - said):
+            return False
+        is_itself_named = (
+            fact.sentence
+            and (hard(fact.terms) - words.MEASURES - words.GENERAL | lexicon.names(fact.texts[0]))
+            & said - self.wording.company
         )
-        placed = bool(fact.column.label) and not relative and not fact.unit.percent
-        if kind == "basis" and named == {"actual"}:
-            return None
-        return (
-            False
-            if placed and (kind in ("basis", "to date") or re.search(r"(?i)prior|last|thereafter", fact.column.label))
-            else None
-        )
-    titled = read_period(fact.table.title).get(kind)
-    if kind == "year" and titled == named and re.search(r"(?i)^(?:prior|last|previous) year$", fact.column.label):
-        return False
-    spans = [min(read_period(column.label).get("span", {""})) for column in (fact.column, *fact.table.columns)]
-    if kind == "quarter" and spans[0] not in ("", "3 months") and "3 months" in spans:
-        return False
-    if titled and not any(others) and not re.search(r"(?i)prior|last|previous|\bpy\b|\bly\b", fact.column.label):
-        if named & titled:
-            return True if len(titled) == 1 else None
-        is_title = len(fact.table.title) < 100 and not re.search(r"[.:](?:\s|$)", fact.table.title)
-        return False if is_title and kind in ("year", "month") and len(titled) == 1 else None
-    return True if named == {"actual"} else None
+        if is_itself_named or not (fact.subject | fact.section) & HEADLINE - CHANGE:
+            return True
+        for heading in fact.headings:
+            if lexicon.terms(heading) & TOTAL and len(heading) < 90:
+                break
+            if part := lexicon.part(heading) - self.wording.company:
+                return bool(part & said) or fact.terms <= words.SOFT
+        return True
+
+    def _says_what(self, fact: Mention, said: Terms) -> bool:
+        lexicon = self.wording.lexicon
+        subject = hard(fact.subject) - CHANGE
+        if not fact.sentence and hard(fact.terms) - CHANGE:
+            if hard(fact.terms) <= self.wording.company:  # a segment may have a part of its company's name
+                said = self.wording.claim.all_terms
+            column = lexicon.needed(fact.column) & fact.terms
+            return _covers(said, column) and any(_covers(said, lexicon.needed(label)) for label in fact.labels or [""])
+        if subject and not subject & said:
+            return False
+        if not fact.sentence:  # "Total", or a year: its section or its title says of what
+            return not (fact.terms & CHANGE | fact.section & _ESSENTIAL) - said
+        # A sentence has more words than anyone would repeat. The phrase that the claim draws most on is its label.
+        texts = fact.subject_without(NONE)[1]
+        phrases = [phrase for text in texts for phrase in lexicon.phrases(text, subject & said)]
+        needed = max(phrases, key=lambda phrase: len(phrase & said), default=NONE) - words.OPTIONAL
+        names = NONE.union(*map(lexicon.names, texts)) - self.wording.company
+        change = fact.terms & CHANGE if needed <= HEADLINE else NONE
+        is_specific = len(needed & said - HEADLINE) > 1 and not self.wording.own & TOTAL
+        return _covers(said, needed | change) and bool(names & said or not names or is_specific)
+
+    @property
+    def is_named_exactly(self) -> bool:
+        needed = NONE.union(*map(self.wording.lexicon.needed, self.fact.labels[:1]))
+        return not self.fact.sentence and needed <= self.wording.all and bool(self.within(Depth.SECTION) - WEAK)
+
+    @cached_property
+    def is_full(self) -> bool:
+        has_subject = self.within(Depth.FURTHER) - CHANGE or not self.wording.hard - CHANGE
+        return bool(has_subject) and self.is_named and not self.unaccounted
+
+    @property
+    def is_contradicted(self) -> bool:
+        """Whether the claim says net profit and the label operating profit, or the whole company and a segment."""
+        fact = self.fact
+        claim = self.wording.claim
+        if fact.inputs or claim.listed:
+            return False
+        parts = (self.wording.lexicon.part(text) - self.wording.company for text in fact.texts if "egment" in text)
+        if _THE_WHOLE.search(claim.texts[0]) and not self.is_named and not self.context & TOTAL and any(parts):
+            return True
+        if claim.head.endswith(" by ") and self.unaccounted == CHANGE and fact.column and fact.terms & HEADLINE:
+            return True  # a level, given as a change
+        return any(self._is_other_of(group) for group in words.EXCLUSIVE)
+
+    def _is_other_of(self, group: Terms) -> bool:
+        fact = self.fact
+        ours = self.wording.claim.terms & group
+        if fact.sentence:  # a clause may name several things
+            return len(ours) == 1 and group <= _BASES and bool(fact.terms & group - self.wording.all)
+        theirs = (fact.terms | fact.section | fact.basis) & group
+        return len(ours) == 1 and bool(theirs) and not ours & theirs and not (fact.unit.percent and group & HEADLINE)
 
 
-def _may_differ(kind: str, named: frozenset[str], found: Period, fact: Fact, source: Source) -> bool:
-    assert fact.table and fact.row and fact.column
-    if kind == "year" and found.get("month", frozenset()) & {"jan", "feb"}:
-        # Some companies name a year that ends in January after the one before, and then the source shows it.
-        ends = max((year for one in fact.table.columns for year in read_period(one.label).get(kind, ())), default="0")
-        return source.last_fiscal_year == int(ends) - 1 and any(str(int(year) + 1) in found[kind] for year in named)
-    # A record's posting date need not be in the month that it is posted to.
-    return kind == "month" and kind not in read_period(fact.column.label) and len(fact.row.fields) > 1
+def _covers(said: Terms, needed: Terms) -> bool:
+    """To say "subscriptions" names "Subscription services", but to say "revenue" does not name "Cloud revenue"."""
+    return needed <= said or (bool(needed & said - HEADLINE) and not (needed - said) & _ESSENTIAL)
 
 
-def in_prose(claim: Claim, said: Claim) -> tuple[Outcome, str]:
-    """A period that the source's own sentence ties to the number."""
-    outcomes: list[Outcome] = []
-    for kind, named in claim.period.items():
-        found = said.period.get(kind)
-        if found and not named & found and kind in ("year", "quarter", "basis"):
-            return False, ", ".join(sorted(named))
-        outcomes.append(True if found and len(found) == 1 and named & found else None)
-    return (True if outcomes and all(outcomes) else None), ""
+def order(rival: Fit, own: Fit, is_better_dated: bool) -> Order:
+    """Whether a claim describes a rival rather than the fact whose value it gives."""
+    theirs = frozenset(term for term, depth in rival.depths.items() if depth < own.depths[term])
+    telling = theirs & rival.within(Depth.SECTION) - WEAK
+    is_better: object
+    if any(depth < rival.depths[term] for term, depth in own.depths.items()):  # each has words that the other lacks
+        is_better = rival.is_full and not own.is_named and telling - (words.GENERAL - words.MEASURES)
+    elif not rival.is_full:
+        is_better = _explains_most(rival, own) and telling - own.context - words.stems("change operating")
+    elif not own.is_named:
+        is_better = telling or rival.is_named_exactly
+    elif rival.fact.sentence and telling and not is_better_dated:
+        is_better = rival.fact.offset == own.fact.offset or not own.is_full
+    elif is_better_dated or telling - own.within(Depth.SECTION):
+        is_better = True
+    else:
+        return _by_surroundings(rival, own)
+    covers_half = 2 * len(rival.within(Depth.FURTHER)) >= len(rival.wording.hard - rival.wording.verbs)
+    return Order.BETTER if is_better and covers_half else Order.WORSE
 
 
-def unsaid_row(claim: Claim, fact: Fact, said: Claim, source: Source) -> str:
-    """A row that the sentence names and the prose around this number does not."""
-    around = _words(said.sentence)
-    for scope in claim.scopes:
-        words = _words(scope)
-        if whole := [one for one in _rivals(fact, words, source, whole=True) if _share(one, words) == 1]:
-            best = max(whole, key=lambda one: len(label_terms(one.label)))
-            return "" if _share(best, around) >= 0.7 else best.label
-    return ""
+def _explains_most(rival: Fit, own: Fit) -> bool:
+    """Whether the claim names a rival's row, and that is most of what it says."""
+    wording = rival.wording
+    if rival.fact.sentence:
+        is_named = rival.is_named and not own.is_named
+    else:
+        rows = filter(None, map(wording.lexicon.needed, rival.fact.labels))
+        is_named = rival.is_named or (not own.is_named and any(row <= wording.own for row in rows))
+    return is_named and len(rival.within(Depth.SECTION)) > len(rival.unaccounted)
 
 
-def likeness(claim: Claim, fact: Fact) -> float:
-    """A quick guess at which of many equal numbers is meant."""
-    if not fact.row:
-        return 0.5
-    found = period_of_cell(fact)
-    dated = sum(bool(named & found.get(kind, frozenset())) for kind, named in claim.period.items())
-    return _share(fact.row, _words(claim.sentence)) + dated / 10
+def _by_surroundings(rival: Fit, own: Fit) -> Order:
+    """Both fit the claim's own words. The texts around it decide, or else which has less that goes unsaid."""
+    theirs, ours = (hard(one.fact.subject | one.fact.section) - own.wording.all for one in (rival, own))
+    if rival.fact.sentence or own.fact.sentence:
+        return Order.EQUAL if rival.fact.sentence and own.fact.sentence and not theirs and ours else Order.WORSE
+    is_variant = theirs == ours and rival.fact.labels != own.fact.labels  # as "attributable to shareholders" makes
+    is_whole = own.context & TOTAL and not rival.context & TOTAL
+    return _by_rings(rival, own) or (Order.WORSE if is_whole or is_variant or ours < theirs else Order.EQUAL)
+
+
+def _by_rings(rival: Fit, own: Fit) -> Order | None:
+    """By the claim's soft words, and then by the nearest ring that favours either."""
+    wording = own.wording
+    claim = wording.claim
+    rings = [claim.terms - wording.hard, *(ring - wording.company - words.SOFT | ring & _BASES for ring in claim.rings)]
+    elsewhere = wording.lexicon.terms(claim.sentence) - claim.terms  # these are about its other figures
+    for n, ring in enumerate(rings):
+        theirs, ours = (ring & (one.label - CHANGE | one.fact.section) for one in (rival, own))
+        if ours > theirs:
+            return Order.WORSE
+        if theirs > ours:  # another clause may be about another thing, but a heading is about all that is under it
+            is_sure = theirs - ours - WEAK - wording.company and not (theirs - ours) & elsewhere
+            return Order.BETTER if is_sure and not 0 < n <= len(claim.near) else Order.EQUAL
+    return None

@@ -15,6 +15,7 @@ from roundel import UsageError
 from roundel.base.text import to_json
 from roundel.base.threads import call_on, in_thread, off_loop
 from roundel.documents.readers import SUFFIXES
+from roundel.documents.readers.glossary import is_glossary
 from roundel.documents.readers.limits import MAX_BYTES
 from roundel.extend import home
 from roundel.web.console.shared.files import safe_name, save_upload
@@ -49,7 +50,7 @@ async def add_document(context: RequestContext, name: str, file: FileName, body:
     The reply is server-sent events: `{"stage", "done", "total"}` as it goes, then `{"added"}` or `{"error"}`.
     """
     _, suffix = os.path.splitext(safe_name(file))
-    if suffix.lower() not in SUFFIXES:
+    if suffix.lower() not in SUFFIXES and not is_glossary(safe_name(file)):
         raise UsageError(f"This kind of file is not read. These are: {' '.join(sorted(SUFFIXES))}")
     collection = await off_loop(lambda: context.gateway.collections.get(name))
     loop = asyncio.get_running_loop()

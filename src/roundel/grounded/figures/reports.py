@@ -1,0 +1,97 @@
+"""Puts what the check made of a figure into words."""
+
+from collections.abc import Iterable
+
+from roundel.grammar.scales import scale_name
+from roundel.grounded.figures.amounts import Outcome
+from roundel.grounded.figures.derived import RATIO, leaves
+from roundel.grounded.figures.findings import Figure, Level
+from roundel.grounded.figures.signs import Axis, meaning
+from roundel.grounded.figures.text.cells import Cell
+from roundel.grounded.figures.text.mentions import Mention
+from roundel.grounded.figures.traces import Trace
+
+ASPECTS = ("value", "sign", "scale", "currency", "row", "period")
+_LEVELS: dict[Outcome, Level] = {Outcome.AGREES: "matched", Outcome.UNKNOWN: "found", Outcome.DIFFERS: "failed"}
+_UNCONFIRMED = {
+    "sign": "its sign",
+    "scale": "its scale",
+    "currency": "its currency",
+    "row": "what it is",
+    "period": "its period",
+}
+
+
+def missing(claim: Mention, written: str, cites: Iterable[str]) -> Figure:
+    stamps = list(cites)
+    where = f"is not in {' or '.join(stamps[:5])}" if stamps else "cites no source"
+    reason = f"{written} {where}, and does not follow from the answer's other figures."
+    stamp = stamps[0] if stamps else None
+    return Figure(written, claim.start, claim.end, False, stamp, unproved=list(ASPECTS), reason=reason)
+
+
+def unsourced(claim: Mention, written: str, doubt: str) -> Figure:
+    return Figure(written, claim.start, claim.end, True, unproved=list(ASPECTS), doubt=doubt)
+
+
+def traced(claim: Mention, written: str, trace: Trace) -> Figure:
+    fact = trace.fact
+    faults = [aspect for aspect in ASPECTS if trace.outcomes[aspect] is Outcome.DIFFERS]
+    return Figure(
+        written,
+        claim.start,
+        claim.end,
+        ok=not faults,
+        stamp=fact.setting.stamp or None,
+        found=fact.number.text,
+        row=" ".join(fact.labels) if isinstance(fact, Cell) else "",
+        column=fact.column,
+        cell=fact.cell,
+        proved=[aspect for aspect in ASPECTS if trace.outcomes[aspect] is Outcome.AGREES],
+        unproved=[aspect for aspect in ASPECTS if trace.outcomes[aspect] is not Outcome.AGREES],
+        reason=f"{written} {_fault(faults[0], trace)}" if faults else "",
+        level=_LEVELS[trace.outcome],
+        label=fact.label,
+        doubt=_doubt(trace) if trace.outcome is Outcome.UNKNOWN else "",
+    )
+
+
+def _fault(aspect: str, trace: Trace) -> str:
+    fact = trace.fact
+    has = f'{fact.setting.stamp or "The working"} has {fact.number.text} for "{fact.label}"'
+    instead = f', and {trace.rival.number.text} for "{trace.rival.label}"' if trace.rival else ""
+    match aspect:
+        case "sign":
+            way = next(
+                filter(None, (meaning(fact, axis) for axis in Axis)), "negative" if fact.negative else "positive"
+            )
+            return f"has the wrong sign or direction. {has}, which counts as {way}."
+        case "scale":
+            unit = (
+                "a ratio"
+                if fact.unit == RATIO
+                else "a percentage"
+                if fact.unit.percent
+                else scale_name(fact.unit.scale)
+            )
+            return f"has the wrong scale or unit. {has}, which is {unit}."
+        case "currency":
+            currency = fact.unit.currency or fact.setting.currency or "no currency"
+            return f"has the wrong currency. {has}, which is in {currency}."
+        case "row" if trace.company:
+            return f"is not from a document about {trace.company}. It is {leaves([fact])[0].setting.source.names[0]}'s."
+        case "row":
+            return f"is the figure for something else. {has}{instead}."
+    return f"is the figure for another period. {has}{instead}."
+
+
+def _doubt(trace: Trace) -> str:
+    fact = trace.fact
+    if outdated := [one.setting.source.outdated for one in (fact, *leaves([fact])) if one.setting.source.outdated]:
+        return f"{outdated[0].rstrip('.')}."
+    if trace.outcomes["value"] is Outcome.UNKNOWN:
+        return "It is a step of a calculation, or rests on a figure from the question."
+    if trace.rival:
+        return f'The same words fit {trace.rival.number.text}, which is "{trace.rival.label}".'
+    *others, last = [words for aspect, words in _UNCONFIRMED.items() if trace.outcomes[aspect] is Outcome.UNKNOWN]
+    return f"The source does not confirm {', '.join(others)}{' or ' if others else ''}{last}."

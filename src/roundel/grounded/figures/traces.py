@@ -1,0 +1,141 @@
+"""Holds one claim against each fact that it may have come from."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from roundel.grounded.figures import amounts, entities, signs, timing
+from roundel.grounded.figures.amounts import Outcome, agrees_if
+from roundel.grounded.figures.derived import leaves
+from roundel.grounded.figures.labels import Depth, Fit, Order, Wording, order
+from roundel.grounded.figures.sources import Library, Source
+from roundel.grounded.figures.text.mentions import QUALIFYING, Mention
+from roundel.grounded.figures.text.words import stems
+from roundel.grounded.figures.unclaimed import is_in_working
+
+MAX_CANDIDATES = 20  # of one figure in one source, likeliest first
+
+
+@dataclass
+class Trace:
+    """One place that a figure may have come from."""
+
+    fit: Fit
+    exact: bool  # the figure is not rounded
+    outcomes: dict[str, Outcome]  # by aspect
+    company: str  # the one that the claim is about instead
+    rival: Mention | None = None  # what the claim describes instead, or just as well
+
+    @property
+    def fact(self) -> Mention:
+        return self.fit.fact
+
+    @property
+    def outcome(self) -> Outcome:
+        return min(self.outcomes.values())
+
+    def rank(self) -> tuple[Outcome, int, bool]:
+        return self.outcome, sum(self.outcomes.values()) + 2 * len(self.fit.within(Depth.SECTION)), self.exact
+
+
+class Tracer:
+    def __init__(self, claim: Mention, library: Library) -> None:
+        self.claim = claim
+        self.library = library
+        self._wordings: dict[tuple[str, ...], Wording] = {}
+
+    def fit(self, fact: Mention) -> Fit:
+        stamps = tuple(dict.fromkeys(one.setting.stamp for one in leaves([fact])))
+        if stamps not in self._wordings:
+            names = tuple(name for stamp in stamps for name in self.library.texts[stamp].names)
+            self._wordings[stamps] = Wording(self.claim, names, self.library[fact.setting.stamp].label_terms)
+        return Fit(self._wordings[stamps], fact)
+
+    def traces(self, source: Source, pointer: str = "") -> Iterator[Trace]:
+        pointed = source.pointed_at(pointer)
+        found = [one for one in amounts.same_digits(self.claim, source) if not pointed or one[0] in pointed]
+        if len(found) > MAX_CANDIDATES:
+            found.sort(key=lambda one: (-one[1], -len(one[0].subject & self.claim.all_terms)))
+        traces = [self._trace(*one) for one in found[:MAX_CANDIDATES]]
+        standing = {one.fact for one in traces if one.outcome} | {one[0] for one in found[MAX_CANDIDATES:]}
+        for trace in sorted(traces, key=Trace.rank, reverse=True):
+            if trace.outcome and not (trace.fact.inputs or self.claim.listed or is_in_working(self.claim)):
+                # A rival to a fact that the claim names must have as many of its words.
+                shared = trace.fit.wording.hard & trace.fact.subject - QUALIFYING
+                rivals = source.about(trace.fit.wording.own, len(shared) if trace.fit.is_named else 1)
+                self._hold_against(trace, [one for one in rivals if one not in standing], bool(pointed))
+            yield trace
+
+    def _trace(self, fact: Mention, scale: Outcome, exact: bool) -> Trace:
+        claim = self.claim
+        fit = self.fit(fact)
+        origins = leaves([fact])
+        others = [entities.other_company(claim, one, self.library.companies) for one in origins]
+        company = others[0] if others and all(others) else ""
+        period = timing.period(claim, fact)
+        if period is Outcome.DIFFERS and not timing.conflict_is_sure(claim, fact, fit.is_full):
+            period = Outcome.UNKNOWN
+        is_assumed = not origins or (fact.inputs and "in the question" in fact.setting.source.text)
+        outcomes = {
+            "value": agrees_if(
+                not is_assumed and not any(one.setting.source.outdated for one in origins), Outcome.UNKNOWN
+            ),
+            "sign": signs.sign(claim, fact),
+            "scale": scale,
+            "currency": amounts.currency(claim, fact),
+            "row": Outcome.DIFFERS if company or fit.is_contradicted else agrees_if(fit.is_full, Outcome.UNKNOWN),
+            "period": period,
+        }
+        if is_in_working(claim):  # its words and its sign are the formula's, and its scale may be left off
+            is_copied = claim.number.value == fact.number.value and claim.number.scale is None
+            for aspect in ("sign", "row", "period", *(["scale"] if is_copied else [])):
+                outcomes[aspect] = max(outcomes[aspect], Outcome.UNKNOWN)
+        return Trace(fit, exact, outcomes, company)
+
+    def _hold_against(self, trace: Trace, rivals: list[Mention], is_pointed: bool) -> None:
+        """A rival that the claim describes better makes it fail. One that it describes as well leaves it in doubt."""
+        own_period = timing.period(self.claim, trace.fact)
+        needed = len(trace.fit.within(Depth.SECTION)) - (0 if trace.fit.is_named else 2)
+        for rival in rivals:
+            if not self._is_alike(rival, trace.fact):
+                continue
+            fit = self.fit(rival)
+            standing = Order.WORSE if len(fit.within(Depth.SECTION)) < needed else self._order(fit, trace, own_period)
+            is_same_line = rival.line == trace.fact.line
+            if standing is Order.BETTER and (is_same_line or not _subject_is_guessed(self.claim)):
+                is_misdated = is_same_line and (own_period < Outcome.AGREES or rival.basis != trace.fact.basis)
+                trace.outcomes["period" if is_misdated else "row"] = Outcome.DIFFERS
+                trace.rival = rival
+                return
+            if standing is Order.BETTER or (standing is Order.EQUAL and not is_pointed):
+                trace.outcomes["row"] = Outcome.UNKNOWN
+                trace.rival = rival
+
+    def _is_alike(self, rival: Mention, fact: Mention) -> bool:
+        """Whether a rival is the kind of number that the claim gives."""
+        if rival.sentence and bool(rival.number.currency) != bool(self.claim.unit.currency):
+            return False
+        is_blank = not rival.number.value and rival.line != fact.line
+        return rival.unit.percent == (self.claim.unit.percent or fact.unit.percent) and not is_blank
+
+    def _order(self, rival: Fit, trace: Trace, own_period: Outcome) -> Order:
+        claim = self.claim
+        period = timing.period(claim, rival.fact)
+        if period < max(own_period, Outcome.UNKNOWN):
+            return Order.WORSE
+        is_better_dated = period is Outcome.AGREES and timing.is_undone(claim, trace.fact, own_period)
+        if rival.fact.line == trace.fact.line:
+            in_one_sentence = rival.fact.sentence and rival.fact.offset == trace.fact.offset
+            if in_one_sentence and is_better_dated and rival.within(Depth.SECTION):
+                return Order.BETTER
+            if in_one_sentence or (claim.compared and period == own_period and rival.fact.period != trace.fact.period):
+                return Order.WORSE  # the two ends of a range, or the figure that this one is compared with
+        is_worth_less = rival.fact.sentence and own_period is not Outcome.DIFFERS
+        return order(rival, trace.fit, is_better_dated and not is_worth_less)
+
+
+def _subject_is_guessed(claim: Mention) -> bool:
+    """In "5, against 4" and "5 out of 9", the second figure may be of anything that went before."""
+    has_words = claim.terms - QUALIFYING - stems("gaap actual percent basis")
+    is_aside = claim.compared or has_words or re.search(r"\bof\W*\Z", claim.head)
+    return claim.subject != claim.terms and bool(claim.sentence and is_aside)

@@ -1,0 +1,217 @@
+"""Each rule of the check, with an example: what is matched, what is only found, and what fails."""
+
+import pytest
+
+from roundel import ToolError
+from roundel.grammar.synonyms import Term
+from roundel.grounded.figures import SourceText, check_figures, work_out
+
+SEGMENTS = """Results by segment
+($ in millions, except per share amounts)
+| | Year ended June 30, 2025 | Year ended June 30, 2024 | % Change |
+|---|---|---|---|
+| Harbour Services | | | |
+| Revenue | $4,120 | $3,870 | 6% |
+| Operating income (loss) | 512 | (96) | |
+| Europe, Middle East & Africa | | | |
+| Revenue | 2,315 | 2,460 | (6)% |
+| Operating income | 208 | 231 | (10)% |
+| Consolidated | | | |
+| Revenue | 6,435 | 6,330 | 2% |
+| Operating income | 720 | 135 | |
+| Net income | 505 | 88 | |
+| Adjusted net income | 590 | 140 | |
+| Diluted EPS | $3.17 | $0.56 | |"""
+QUARTER = """Statement of earnings
+(in millions)
+| | Three months ended July 29, 2023 | Three months ended July 30, 2022 | Six months ended July 29, 2023 |
+|---|---|---|---|
+| Revenue | $1,583 | $1,729 | $3,050 |
+| Cost of sales | 1,163 | 1,242 | 2,280 |"""
+REVIEW = """## Harbour Services
+
+Revenue increased $250 million or 6%. Towage revenue grew 14%, driven by new contracts. Pilotage revenue fell 3%.
+
+We paid dividends of $91 million in the second quarter of 2025 and $183 million in the first six months of 2025.
+We employed 3,412 people in the United States and 5,104 internationally."""
+MONTH = """Quayside Ltd - Management accounts - September 2025 (FY26)
+(£000)
+| # | A: | B: Month Actual | C: Month Budget | D: Month Variance | E: Year to date Actual |
+|---|---|---|---|---|---|
+| 6 | Operations | | | | |
+| 7 | Salaries | 171 | 168 | (3) | 1,013 |
+| 8 | Energy | 96 | 82 | (14) | 531 |
+| 9 | Sales & Marketing | | | | |
+| 10 | Salaries | 124 | 131 | 7 | 738 |"""
+BALANCE = """Balance sheet
+(in millions)
+| | 2025 | 2024 |
+|---|---|---|
+| Inventories | $810 | $760 |
+| Total current assets | 3,300 | 3,100 |
+| Total current liabilities | 2,500 | 2,450 |
+| Non-current lease liabilities | 640 | 615 |
+
+Summary for our joint ventures
+(in millions)
+| | 2025 |
+|---|---|
+| Total assets | $9,160 |"""
+NAMES = ("Northwind Marine", "NWM")
+SOURCES = {
+    "S1": SourceText(SEGMENTS, NAMES, "2025"),
+    "S2": SourceText(QUARTER, ("Bright Bazaar",), "Q2 2024"),
+    "S3": SourceText(REVIEW, NAMES, "2025"),
+    "S4": SourceText(MONTH, ("Quayside",), "Sep 2025"),
+    "S5": SourceText(BALANCE, NAMES, "2025"),
+}
+
+# A rule, the level of the answer's last figure, and the answer. A question may come before it, with ">".
+RULES = """
+a row, its section and its year | matched | Harbour Services revenue was $4.1 billion in 2025 [S1].
+the whole is meant where no part is named | matched | Northwind's revenue was $6,435 million in 2025 [S1].
+a part given as the whole | failed | Northwind's revenue was $4,120 million in 2025 [S1].
+the whole given as a part | failed | Harbour Services revenue was $6,435 million in 2025 [S1].
+an acronym for a section | matched | EMEA revenue was $2,315 million in 2025 [S1].
+a verb does not narrow a label | matched | EMEA revenue slumped to $2,315 million in 2025 [S1].
+a word before a label does | found | Online revenue was $6,435 million in 2025 [S1].
+a paraphrase is not evidence | found | The business cleared $505 million in 2025 [S1].
+two measures exclude each other | failed | Pre-tax profit was $720 million in 2025 [S1].
+adjusted given as reported | failed | GAAP net income was $590 million in 2025 [S1].
+reported given as adjusted | failed | Adjusted net income was $505 million in 2025 [S1].
+a later figure goes on from the first | matched | Net income was $505 million in 2025, up from $88 million [S1].
+and so does its basis | matched | Adjusted net income was $590 million in 2025 (2024: $140 million) [S1].
+a heading says what is under it | matched | Revenue in 2025 [S1]:\\n- Harbour Services: $4,120 million
+and can be wrong | failed | Revenue in 2025 [S1]:\\n- Harbour Services: $512 million
+the question gives the part | matched | How big is Harbour Services?>Revenue was $4,120 million [S1].
+the question gives the year | failed | What was net income in 2025?>Net income was $88 million [S1].
+with no year, the latest is meant | found | Net income was $88 million [S1].
+a ticker names the company | matched | NWM's net income was $505 million in 2025 [S1].
+another company | failed | Globex's net income was $505 million in 2025 [S1].
+another source's company | failed | Bright Bazaar made a net income of $505 million in 2025 [S1].
+a company that only the question names | failed | What did Globex earn?>Net income was $505 million in 2025 [S1].
+a loss in words | matched | Harbour Services made an operating loss of $96 million in 2024 [S1].
+a loss given as a profit | failed | Harbour Services made an operating profit of $96 million in 2024 [S1].
+a fall given as a rise | failed | EMEA operating income rose 10% in 2025 [S1].
+a level given as a change | failed | Consolidated revenue rose by $6,435 million in 2025 [S1].
+a company's own name for a quarter | matched | Revenue was $1,583 million in Q2 FY24 [S2].
+or its date | matched | Revenue was $1,583 million in the three months ended July 29, 2023 [S2].
+the quarter of the year before | failed | Revenue was $1,729 million in Q2 FY24 [S2].
+a half given as a quarter | failed | Revenue was $3,050 million in Q2 FY24 [S2].
+a quarter given as a year | failed | Revenue for fiscal 2024 was $1,583 million [S2].
+a clause in prose | matched | Towage revenue grew 14% in 2025 [S3].
+another clause's figure | failed | Pilotage revenue grew 14% in 2025 [S3].
+prose under a part's heading is not the whole's | found | Northwind's revenue increased by $250 million [S3].
+a sentence's other period | failed | Dividends paid were $183 million in Q2 2025 [S3].
+a sentence's other place | failed | Northwind employed 5,104 people in the United States [S3].
+a month that only the title gives | matched | Operations salaries were £171k in September 2025 [S4].
+a budget given as what happened | failed | Operations salaries were £168k in September 2025 [S4].
+the same label in another section | failed | Sales & Marketing salaries were £171k in September [S4].
+either section could be meant | found | Salaries were £171k in September 2025 [S4].
+a variance's way comes from its two figures | matched | Energy was £14k over budget in September [S4].
+and not from its sign | failed | Energy was £14k under budget in September [S4].
+current is not non-current | failed | Current lease liabilities were $640 million in 2025 [S5].
+a joint venture's is not the company's | found | Northwind's total assets were $9,160 million in 2025 [S5].
+a difference | matched | Inventories went from $760 million to $810 million [S5], up $50 million.
+a wrong difference | failed | Inventories went from $760 million to $810 million [S5], up $60 million.
+a change from the row's year before | matched | Inventories were $810 million in 2025 [S5], up 6.6%.
+a ratio | matched | Current assets of $3,300m and current liabilities of $2,500m [S5] give a current ratio of 1.32.
+a benchmark is the answer's own | found | Total current assets were $3,300 million [S5], for a ratio well above 1.0.
+a count of items | found | - Inventories\\n- Leases\\n\\nThose are the 2 areas of concern.
+"""
+
+
+@pytest.mark.parametrize("rule", RULES.strip().splitlines())
+def test_a_rule(rule):
+    _, level, text = rule.replace("\\n", "\n").split(" | ")
+    question, _, answer = text.rpartition(">")
+    *others, figure = check_figures(answer, SOURCES, question).figures
+    assert figure.level == level, figure
+    assert all(other.ok for other in others), others
+    assert (bool(figure.reason), bool(figure.doubt)) == (level == "failed", level == "found")
+
+
+@pytest.mark.parametrize(
+    ("expression", "answer", "level"),
+    [
+        ("3300 / 2500", "The current ratio was 1.32 in 2025", "matched"),
+        ("3100 / 2450", "The current ratio was 1.27 in 2025", "failed"),
+        ("3300 / 2450", "The current ratio was 1.35 in 2025", "found"),
+        ("3300 / 2500", "Globex's current ratio was 1.32 in 2025", "failed"),
+        ("3300 - 2500", "Working capital was $800 million in 2025", "matched"),
+        ("3300 - 810", "Working capital was $2,490 million in 2025", "found"),
+        ("(810 - 760) / 760", "Inventories grew 6.6% in 2025", "matched"),
+        ("(810 - 760) / 760", "Inventories grew 6.6% in 2024", "failed"),
+        ("(810 + 760) / 2", "Average inventories were $785 million in 2025", "matched"),
+        ("(810 + 760) / 2", "Inventories were $785 million in 2025", "found"),
+        ("810 * 2", "Inventories were $1,620 million in 2025", "found"),
+        ("810 / 1000", "Inventories were $0.81 billion in 2025", "matched"),
+    ],
+)
+def test_a_calculation_has_its_inputs_words_company_and_period(expression, answer, level):
+    sources = {"S5": SOURCES["S5"]}
+    sources["S6"] = work_out(expression, sources)
+    assert [figure.level for figure in check_figures(f"{answer} [S6].", sources).figures] == [level]
+
+
+def test_working_is_matched_through_its_result():
+    sources = {"S5": SOURCES["S5"]}
+    sources["S6"] = work_out("(810 - 760) / 760 * 100", sources)
+    check = check_figures("Inventory growth in 2025 = (810 \u2212 760) / 760 \u00d7 100 = 6.6% [S6]", sources)
+    assert [figure.level for figure in check.figures] == ["matched"] * 4
+
+
+def test_a_pointer_chooses_between_rows_and_is_not_shown():
+    check = check_figures("Salaries were £171k in September 2025 [S4:B7].", SOURCES)
+    assert (check.text, check.figures[0].level) == ("Salaries were £171k in September 2025 [S4].", "matched")
+    for pointer in ("B10", "Energy", "row 8"):
+        assert not check_figures(f"It was £171k [S4:{pointer}].", SOURCES).ok
+    assert check_figures("It was £171k [S4, page 3].", SOURCES).ok
+
+
+def test_an_input_may_name_its_stamp():
+    sources = {"S1": "Rent was £640 in 2024.", "S2": "Fees were £640 in 2025, and tax was £75."}
+    assert "640 in S1" in work_out("640[S1] - 75[S2]", sources)
+    assert "640 in S2" in work_out("640[S2] - 75", sources)
+    with pytest.raises(ToolError, match="75 is not in S1"):
+        work_out("640 - 75[S1]", sources)
+
+
+def test_a_figure_from_a_changed_file_is_only_found():
+    sources = {"S5": SourceText(BALANCE, outdated="accounts.xlsx has changed since it was read")}
+    sources["S6"] = work_out("3300 / 2500", sources)
+    check = check_figures("Inventories were $810 million [S5], and the current ratio 1.32 [S6].", sources)
+    assert {(one.level, one.doubt) for one in check.figures} == {
+        ("found", "accounts.xlsx has changed since it was read.")
+    }
+
+
+def test_a_heading_from_an_earlier_page_still_holds():
+    page = "(in millions)\n| | 2025 |\n|---|---|\n| Revenue | $4,120 |"
+    sources = {"S1": SourceText(page, NAMES, headings=("Harbour Services",))}
+    answers = [f"{whose} revenue was $4,120 million in 2025 [S1]." for whose in ("Harbour Services", "Northwind's")]
+    assert [check_figures(answer, sources).figures[0].level for answer in answers] == ["matched", "found"]
+
+
+def test_a_collections_glossary_gives_synonyms():
+    sources = {"S1": "(£000)\n| | 2025 |\n|---|---|\n| CM1 | 412 |"}
+    answer = "Contribution was £412k in 2025 [S1]."
+    levels = [
+        check_figures(answer, sources, glossary=one).figures[0].level for one in ([], [Term("contribution", "cm1")])
+    ]
+    assert levels == ["found", "matched"]
+
+
+@pytest.mark.parametrize(
+    ("note", "answer", "level"),
+    [
+        ("(in Mio. €)", "Die Umsatzerlöse betrugen 2025 4.812,6 Mio. €", "matched"),
+        ("(in Mio. €)", "Die Umsatzerlöse betrugen 2025 4.812,60 €", "failed"),
+        ("(in Mio. €)", "Revenue was €4.8 billion in 2025", "found"),
+        ("(milj. euroa)", "Die Umsatzerlöse betrugen 2025 4.812,60 €", "found"),
+        ("(milj. euroa)", "Die Umsatzerlöse betrugen 2025 4.812,6 Mio. €", "found"),
+    ],
+)
+def test_a_foreign_label_or_an_unknown_scale_is_found(note, answer, level):
+    sources = {"S1": f"{note}\n| | 2025 | 2024 |\n|---|---|---|\n| Umsatzerlöse | 4.812,6 | 4.455,1 |"}
+    assert [figure.level for figure in check_figures(f"{answer} [S1].", sources).figures] == [level]
