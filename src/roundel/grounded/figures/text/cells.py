@@ -1,7 +1,6 @@
 """A number in a table, and how the notes around it give it a unit and a period."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
@@ -9,7 +8,7 @@ from roundel.grammar.dates import YEAR
 from roundel.grammar.units import Unit, read_unit
 from roundel.grounded.figures.text.mentions import MAX_LABEL, Mention
 from roundel.grounded.figures.text.periods import Period, read_period, without_comparisons
-from roundel.grounded.figures.text.words import ADJUSTED, CHANGE, MEASURES, PLANNED, SOFT, Terms
+from roundel.grounded.figures.text.words import ADJUSTED, CHANGE, PLANNED, Terms
 
 _PER_UNIT = re.compile(
     r"\bper[ -](?!annum|cent)|\beps\b|\b(?:exercise|share|average|stock) price|grant[ -]date fair"
@@ -30,14 +29,6 @@ class Row:
     section: str
     corner: str  # the heading over the labels
     cells: list["Cell"] = field(default_factory=list)
-    _shared: Terms | None = None
-
-    def shared(self, terms: Callable[[str], Terms]) -> Terms:
-        """The terms that all its columns have, unless those say what the figures are."""
-        if self._shared is None:
-            columns = [terms(column) for column in {cell.column for cell in self.cells[:40]}]
-            self._shared = frozenset.intersection(*columns) - MEASURES - SOFT if len(columns) > 1 else frozenset()
-        return self._shared
 
 
 @dataclass(eq=False, kw_only=True)
@@ -112,16 +103,9 @@ class Cell(Mention):
 
     @cached_property
     def terms(self) -> Terms:
-        """Words that all the columns have belong to the title, and so does one that spans too many of them."""
-        terms = self.setting.lexicon.terms
-        column = terms(self.column) - self.row.shared(terms)
-        if self.number.value >= 1000 and "ercent" in self.column:
-            column -= CHANGE
-        return column.union(*map(terms, self.labels))
-
-    @cached_property
-    def all_terms(self) -> Terms:
-        return self.setting.lexicon.terms(self.column).union(self.terms, *self.rings)
+        """An amount is no percentage, though a heading such as "Percent change" may span its column too."""
+        terms = super().terms
+        return terms - CHANGE if self.number.value >= 1000 and "ercent" in self.column else terms
 
     @cached_property
     def basis(self) -> Terms:
