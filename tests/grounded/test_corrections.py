@@ -157,3 +157,23 @@ def test_it_is_not_sent_back_if_there_is_nothing_to_search_or_another_source_was
 def test_describe_names_the_levels(close):
     described = str(agent_on(close, []).describe())
     assert all(word in described for word in ("matched", "found", "failed", "3 corrections", "no search"))
+
+
+@tool
+def sales() -> dict:
+    """This year's sales."""
+    return {"year": 2025, "revenue_gbp": 50000}
+
+
+@pytest.mark.parametrize("answer", ['{"revenue": 50000}', '{"revenue": 50000, "note": "It was\\n\\u00a350,000."}'])
+def test_a_typed_answer_is_checked_and_gets_no_stamp_put_in(answer):
+    agent = agent_on(None, [call("sales"), answer], sales, stamp=["sales"]).replace(output=dict)
+    assert agent.run("What was revenue in 2025?").output["revenue"] == 50000
+    false = answer.replace("50000", "60000")
+    agent = agent_on(None, [call("sales"), false, false], sales, stamp=["sales"]).replace(output=dict)
+    assert agent.run("What was revenue in 2025?").stop == "unverified"
+
+
+def test_giving_up_goes_back_if_a_stamped_tool_was_not_tried():
+    script = ["I could not find it.", call("sales"), "Revenue in 2025 was 50,000 [S1]."]
+    assert agent_on(None, script, sales, stamp=["sales"]).run("What was revenue?").text == script[-1]

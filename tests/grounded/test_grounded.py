@@ -356,3 +356,8 @@ def test_a_grounded_run_replays(docs):
         agent.run("go", session="s")
     assert_replays(agent.sessions.records("s"), agent)
     assert_replays(agent.sessions.records("s"), agent, live=True)
+
+
+def test_an_alias_does_not_say_what_a_ledgers_figure_is(demo):
+    step = query(None, "SELECT max(amount_gbp) AS revenue FROM journals", ledger=demo / "ledger.db")
+    assert "MAX(amount_gbp)" in step.result and "revenue" not in step.result

@@ -99,6 +99,13 @@ def scale_notes(text: str) -> list[Note]:
     return sorted(notes, key=lambda note: note.start)
 
 
+def groups_with_points(text: str) -> bool:
+    """Whether `4.812` is 4812: the text has a European note of thousands, and its numbers have no other marks."""
+    if not re.search(r"[1-9]\d{0,2}\.\d{3}\b", text) or re.search(r"\d,\d{3}|(?<![\d.])\d+\.\d\d?\b(?!\.)", text):
+        return False
+    return any(_european_note(match).scale == 3 for match in _european().finditer(text))
+
+
 def _english_note(match: re.Match[str]) -> Note:
     if zeros := match["zeros"]:
         return Note(*match.span(), zeros.count("0"))

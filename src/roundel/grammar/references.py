@@ -18,7 +18,7 @@ _REFERENCE = rf"\d+[a-z]?(?:\.\d+)*(?!,\d{{3}}|\d|\.\d|\s?(?:{_UNIT}))(?<!\d[km]
 _NUMBERED_THING = r"""note|page|pp?\.|row|line|column|item|section|slide|sheet|table|figure(?=\ \d\d?\b)|exhibit
     |schedule|appendix|part|chapter|paragraph|clause|article|rule|form|level|tier|phase|step|stage|topic|asc|asu|ifrs
     |ias|aasb|frs|sfas|iso|version|period|week|quarter|top|no\.|ref\.?|reference|id|code|footnote|invoice|journal|cheque
-    |account"""
+    |account|cost\ cent(?:re|er)"""
 _COUNTED_THINGS = """years?|months?|quarters?|periods|segments|regions|largest|biggest|main|reports|documents|files
     |sources|rows|items"""
 _REFERENCES = rf"""(?<![\w{SIGNS}])(?=\D{{0,20}}+\d|http)(?:  # with no digit near, there is nothing to try
@@ -28,7 +28,7 @@ _REFERENCES = rf"""(?<![\w{SIGNS}])(?=\D{{0,20}}+\d|http)(?:  # with no digit ne
       | {YEAR}[/\u2013-]\d\d?{_NO_AMOUNT} | \d\d?/{YEAR}  # 2025/26; 05/2026
       | \d\d?:\d\d(?::\d\d)?(?!\d)
       | {_DAY}(?:\s?(?:[\u2013-]|to|and)\s?{_DAY})?(?:\ of)?[ -]{MONTH_IN_PROSE}\b(?:-\d\d\b)?  # 1 to 5 May
-      | \d+-(?:year|month|week)\b | \d\d?\ (?:months?|weeks?)\ (?:end|to\b|period)
+      | \d+-(?:year|month|week)\b | \d\d?\ (?:months?|weeks?)\ (?:end|to\b|period|of\ (?:fiscal|fy|{YEAR}))
       | [12]\ \d\ \d\ \d\b )  # a year whose digits a PDF has spaced out
     | {MONTH_IN_PROSE}\.?[ -]{_DAY}(?:[\u2013-]{_DAY})?(?:,\d{{4}}\b|\b{_NO_AMOUNT})
     | (?:fy|fiscal|cy|q[1-4]|h[12])\ ?['\u2019]?\d\d(?:/\d\d)?\b{_NO_AMOUNT}

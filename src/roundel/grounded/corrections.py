@@ -9,7 +9,7 @@ FAILED = "Your answer was not shown, because these figures failed the check:"
 CURE = (
     "For each one: correct it from its source; or, if it is right, point at its cell or row, as in [S1:B7] or "
     "[S1:Row label]; or work it out with the calculator and cite that stamp; or leave it out. "
-    "Then answer again in full."
+    "Then answer again in full. A figure that fails again in the same way is taken out."
 )
 CONTESTED = "Your answer was not shown, because a reviewer doubts that these figures are what you call them:"
 CONTESTED_CURE = (

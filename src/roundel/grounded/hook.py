@@ -91,6 +91,7 @@ class Grounded(Hook):
         self._calculator = Tool(calculate, **{**calculator.options(), "schema": calculator.parameters})
         self._own = {tool.name for tool in self.tools}
         self._searches = {function.__name__ for kind in functions.keys() - off for function in functions[kind]}
+        self._searches |= self.stamp
         self._describe()
 
     def _describe(self) -> None:
@@ -173,7 +174,7 @@ class Grounded(Hook):
         return denial or Change(check.text)
 
     def _is_unsearched(self, verdict: Verdict, run: Run) -> bool:
-        """The answer cites nothing, and the turn looked in no source, though the documents or a ledger were to hand."""
+        """The answer cites nothing, and the turn looked in no source, though it had a tool to look with."""
         if verdict.sources or self._searches.isdisjoint(run.tools):
             return False
         looking = {READER, *self._stamping(run)} - {calculator.name}

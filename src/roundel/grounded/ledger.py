@@ -46,7 +46,7 @@ class Ledger:
             if not names:
                 return defang(self._schema(db))
             result = queries.run_on_sqlite(db, sql) if isinstance(db, sqlite3.Connection) else self._run(db, sql)
-        text = queries.written(result, [], [self.unit])
+        text = queries.written(queries.without_aliases(result, sql, self.dialect), [], [self.unit])
         return stamped(
             context.run, Source("query", text, file=THE_LEDGER, detail=f"{' '.join(sql.split())} (on the ledger)")
         )

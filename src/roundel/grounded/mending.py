@@ -23,14 +23,17 @@ def with_missing_stamps(
     recent = [stamp for stamp, text in texts.items() if not text.outdated][-RECENT:]
     trial = checker(check.text, assume=recent)
     calculations = {stamp for stamp in recent if sources[stamp].kind == "calculation"}
+    is_json = re.match(r"\s*(?:```json|\[?\s*\{)", check.text)  # which has no place for a stamp
     traced = {
         figure.start: figure
         for figure in trial.figures
-        if figure.start in uncited and (figure.level == "matched" or (figure.ok and figure.stamp in calculations))
+        if figure.start in uncited
+        and (figure.level == "matched" or (figure.ok and (is_json or figure.stamp in calculations)))
     }
     figures = [traced.get(figure.start, figure) for figure in check.figures]
     stamps = {(figure.end, figure.end): f" [{figure.stamp}]" for figure in traced.values() if figure.stamp}
-    return _edited(replace(check, ok=all(figure.ok for figure in figures), figures=figures), stamps)
+    mended = replace(check, ok=all(figure.ok for figure in figures), figures=figures)
+    return mended if is_json else _edited(mended, stamps)
 
 
 def without_failures(check: Check) -> Check:
@@ -84,7 +87,10 @@ def _reason_without(figure: Figure, failed: Iterable[Figure]) -> str:
     reason = " ".join(figure.reason.split())
     for text in sorted({each.text for each in failed}, key=lambda text: (-len(text), text)):
         words = "it" if text == figure.text else "another removed figure"
-        reason = re.sub(rf"(?<![\w.,]){re.escape(text)}(?![.,]?\w)", words, reason)
+        written = rf"[$£€]?(?<![\w.,]){re.escape(text)}(?![.,]?\w)"
+        # Every other part is a quotation from the source.
+        parts = reason.split('"')
+        reason = '"'.join(re.sub(written, "…" if n % 2 else words, part) for n, part in enumerate(parts))
     return re.sub(r"(^|\. )it\b", r"\1It", reason)
 
 

@@ -211,12 +211,20 @@ def drawn_from(column: exp.Expr) -> set[str]:
 
 
 def table_of(cursor: Any) -> Table:
-    # A column's name is the query's own text, so no amount may stand in it.
-    header = [
-        re.sub(r"(?<![\w])(?!(?:19|20)\d\d\b(?![.,]\d))\d[\d.,]*\w*", "n", column[0].replace("* 1.0 /", "/"))
-        for column in cursor.description
-    ]
+    header = [_without_amounts(column[0]) for column in cursor.description]
     return Table(header, [list(map(_cell, row)) for row in cursor.fetchmany(MAX_ROWS + 1)])
+
+
+def without_aliases(result: Table, sql: str, dialect: str) -> Table:
+    """An alias is the model's own word for a column, and no evidence of what the column holds."""
+    aliases = sqlglot.parse_one(sql, dialect).find_all(exp.Alias)
+    meant = {one.alias.lower(): _without_amounts(one.this.sql(dialect)) for one in aliases}
+    return Table([meant.get(name.lower(), name) for name in result.header], result.rows)
+
+
+def _without_amounts(name: str) -> str:
+    """A column's name is the query's own text, so no amount may stand in it."""
+    return re.sub(r"(?<![\w])(?!(?:19|20)\d\d\b(?![.,]\d))\d[\d.,]*\w*", "n", name.replace("* 1.0 /", "/"))
 
 
 def _cell(value: object) -> str:

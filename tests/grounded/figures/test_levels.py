@@ -57,6 +57,13 @@ Summary for our joint ventures
 | | 2025 |
 |---|---|
 | Total assets | $9,160 |"""
+PAPER = """# Option A
+
+The cost is £1.2m. Rent is £35,000 per month. Capex will not exceed £4.5m.
+
+# Option B
+
+The cost is £2.9m. Net debt fell by £2.4m to £11.8m. Excluding Leeds, gross margin was 31.5%."""
 NAMES = ("Northwind Marine", "NWM")
 SOURCES = {
     "S1": SourceText(SEGMENTS, NAMES, "2025"),
@@ -64,6 +71,11 @@ SOURCES = {
     "S3": SourceText(REVIEW, NAMES, "2025"),
     "S4": SourceText(MONTH, ("Quayside",), "Sep 2025"),
     "S5": SourceText(BALANCE, NAMES, "2025"),
+    "S7": SourceText(PAPER, NAMES),
+    "S8": "region,quarter,revenue,units\nNorth,2026-Q2,131900,342\nSouth,2026-Q2,91200,240",
+    "S9": "(in TEUR)\n| | 2025 |\n|---|---|\n| EBITDA | 1.150 |",
+    "S10": '{"churn_rate": 0.034}',
+    "S11": " team  | headcount\n-------+----------\n Sales |        42\n IT    |        67",
 }
 
 # A rule, the level of the answer's last figure, and the answer. A question may come before it, with ">".
@@ -117,6 +129,29 @@ a wrong difference | failed | Inventories went from $760 million to $810 million
 a change from the row's year before | matched | Inventories were $810 million in 2025 [S5], up 6.6%.
 a ratio | matched | Current assets of $3,300m and current liabilities of $2,500m [S5] give a current ratio of 1.32.
 a benchmark is the answer's own | found | Total current assets were $3,300 million [S5], for a ratio well above 1.0.
+a letter is a name | matched | Option B's cost is £2.9m [S7].
+and not another's | failed | The cost of Option A is £2.9m [S7].
+a rate keeps its unit of time | matched | Rent under Option A is £35,000 a month [S7].
+or is in doubt | found | Rent under Option A is £35,000 a year [S7].
+twelve months make a year | found | Rent is £35,000 a month [S7], or £420,000 a year.
+a limit is no amount | found | Option A's capex was £4.5m [S7].
+what is left out must be said | found | Option B's gross margin was 31.5% [S7].
+a denial | found | Net income was not $505 million in 2025 [S1].
+a level that moved the other way | found | EMEA revenue rose to $2,315 million in 2025 [S1].
+and in prose | found | Option B's net debt rose to £11.8m [S7].
+a word of the question narrows too | found | What was online revenue in 2025?>Revenue was $6,435 million [S1].
+as does a heading of one word | found | **Budget**\\n- Net income in 2025: $505 million [S1]
+over a round number | matched | Consolidated revenue was over $6 billion in 2025 [S1].
+is not under it | failed | Consolidated revenue was over $6.5 billion in 2025 [S1].
+worse may be either way for a cost | found | Energy was £14k worse than budget in September [S4].
+a difference is no total | found | Current assets were $3,300m and current liabilities $2,500m [S5], a total of $800m.
+a ratio upside down | found | Inventories were $810m, current assets $3,300m [S5]: 24.5% of inventories.
+CSV is a table | matched | South had 240 units in Q2 2026 [S8].
+with rows | failed | North had 240 units in Q2 2026 [S8].
+so is a database's output | failed | IT headcount is 42 [S11].
+a point groups thousands under a European note | matched | EBITDA was €1.15m in 2025 [S9].
+a fraction | matched | The churn rate is 3.4% [S10].
+is no percentage | found | The churn rate is 0.034% [S10].
 a count of items | found | - Inventories\\n- Leases\\n\\nThose are the 2 areas of concern.
 """
 
@@ -159,6 +194,11 @@ def test_working_is_matched_through_its_result():
     sources["S6"] = work_out("(810 - 760) / 760 * 100", sources)
     check = check_figures("Inventory growth in 2025 = (810 \u2212 760) / 760 \u00d7 100 = 6.6% [S6]", sources)
     assert [figure.level for figure in check.figures] == ["matched"] * 4
+
+
+def test_a_sentence_may_have_thousands_of_figures():
+    source = ", ".join(f"customer C{n} had a balance of £{10_007 + 13 * n:,}" for n in range(3000))
+    assert check_figures("Customer C2900 had a balance of £47,707 [S1].", {"S1": source}).figures[0].level == "matched"
 
 
 def test_a_pointer_chooses_between_rows_and_is_not_shown():

@@ -44,6 +44,10 @@ def spread(claim: Mention, value: float, places: int) -> tuple[float, float]:
             step = 10.0 ** min(zeros, len(digits) - 3)
     low = value - (step if hedge and hedge["under"] else step / 2)
     high = value + (step if hedge and hedge["over"] else step / 2)
+    if hedge and hedge["over"]:  # what is over 4.5 may be 4.8, and is not 4.49
+        is_round = len(f"{value:g}".replace(".", "").rstrip("0")) < 3
+        low = value
+        high = max(high, value * 1.1) if is_round else high
     slack = value * 1e-14
     return (low - slack, high + slack) if value else (0, high if places else 0)
 
@@ -89,7 +93,8 @@ def _as_percentage(fact: Mention, needed: int) -> Outcome:
     if not _is_bare(fact) or fact.number.value > 1000 or not (needed == -2 or is_fraction):
         return Outcome.DIFFERS
     if RATE.search(" ".join([*fact.labels, fact.column, *fact.headings[:3]])):
-        return Outcome.AGREES  # statements often leave the sign off
+        # Statements often leave the sign off, but 0.034 is likelier to be a fraction.
+        return agrees_if(is_fraction or fact.number.value >= 1, Outcome.UNKNOWN)
     return Outcome.UNKNOWN if fact.number.places or not fact.unit.scale else Outcome.DIFFERS
 
 
@@ -110,7 +115,7 @@ def _scaled(claim: Mention, fact: Mention, needed: int, shift: int) -> Outcome:
     # A plain "$400" in prose may come under a note that is pages away.
     may_be_noted = fact.sentence and fact.number.scale is None and not has_cents and not fact.setting.spells_scales
     # Digits may be copied without their scale, unless they are said to be so many of something.
-    counts = claim.setting.lexicon.terms(" ".join(claim.tail.split()[:1])) and not fact.unit.currency
+    counts = claim.counted and not fact.unit.currency
     is_copied = not shift and _is_bare(claim) and not counts and (not claim.unit.scale or fact.unit.scale == -2)
     return Outcome.UNKNOWN if is_copied or (may_be_noted and needed in (3, 6)) else Outcome.DIFFERS
 

@@ -216,7 +216,7 @@ def _written(result: Decimal, unit: Measure) -> str:
         ratio = result.scaleb(unit.scale)
         if unit.scale in (-2, -4):
             return f": {_digits(result)}{'%' if unit.scale == -2 else ' basis points'}"
-        return f" as a ratio: {_digits(ratio)} ({_digits(ratio * 100)}%)"
+        return f" as a ratio: {_digits(ratio)}" + (f" ({_digits(ratio * 100)}%)" if abs(ratio) < 5 else "")
     scale = unit.scale - (unit.hundreds if unit.scale % 3 else 0)  # here 100 was a number, not a change of unit
     if scale == -2 and not unit.firm:  # cents or pence, which may be stated either way
         return f": {_digits(result)} {'pence' if unit.currency == 'GBP' else 'cents'}"

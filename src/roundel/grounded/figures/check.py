@@ -89,7 +89,7 @@ def _recompute(claim: _Claim, claims: list[_Claim]) -> None:
     """Tries the figure as a sum, a difference or a ratio of the answer's other figures."""
     mention = claim.mention
     checked = [(one.mention, one.best.fact) for one in claims if one is not claim and one.best and one.outcome]
-    facts = [fact for group in _neighbours(mention, checked) for fact in recomputed(group, mention.is_change)]
+    facts = [fact for group in _neighbours(mention, checked) for fact in recomputed(group, mention)]
     traces = claim.tracer.traces(Source(list(facts)))
     claim.offer(one for one in traces if (not claim.best or one.outcome > claim.outcome) and _is_likely(one, claim))
     # A small percentage is on most pages by chance. The answer's own figures may show that the change is another.
@@ -100,10 +100,11 @@ def _recompute(claim: _Claim, claims: list[_Claim]) -> None:
 
 
 def _neighbours(claim: Mention, checked: list[tuple[Mention, Mention]]) -> list[list[tuple[Mention, Mention]]]:
-    """The nearest figures, and those of its column, each in their order."""
+    """The nearest figures, and those of its column or, in prose, of each column, all in their order."""
     nearest = sorted(checked, key=lambda one: abs(one[0].start - claim.start))[:MAX_OPERANDS]
-    in_column = [one for one in checked if claim.column and one[0].column == claim.column]
-    return [sorted(nearest, key=lambda one: one[0].start), in_column[: 3 * MAX_OPERANDS]]
+    names = [claim.column] if claim.column else sorted({one[0].column for one in checked} - {""})[:MAX_OPERANDS]
+    columns = ([one for one in checked if one[0].column == name][: 2 * MAX_OPERANDS] for name in names)
+    return [sorted(nearest, key=lambda one: one[0].start), *columns]
 
 
 def _is_likely(trace: Trace, claim: _Claim) -> bool:
@@ -115,10 +116,12 @@ def _is_likely(trace: Trace, claim: _Claim) -> bool:
 
 
 def _follow_formula(claim: _Claim, claims: list[_Claim]) -> None:
-    """A term of a formula is matched if it is an input of a result that is."""
+    """A term of a formula is matched if it is an input of a result that is, or a step on the way to it."""
     if claim.outcome is Outcome.UNKNOWN and unclaimed.is_in_working(claim.mention):
         results = (one.best.fact for one in claims if one.best and one.outcome is Outcome.AGREES)
-        for trace in claim.tracer.traces(Source([one for result in results for one in result.inputs])):
+        library = claim.tracer.library
+        terms = [one for result in results for one in (*result.inputs, *library[result.setting.stamp].facts)]
+        for trace in claim.tracer.traces(Source(terms)):
             if trace.outcome:
                 trace.outcomes = dict.fromkeys(trace.outcomes, Outcome.AGREES)
                 claim.best = trace
@@ -127,7 +130,8 @@ def _follow_formula(claim: _Claim, claims: list[_Claim]) -> None:
 def _figure(claim: _Claim, claims: list[_Claim], answer: str, question: str) -> Figure:
     mention = claim.mention
     written = answer[mention.start : mention.end]
-    if not claim.outcome:
+    is_guess = claim.best and claim.outcome is Outcome.UNKNOWN and not claim.best.fact.setting.stamp
+    if not claim.outcome or is_guess:
         has_neighbour = any(one.outcome for one in claims if one.mention.offset == mention.offset)
         texts = [answer, *(claim.tracer.library.texts[stamp].text for stamp in claim.cites)]
         if doubt := unclaimed.excuse(mention, question, texts, has_neighbour):

@@ -10,6 +10,7 @@ from roundel.grounded.figures.text.mentions import Mention
 _CITATION = re.compile(r"( ?)\[ ?(S\d+(?:[ ,;:!][^\[\]\n]{0,200})?)\]")
 # Not a bullet, nor the star of "2 * 3" or "2*3".
 _EMPHASIS = re.compile(r"\*\*|(?<=\S)\*(?![\d(])|(?<![\d)])\*(?=\S)|`|(?<!\w)_|_(?!\w)")
+_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|n)")  # in an answer that is JSON
 _LISTING = re.compile(r"(?m)^\s*(?:[-*+\u2022|]|\d+[.)]\s)")
 _SOURCE_LINE = re.compile(r"[\W_]*(?:S\d|(?i:sources?|from|all figures)\b)")
 
@@ -26,6 +27,10 @@ def split(inside: str) -> list[tuple[str, str]]:
     return [(part[1], part[2].strip(" \"'")) for part in parts if part]
 
 
+def _unescaped(escape: re.Match[str]) -> str:
+    return (chr(int(escape[1], 16)) if escape[1] else "").rjust(len(escape[0]))
+
+
 class Answer:
     """An answer's text as it is shown: without stamps that no tool issued, and without pointers."""
 
@@ -39,7 +44,8 @@ class Answer:
         self._shortened = 0
         self.text = _CITATION.sub(self._shown, text)
         blank = _CITATION.sub(lambda match: " " * len(match[0]), self.text)
-        self.plain = _EMPHASIS.sub(lambda mark: " " * len(mark[0]), blank)  # the same length, so that places hold
+        # The same length, so that places hold.
+        self.plain = _ESCAPE.sub(_unescaped, _EMPHASIS.sub(lambda mark: " " * len(mark[0]), blank))
         self._breaks = [0, *(match.end() for match in re.finditer(r"\n\s*\n", self.text)), len(self.text)]
 
     def _kept(self, match: re.Match[str]) -> list[tuple[str, str]]:

@@ -9,6 +9,7 @@ from itertools import combinations, permutations
 from roundel.grammar.prose import Number, find_numbers
 from roundel.grammar.units import Unit
 from roundel.grounded.figures.findings import SourceText
+from roundel.grounded.figures.qualifiers import time_unit
 from roundel.grounded.figures.text.cells import Cell
 from roundel.grounded.figures.text.mentions import MAX_LABEL, Mention, Setting
 from roundel.grounded.figures.text.periods import Period
@@ -19,6 +20,7 @@ CALCULATION = "Calculation: "
 _RESULT = re.compile(r"^Result( from the question alone)?( as a ratio)?: (.*)$", re.MULTILINE)
 _INPUT = re.compile(r"^- \S+ is (.*?) in (S\d+)\b(.*)$", re.MULTILINE)
 _STEPS = re.compile(r"^Steps: (.*)$", re.MULTILINE)
+_IN_A_YEAR = {"week": 52, "month": 12, "quarter": 4}
 _NO_TEXT = SourceText("")
 RATIO = Unit(0, percent=True)
 Operand = tuple[float, Mention]  # a size in ones, and the fact that it is of
@@ -100,8 +102,9 @@ def read_calculation(setting: Setting, facts_of: Callable[[str], list[Mention]])
     return [final, *(Derived(step, setting, (), working=working) for step in steps)]
 
 
-def recomputed(checked: list[tuple[Mention, Mention]], is_change: bool) -> Iterator[Derived]:
+def recomputed(checked: list[tuple[Mention, Mention]], figure: Mention) -> Iterator[Derived]:
     """The sums, differences and ratios that someone could do in their head, from some claims and their facts."""
+    is_change = figure.is_change
     exact = [(fact.size if fact.unit.scale is not None else claim.size, fact) for claim, fact in checked]
     rounded = [(claim.size, fact) for claim, fact in checked if claim.unit.scale or not fact.unit.scale]
     for operands in [exact] if rounded == exact else [exact, rounded]:
@@ -111,9 +114,21 @@ def recomputed(checked: list[tuple[Mention, Mention]], is_change: bool) -> Itera
             for terms in (operands[first : last + 1], [operands[first], operands[last]]):
                 if _are_alike(terms):
                     yield _derive(sum(size for size, _ in terms), " + ".join(["{}"] * len(terms)), terms)
+    yield from _by_the_calendar([claim for claim, _ in checked], exact, figure)
     for _, fact in checked[:8] if is_change else ():  # the figure that it changed from need not be given
         for earlier in fact.earlier if isinstance(fact, Cell) else ():
             yield from _of_two((fact.size, fact), (earlier.size, earlier), is_change)
+
+
+def _by_the_calendar(claims: list[Mention], operands: list[Operand], figure: Mention) -> Iterator[Derived]:
+    """A month's share of a year's amount, and the other way round."""
+    divisors = map(int, re.findall(r"[/\u00f7] ?(4|12|52)\b", figure.sentence))
+    divisor = _IN_A_YEAR.get(time_unit(figure)) or next(divisors, 0)
+    for claim, (size, fact) in zip(claims, operands, strict=True):
+        if divisor:
+            yield _derive(size / divisor, f"{{}} / {divisor}", [(size, fact)])
+        if factor := _IN_A_YEAR.get(time_unit(claim)):
+            yield _derive(size * factor, f"{{}} * {factor}", [(size, fact)])
 
 
 def _are_alike(operands: list[Operand]) -> bool:

@@ -52,6 +52,7 @@ def _is_stranger(run: re.Match[str], claim: Mention, fact: Mention) -> bool:
     if not re.match(r"['\u2019]", run.string[run.end() :]) and not _ACTS.search(run.string, 0, run.start()):
         return False
     names = lexicon.names(run[0]) or {run[0] for _ in re.findall(r"\w&\w", run[0]) if not lexicon.terms(run[0])}
-    is_on_page = any(re.search(rf"(?i)\b{re.escape(name)}", source.text) for name in names)  # a segment, or a customer
+    # It may be a segment, or a customer.
+    is_on_page = any(re.search(rf"(?i)\b{re.escape(name)}", source.text) for name in (*names, run[0]))
     is_nickname = any(name[:2].lower() == word[:2].lower() for name in source.names for word in run[0].split())  # Coke
     return bool(names) and not (is_on_page or is_nickname or _is_named_in(" ; ".join(claim.texts), source.names))

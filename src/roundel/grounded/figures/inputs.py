@@ -13,7 +13,7 @@ from roundel.grounded.figures.text.mentions import Mention
 from roundel.grounded.figures.text.words import lexicon_for
 
 QUESTION = "the question"
-_CONSTANTS = {*range(13), 0.5, 24, 30, 52, 60, 90, 100, 360, 365, 366, 1000, 10_000, 10**6, 10**9}
+_CONSTANTS = {*range(13), 0.5, 24, 28, 29, 30, 31, 52, 60, 90, 100, 360, 365, 366, 1000, 10_000, 10**6, 10**9}
 
 
 class Origin(Struct):

@@ -20,6 +20,10 @@ from roundel.grounded.figures.text.words import ADJUSTED, CHANGE, HEADLINE, NONE
 _ESSENTIAL = words.NARROWING | words.EXCLUSIVE[0] | words.stems("profit change")  # a label is not named without these
 _BASES = ADJUSTED | PLANNED | words.REPORTED | words.ACTUAL
 _CHANGE_IN = re.compile(r"(?i)\b(?:change|increase|decrease)s?\)? in\b")
+_OPERATIONS = {
+    r"(?:total|sum) of #|(?:totall?ing|combined|together) #": "+",
+    r"(?:difference|gap) of #|# (?:more|less)": "-",
+}
 _THE_WHOLE = re.compile(r"(?i)\b(?:company-?wide|consolidated|group|worldwide|total company)\b")
 
 
@@ -57,15 +61,32 @@ class Wording:
         # These change what a figure is wherever in its clause they stand. Others do so only beside its name.
         self.firm = self.own & words.MEASURES.union(labels - WEAK - words.SOFT, *named) - WEAK
 
+    @property
+    def answer(self) -> Terms:
+        return self.lexicon.terms(self.claim.setting.source.text[:3000])
+
+    @cached_property
+    def beside(self) -> Terms:
+        """The terms of its sentence, or of its table's rows and columns."""
+        claim = self.claim
+        cells = [*claim.row.cells[:40], *claim.above[:40]] if isinstance(claim, Cell) else []
+        return self.lexicon.terms(claim.sentence).union(*(one.terms for one in cells))
+
+    @property
+    def plan(self) -> Terms:
+        """The budget or the forecast, if that is all that a heading says."""
+        headings = map(self.lexicon.terms, self.claim.headings[:-1])
+        return NONE if self.claim.terms & words.ACTUAL else NONE.union(*(one for one in headings if one <= PLANNED))
+
     @cached_property
     def part(self) -> Terms:
         """The segment that a heading names, or the question where the answer does not, unless the claim names one."""
         claim = self.claim
         if claim.terms & TOTAL or not self.own & HEADLINE or self.lexicon.names(claim.texts[0]) - self.company:
             return NONE
-        *headings, question = (self.lexicon.names(text) - self.company for text in claim.headings)
-        answer = self.lexicon.terms(claim.setting.source.text[:3000])
-        return next(filter(None, headings), NONE if question & answer else question)
+        headings = (self.lexicon.names(text) - self.company for text in claim.headings[:-1] if len(text) < 60)
+        question = self.lexicon.names(claim.headings[-1]) - self.company
+        return next(filter(None, headings), NONE if question & self.answer else question)
 
 
 @dataclass
@@ -97,7 +118,7 @@ class Fit:
             | self._spelt_out[0]
         )
         label |= (NONE if fact.basis & ADJUSTED else words.REPORTED) | (NONE if fact.basis & PLANNED else words.ACTUAL)
-        is_rate = fact.subject & words.stems("margin rate ratio") and not fact.negative
+        is_rate = re.search(r"(?i)margin|\brat(?:e|io)|(?:%|percent\w*) of|\bmix", fact.texts[0]) and not fact.negative
         return label | CHANGE if fact.unit.percent and not is_rate and not fact.sentence else label
 
     @cached_property
@@ -121,7 +142,9 @@ class Fit:
         hits = self.within(Depth.FURTHER) - CHANGE
         beside = (phrase for text in wording.texts for phrase in wording.lexicon.phrases(text, hits))
         said = wording.firm.union(*beside) if wording.claim.sentence else wording.firm | wording.hard
-        return (said & wording.own) - self.context | (NONE if wording.part & self.context else wording.part)
+        asked = NONE.union(*wording.lexicon.phrases(wording.claim.headings[-1], hits & HEADLINE)) - wording.answer
+        part = NONE if wording.part & self.context else wording.part
+        return (said & wording.own | asked - wording.company | wording.plan) - self.context | part
 
     @cached_property
     def is_named(self) -> bool:
@@ -139,15 +162,26 @@ class Fit:
     def _says_how(self, fact: Derived, said: Terms) -> bool:
         """A result is named by a formula, by all its inputs, or as a ratio by its first. Twice X is not X."""
         first = fact.inputs[0]
+        if any(name <= said for name in fact.formulas):
+            return True
         if len({one.line for one in fact.inputs}) == 1:
             how = CHANGE if fact.is_change else words.stems("average mean" if "/" in fact.working else "total sum")
             is_same = len(fact.inputs) == 1 and isclose(fact.size, first.size)  # in another scale
             return bool(is_same or (len(fact.inputs) > 1 and how & said)) and self._says_what(first, said)
-        if fact.is_change and not said & CHANGE:
+        if (fact.is_change and not said & CHANGE) or self._says_other_operation(fact):
             return False
-        if any(name <= said for name in fact.formulas) or all(hard(one.subject) & said for one in fact.inputs):
+        if all(hard(one.subject) & said for one in fact.inputs):
             return True
         return fact.unit.percent and "/" in fact.working and self._says_what(first, said)
+
+    def _says_other_operation(self, fact: Derived) -> bool:
+        """A difference is no total, and in "5% of rent" the rent is the divisor."""
+        claim = self.wording.claim
+        base = self.wording.lexicon.terms(claim.tail) if claim.tail.startswith(" of ") else NONE
+        shared = [len(base & one.subject) for one in fact.inputs]
+        is_upside_down = "/" in fact.working and len(shared) == 2 and shared[0] > shared[1]
+        named = (sign for word, sign in _OPERATIONS.items() if re.search(word, claim.head[-30:] + "#" + claim.tail))
+        return is_upside_down or any(sign not in fact.working for sign in named)
 
     def _says_whose(self, fact: Mention, said: Terms) -> bool:
         """A budget must be called one, a joint venture's assets its, and revenue under "Europe" Europe's."""
@@ -274,8 +308,9 @@ def _by_rings(rival: Fit, own: Fit) -> Order | None:
     wording = own.wording
     claim = wording.claim
     rings = [claim.terms - wording.hard, *(ring - wording.company - words.SOFT | ring & _BASES for ring in claim.rings)]
-    elsewhere = wording.lexicon.terms(claim.sentence) - claim.terms  # these are about its other figures
     for n, ring in enumerate(rings):
+        # Words that are beside it, or those of the question that the answer has, are for other figures.
+        elsewhere = (wording.answer if n == len(rings) - 1 else wording.beside) - claim.terms
         theirs, ours = (ring & (one.label - CHANGE | one.fact.section) for one in (rival, own))
         if ours > theirs:
             return Order.WORSE

@@ -1,6 +1,6 @@
 """Puts what the check made of a figure into words."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 from roundel.grammar.scales import scale_name
 from roundel.grounded.figures.amounts import Outcome
@@ -13,6 +13,7 @@ from roundel.grounded.figures.traces import Trace
 
 ASPECTS = ("value", "sign", "scale", "currency", "row", "period")
 _LEVELS: dict[Outcome, Level] = {Outcome.AGREES: "matched", Outcome.UNKNOWN: "found", Outcome.DIFFERS: "failed"}
+_WAYS = {word: f"an {word}" if word[0] in "io" else f"a {word}" for axis in Axis for word in axis.value}
 _UNCONFIRMED = {
     "sign": "its sign",
     "scale": "its scale",
@@ -22,9 +23,10 @@ _UNCONFIRMED = {
 }
 
 
-def missing(claim: Mention, written: str, cites: Iterable[str]) -> Figure:
+def missing(claim: Mention, written: str, cites: Mapping[str, str]) -> Figure:
     stamps = list(cites)
-    where = f"is not in {' or '.join(stamps[:5])}" if stamps else "cites no source"
+    places = [f"{stamp} at {cites[stamp]}" if cites[stamp] else stamp for stamp in stamps[:5]]
+    where = f"is not in {' or '.join(places)}" if stamps else "cites no source"
     reason = f"{written} {where}, and does not follow from the answer's other figures."
     stamp = stamps[0] if stamps else None
     return Figure(written, claim.start, claim.end, False, stamp, unproved=list(ASPECTS), reason=reason)
@@ -65,7 +67,7 @@ def _fault(aspect: str, trace: Trace) -> str:
             way = next(
                 filter(None, (meaning(fact, axis) for axis in Axis)), "negative" if fact.negative else "positive"
             )
-            return f"has the wrong sign or direction. {has}, which counts as {way}."
+            return f"has the wrong sign or direction. {has}, which counts as {_WAYS.get(way, way)}."
         case "scale":
             unit = (
                 "a ratio"
@@ -80,9 +82,9 @@ def _fault(aspect: str, trace: Trace) -> str:
             return f"has the wrong currency. {has}, which is in {currency}."
         case "row" if trace.company:
             return f"is not from a document about {trace.company}. It is {leaves([fact])[0].setting.source.names[0]}'s."
-        case "row":
-            return f"is the figure for something else. {has}{instead}."
-    return f"is the figure for another period. {has}{instead}."
+        case "period" if not trace.rival or trace.rival.basis == fact.basis:
+            return f"is the figure for another period. {has}{instead}."
+    return f"is the figure for something else. {has}{instead}."
 
 
 def _doubt(trace: Trace) -> str:

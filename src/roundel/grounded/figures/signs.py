@@ -43,8 +43,7 @@ def _said(mention: Mention, axis: Axis) -> str:
     if not isinstance(mention, InProse):
         return _only_word((*mention.labels, mention.column, *([] if mention.terms else mention.headings[:2])), axis)
     if axis is Axis.CHANGE and (beyond := BEYOND.match(mention.sentence, mention.number.end)):
-        # Costs that are ahead of budget may be either.
-        return "" if beyond[0].endswith("d") and mention.all_terms & _DEDUCTION else beyond.lastgroup or ""
+        return _way(beyond.lastgroup or "", mention)
     after = _words(re.split(r"\b(?:in|on|from|for|to|and|as)\b", mention.tail)[0], axis)
     if words := after[:1] or _words(mention.head, axis)[-1:]:
         return words[0]
@@ -55,6 +54,12 @@ def _said(mention: Mention, axis: Axis) -> str:
         return "rise"
     goes_on = not mention.compared and mention.subject != mention.terms
     return _said(mention.follows, axis) if mention.follows and goes_on else ""
+
+
+def _way(word: str, mention: Mention) -> str:
+    """To do better than budget is a rise in revenue. Of costs, people say "ahead" either way."""
+    is_income = mention.subject & (_PROFIT | stems("revenue")) and not mention.subject & _DEDUCTION
+    return {"good": "rise", "bad": "fall"}.get(word, word) if is_income or word in Axis.CHANGE.value else ""
 
 
 def meaning(fact: Mention, axis: Axis) -> str:
@@ -110,6 +115,8 @@ def _between(later: Mention, earlier: Mention) -> str:
 def sign(claim: Mention, fact: Mention) -> Outcome:
     if not fact.number.value or (claim.negative == fact.negative and (claim.listed or claim.negative)):
         return Outcome.AGREES
+    if _moved_otherwise(claim, fact):
+        return Outcome.UNKNOWN
     if claim.negative:
         return _given_a_minus(fact)
     for axis in [Axis.CHANGE] if claim.is_change else [Axis.RESULT, Axis.FLOW, Axis.COST]:
@@ -120,17 +127,28 @@ def sign(claim: Mention, fact: Mention) -> Outcome:
                 ours == theirs, Outcome.UNKNOWN if axis is Axis.COST and not fact.negative else Outcome.DIFFERS
             )
     if claim.is_change:
-        return agrees_if(not _said(claim, Axis.CHANGE) and meaning(fact, Axis.CHANGE) != "fall", Outcome.UNKNOWN)
+        has_way = _said(claim, Axis.CHANGE) or BEYOND.match(claim.sentence, claim.number.end)
+        return agrees_if(not has_way and meaning(fact, Axis.CHANGE) != "fall", Outcome.UNKNOWN)
     return _given_no_minus(claim, fact) if fact.negative else Outcome.AGREES
+
+
+def _moved_otherwise(claim: Mention, fact: Mention) -> bool:
+    """Whether the claim is that a line "rose to" its level, and the source shows only that it fell."""
+    ours = _said(claim, Axis.CHANGE) if claim.head.endswith(" to ") else ""
+    if not ours:
+        return False
+    theirs = {_between(fact, one) for one in fact.earlier} if isinstance(fact, Cell) else {_said(fact, Axis.CHANGE)}
+    return bool(theirs - {""}) and ours not in theirs
 
 
 def _given_a_minus(fact: Mention) -> Outcome:
     """A positive number may be written with a minus if its own words say so: "decreased 4%", "Net loss"."""
     is_plain = not hard(fact.subject) - HEADLINE - QUALIFYING - stems("pershare") or fact.subject & stems("used")
-    axes = list(Axis) if fact.sentence or is_plain else [Axis.CHANGE]
+    axes = list(Axis) if fact.sentence or is_plain or len(fact.subject) < 3 else [Axis.CHANGE]
     if any(meaning(fact, axis) == axis.value[1] for axis in axes):
         return Outcome.AGREES
-    return Outcome.UNKNOWN if fact.inputs and fact.is_change and not _trend(fact) else Outcome.DIFFERS
+    may_be_adverse = fact.inputs and fact.is_change and (fact.subject & PLANNED or not _trend(fact))
+    return Outcome.UNKNOWN if may_be_adverse else Outcome.DIFFERS
 
 
 def _given_no_minus(claim: Mention, fact: Mention) -> Outcome:

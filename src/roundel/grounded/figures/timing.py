@@ -17,8 +17,9 @@ def period(claim: Mention, fact: Mention) -> Outcome:
         ours = [one.within(latest) for one in ours]
     if _is_undated_comparison(claim):
         ours += [one.a_year_earlier() for one in ours]
-    if fact.inputs and fact.is_change:  # "from 2023 to 2025"
-        ours += [replace(one, years=frozenset({max(one.years)})) for one in ours if one.years]
+    if (fact.inputs and fact.is_change) or not claim.stated.years:  # a change from 2023 to 2025 is the later year's
+        end = min if claim.compared else max
+        ours += [replace(one, years=frozenset({end(one.years)})) for one in ours if one.years]
     theirs = [fact.period.a_year_earlier()] if _is_undated_comparison(fact) else _readings(fact)
     outcome = max(_compare(one, other, fact) for one in ours for other in theirs)
     if not claim.period.years or _is_undated_comparison(claim):  # a guessed year is no evidence

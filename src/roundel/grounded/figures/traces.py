@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from roundel.grounded.figures import amounts, entities, signs, timing
+from roundel.grammar.scales import BASIS_POINTS
+from roundel.grounded.figures import amounts, entities, qualifiers, signs, timing
 from roundel.grounded.figures.amounts import Outcome, agrees_if
-from roundel.grounded.figures.derived import leaves
+from roundel.grounded.figures.derived import Derived, leaves
 from roundel.grounded.figures.labels import Depth, Fit, Order, Wording, order
 from roundel.grounded.figures.sources import Library, Source
 from roundel.grounded.figures.text.mentions import QUALIFYING, Mention
@@ -34,14 +35,20 @@ class Trace:
     def outcome(self) -> Outcome:
         return min(self.outcomes.values())
 
-    def rank(self) -> tuple[Outcome, int, bool]:
-        return self.outcome, sum(self.outcomes.values()) + 2 * len(self.fit.within(Depth.SECTION)), self.exact
+    def rank(self) -> tuple[Outcome, int, bool, bool]:
+        return (
+            self.outcome,
+            sum(self.outcomes.values()) + 2 * len(self.fit.within(Depth.SECTION)),
+            self.fit.is_named,
+            self.exact,
+        )
 
 
 class Tracer:
     def __init__(self, claim: Mention, library: Library) -> None:
         self.claim = claim
         self.library = library
+        self.in_working = is_in_working(claim)
         self._wordings: dict[tuple[str, ...], Wording] = {}
 
     def fit(self, fact: Mention) -> Fit:
@@ -59,7 +66,7 @@ class Tracer:
         traces = [self._trace(*one) for one in found[:MAX_CANDIDATES]]
         standing = {one.fact for one in traces if one.outcome} | {one[0] for one in found[MAX_CANDIDATES:]}
         for trace in sorted(traces, key=Trace.rank, reverse=True):
-            if trace.outcome and not (trace.fact.inputs or self.claim.listed or is_in_working(self.claim)):
+            if trace.outcome and not (isinstance(trace.fact, Derived) or self.claim.listed or self.in_working):
                 # A rival to a fact that the claim names must have as many of its words.
                 shared = trace.fit.wording.hard & trace.fact.subject - QUALIFYING
                 rivals = source.about(trace.fit.wording.own, len(shared) if trace.fit.is_named else 1)
@@ -76,6 +83,7 @@ class Tracer:
         if period is Outcome.DIFFERS and not timing.conflict_is_sure(claim, fact, fit.is_full):
             period = Outcome.UNKNOWN
         is_assumed = not origins or (fact.inputs and "in the question" in fact.setting.source.text)
+        is_same = fit.is_full and qualifiers.are_kept(claim, fact)
         outcomes = {
             "value": agrees_if(
                 not is_assumed and not any(one.setting.source.outdated for one in origins), Outcome.UNKNOWN
@@ -83,10 +91,10 @@ class Tracer:
             "sign": signs.sign(claim, fact),
             "scale": scale,
             "currency": amounts.currency(claim, fact),
-            "row": Outcome.DIFFERS if company or fit.is_contradicted else agrees_if(fit.is_full, Outcome.UNKNOWN),
+            "row": Outcome.DIFFERS if company or fit.is_contradicted else agrees_if(is_same, Outcome.UNKNOWN),
             "period": period,
         }
-        if is_in_working(claim):  # its words and its sign are the formula's, and its scale may be left off
+        if self.in_working:  # its words and its sign are the formula's, and its scale may be left off
             is_copied = claim.number.value == fact.number.value and claim.number.scale is None
             for aspect in ("sign", "row", "period", *(["scale"] if is_copied else [])):
                 outcomes[aspect] = max(outcomes[aspect], Outcome.UNKNOWN)
@@ -96,13 +104,15 @@ class Tracer:
         """A rival that the claim describes better makes it fail. One that it describes as well leaves it in doubt."""
         own_period = timing.period(self.claim, trace.fact)
         needed = len(trace.fit.within(Depth.SECTION)) - (0 if trace.fit.is_named else 2)
+        counted = self.claim.counted & self.library.lexicon.terms(trace.fact.column)
+        is_in_doubt = _subject_is_guessed(self.claim) or (is_pointed and trace.fit.is_named)
         for rival in rivals:
-            if not self._is_alike(rival, trace.fact):
+            if not self._is_alike(rival, trace.fact) or (counted and rival.column and counted.isdisjoint(rival.terms)):
                 continue
-            fit = self.fit(rival)
+            fit = Fit(trace.fit.wording, rival)
             standing = Order.WORSE if len(fit.within(Depth.SECTION)) < needed else self._order(fit, trace, own_period)
             is_same_line = rival.line == trace.fact.line
-            if standing is Order.BETTER and (is_same_line or not _subject_is_guessed(self.claim)):
+            if standing is Order.BETTER and (is_same_line or not is_in_doubt):
                 is_misdated = is_same_line and (own_period < Outcome.AGREES or rival.basis != trace.fact.basis)
                 trace.outcomes["period" if is_misdated else "row"] = Outcome.DIFFERS
                 trace.rival = rival
@@ -114,6 +124,8 @@ class Tracer:
     def _is_alike(self, rival: Mention, fact: Mention) -> bool:
         """Whether a rival is the kind of number that the claim gives."""
         if rival.sentence and bool(rival.number.currency) != bool(self.claim.unit.currency):
+            return False
+        if (rival.unit.scale == BASIS_POINTS) != (fact.unit.scale == BASIS_POINTS):
             return False
         is_blank = not rival.number.value and rival.line != fact.line
         return rival.unit.percent == (self.claim.unit.percent or fact.unit.percent) and not is_blank

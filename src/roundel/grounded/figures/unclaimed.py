@@ -40,7 +40,7 @@ def is_no_figure(claim: Mention) -> bool:
     if number.currency or number.places or (number.scale is not None and number.text != "100%"):
         return False
     is_aside = _NO_FIGURE.match(claim.sentence, number.end) or _DURATION.search(f"{claim.head}#{claim.tail}")
-    is_year = not claim.sentence and re.fullmatch(YEAR, number.text)
+    is_year = not claim.sentence and re.fullmatch(rf"{YEAR}|\D*", number.text)  # or a dash for an empty cell
     return bool(is_aside or is_year) or (is_constant(number.value) and is_in_working(claim))
 
 
@@ -59,9 +59,17 @@ def excuse(claim: Mention, question: str, texts: list[str], has_neighbour: bool)
     is_round = len(f"{ours.value:g}".replace(".", "").strip("0")) <= 1 or ours.value in (1.5, 15, 25, 75)
     if is_round and has_neighbour and _THRESHOLD.search(claim.head):
         return "It is a benchmark that the answer sets, and is in no source."
-    if not ours.percent and re.match(r" +[a-z]", claim.tail) and any(ours.value in _counts(text) for text in texts):
-        return "It is a count of rows or items, which no source states."
-    return ""
+    return "It is a count of rows or items, which no source states." if _is_count(claim, texts) else ""
+
+
+def _is_count(claim: Mention, texts: list[str]) -> bool:
+    """Of all the rows or items of a table or a list, or of some: "2 are overdue"."""
+    number = claim.number
+    if number.percent or number.places or not re.match(r" +[a-z]", claim.tail):
+        return False
+    counts = {count for text in texts for count in _counts(text)}
+    is_some = re.match(r" (?:are|were|have|had|of)\b", claim.tail) and number.value < max(counts, default=0)
+    return number.value in counts or bool(is_some)
 
 
 def _only_repeats(claim: Mention, has_neighbour: bool) -> bool:

@@ -135,7 +135,7 @@ class Cell(Mention):
 
     @property
     def label(self) -> str:
-        own = [self.row.section.rstrip(":"), " ".join(self.labels), self.column]
+        own = [self.headings[1].rstrip(":"), self.headings[0], " ".join(self.labels), self.column]
         titles = (text for text in self.headings[3:] if re.fullmatch(r"(?!Table of Contents)[^(].{2,120}[^.:]", text))
         title = next((text for text in titles if text not in self.row.section and text != self.row.corner), "")
         rest = ", ".join(filter(None, own))[: 2 * MAX_LABEL]

@@ -10,7 +10,7 @@ from roundel.grounded.figures.text.plain_tables import plain_table
 from roundel.grounded.figures.text.sentences import REACH, sentences
 
 _ITEM = re.compile(r"\s*(?:[-*+]\s|\u2022|\d+[.)]\s)")
-_RULE = re.compile(r"[|:\s]*-[-|:\s]*")
+_RULE = re.compile(r"[|:\s]*-[-+|:\s]*")
 _AMOUNT = re.compile(r"[$£€] ?[1-9]|\d ?%|\d[,.]\d{2}")
 _UNMARKED = 7  # the level of a heading that is only a short line
 _LONGEST_HEADING = 90  # characters
@@ -112,7 +112,7 @@ def _markdown_table(lines: list[Line], at: int) -> Block | None:
     block = Block([], ())
     for line in (lines[n] for n in range(at, len(lines))):
         is_apart = block.lines and line.start > block.lines[-1].start + len(block.lines[-1].text) + 2
-        if "|" not in line.text or is_apart:
+        if ("|" not in line.text and "-+-" not in line.text) or is_apart:
             break
         if _RULE.fullmatch(line.text) and ("--" in line.text or len(block.lines) == 1):
             block.headed |= len(block.lines) == 1

@@ -83,6 +83,11 @@ class Mention:
         """Of its own words."""
         return NONE.union(*map(self.setting.lexicon.terms, (*self.labels, self.column)))
 
+    @property
+    def counted(self) -> Terms:
+        """The word that follows it, as in "5 stores"."""
+        return self.setting.lexicon.terms(" ".join(self.tail.split()[:1]))
+
     @cached_property
     def is_change(self) -> bool:
         """Whether it is the size of a change, as in "up 5", and not a level, as in "up to 5"."""
@@ -133,8 +138,8 @@ class Mention:
     @cached_property
     def line(self) -> tuple[object, ...]:
         """What it has in common with the same thing's figure for another period, or in a plan."""
-        parts = map(self.setting.lexicon.names, self.headings[:2])
-        return self.setting.source.names[:1], hard(self.subject) - PLANNED, *parts
+        section = NONE if self.sentence else hard(self.section)
+        return self.setting.source.names[:1], hard(self.subject) - PLANNED | section
 
     @cached_property
     def stated(self) -> Period:
@@ -161,5 +166,7 @@ class Mention:
     def label(self) -> str:
         """What its text says that it is, for a person to read."""
         start = max(0, min(self.number.start - MAX_LABEL // 2, len(self.sentence) - MAX_LABEL))
-        part = " ".join(self.sentence[start : start + MAX_LABEL].split())
-        return f"{'…' if start else ''}{part}{'…' if len(self.sentence) > start + MAX_LABEL else ''}"
+        part = self.sentence[start : start + MAX_LABEL].split()
+        first = ["…"] if start else part[:1]  # in place of a word that may be cut
+        last = ["…"] if len(self.sentence) > start + MAX_LABEL else part[1:][-1:]
+        return " ".join([*first, *part[1:-1], *last])

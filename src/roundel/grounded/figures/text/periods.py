@@ -102,7 +102,7 @@ def _lengths(marks: list[Mark], text: str) -> frozenset[int]:
         6: "half" in kinds,
         3: "quarter" in kinds or re.search(r"(?i)\bquarters?\b", text),
         12: _WHOLE_YEAR.search(text),
-        1: "month" in kinds and not _A_DAY.search(text),
+        1: ("month" in kinds and not _A_DAY.search(text)) or re.search(r"(?i)^month\b|\bthe month\b", text),
     }
     stated = [int(mark.value.split()[0]) for mark in marks if mark.kind == "span"]
     return frozenset(stated or [length for length, is_implied in implied.items() if is_implied][:1])

@@ -1,5 +1,6 @@
-"""Reads a whole text: prose, Markdown, the plain text of a page, or JSON."""
+"""Reads a whole text: prose, Markdown, the plain text of a page, JSON or CSV."""
 
+import csv
 import re
 from functools import partial
 
@@ -7,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from roundel.grammar.currencies import currencies_in
+from roundel.grammar.notes import groups_with_points
 from roundel.grammar.numerals import uses_decimal_comma
 from roundel.grammar.prose import Number, find_numbers
 from roundel.grammar.units import Unit, read_unit
@@ -24,12 +26,14 @@ MAX_FIELDS = 8  # that describe a value in JSON
 def read_text(setting: Setting, question: str = "") -> list[Mention]:
     """Every number in the setting's text. The question that it answers stands over it, as a heading does."""
     text = setting.source.text.replace("\u200b", " ")
-    setting.comma = uses_decimal_comma(text)
+    setting.comma = uses_decimal_comma(text) or groups_with_points(text)
     currencies = currencies_in(text)
     setting.currency = min(currencies) if len(currencies) == 1 else ""
     mentions: list[Mention] = []
     is_source = not setting.beside
-    blocks = (_json(text) if is_source else []) or list(read_blocks(text, setting.source.headings, is_source))
+    blocks = (_json(text) or _delimited(text) if is_source else []) or list(
+        read_blocks(text, setting.source.headings, is_source)
+    )
     carried = Unit()
     for block in blocks:
         block.headings = (*block.headings, question)
@@ -95,6 +99,17 @@ def _is_name(number: Number, text: str, setting: Setting) -> bool:
         return bool(re.fullmatch(r"\W*000\W*", number.text))
     uses = sum(other.count(name[0] + number.text) for other in setting.beside or (setting.source.text,))
     return name[0] == "Year " or uses > (0 if setting.beside else 1)
+
+
+def _delimited(text: str) -> list[Block]:
+    """CSV: a line of names, and then lines with as many fields."""
+    header = re.match(r"[^\W\d][\w %()]*([,;\t])\S[^.|\n]*\n", text)
+    try:
+        rows = list(filter(None, csv.reader(text.splitlines(), delimiter=header[1]))) if header else []
+    except csv.Error:
+        return []
+    is_table = len(rows) > 1 and len(set(map(len, rows))) == 1
+    return [Block([], (), [[Line(cell, 0) for cell in row] for row in rows], headed=True)] if is_table else []
 
 
 def _json(text: str) -> list[Block]:

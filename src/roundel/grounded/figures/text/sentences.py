@@ -17,6 +17,7 @@ from roundel.grounded.figures.text.periods import COMPARED, Period, listed_perio
 from roundel.grounded.figures.text.words import CHANGE, Terms, hard
 
 REACH = 300  # characters either side of a figure that can bear on it
+MAX_CHAIN = 100  # figures that go on from one another
 MAX_NEAR = 4  # earlier clauses
 _END = re.compile(
     r"[.!?](?<!\bvs.)(?<!\b[NC]o.)(?<!\bp.)(?<!\bRs.)(?<!\b[A-Za-z]\.[A-Za-z].)(?<!\b(?:Inc|Ltd|Mio|Mrd|Tsd).)"
@@ -27,7 +28,7 @@ _END = re.compile(
 _BREAK = re.compile(
     rf"(?:(?<!\d)|(?!, \d{{4}}\b)),(?! (?!up|down)[A-Za-z]+,? (?:and|&) [A-Za-z])|[;:\u2014]| [\u2013-] "
     rf"|\b(?:{COMPARED}|while|whereas|but|which|with|of which|including|despite|(?:al)?though|because|due to|driven"
-    r"|reflecting|offset|primarily|mainly|mostly|as a result)\b"
+    r"|as(?! (?:of|at|an?|reported|adjusted|%)\b)|reflecting|offset|primarily|mainly|mostly|as a result)\b"
 )
 _HEDGES = r"(?:(?:about|around|approximately|roughly|just|only|nearly|almost|over|under|some|an?|the) +)*"
 _JOINT = r"\b(?:to|from|or|before|after|on|less|plus|over|out of)\b|[/=+\u00d7\u00f7\u2212]"
@@ -42,9 +43,11 @@ _LEVEL = re.compile(
 )
 # After a figure: "5 over budget", "2 points below last year's".
 BEYOND = re.compile(
-    r"(?i) *(?:points? )?(?:(?P<rise>above|ahead|more than|over(?= budget| plan| and|\W*$| *[,.]))"
-    r"|(?P<fall>below|behind|short|less than|under(?= budget| plan| and|\W*$| *[,.]))|(?:un)?favou?rable|adverse)\b"
+    r"(?i) *(?:points? )?(?:(?P<rise>above|more than|over(?= budget| plan| and|\W*$| *[,.]))"
+    r"|(?P<fall>below|short|less than|under(?= budget| plan| and|\W*$| *[,.]))"
+    r"|(?P<good>favou?rable|better|ahead)|(?P<bad>unfavou?rable|adverse|worse|behind))\b"
 )
+_BY = re.compile(rf"(?<!divided )(?<!multiplied )\bby +{_HEDGES}\Z")
 _LISTED = re.compile(r" *(?:,|, +and|and|&) +(?:approximately |about )?")
 
 
@@ -83,9 +86,7 @@ class InProse(Mention):
             last = max((word.end for word in read_directions(self.head) if word.kind in ("rise", "fall")), default=0)
             return not _LEVEL.search(self.head, last)
         goes_on = re.fullmatch(r"[ ,(]*(?:or|and|[-\u2013])? *", self.head)  # "up 5, or 2%"
-        return bool(self.follows and self.follows.is_change and goes_on) or bool(
-            re.search(r"ed by \D{0,12}\Z", self.head)
-        )
+        return bool(_BY.search(self.head) or (goes_on and self.follows and self.follows.is_change))
 
     @cached_property
     def terms(self) -> Terms:
@@ -112,9 +113,9 @@ def read_sentence(
     for n, number in enumerate(numbers):
         head = without_comparisons(heads[n], before_figure=True)
         clause = f"{head}, {without_comparisons(tails[n])}"
-        near = (*earlier[: -MAX_NEAR - 1 : -1], rest, before)
+        near = (*earlier[:0:-1][:MAX_NEAR], *earlier[:1], rest, before)
         figure = InProse(number, setting, (clause,), headings, near, sentence=sentence, head=head, tail=tails[n])
-        figure.follows = figures[-1] if figures else None
+        figure.follows = figures[-1] if n % MAX_CHAIN else None
         figure.compared = bool(_COMPARISON.search(heads[n]) or (n and (head + number.text).lstrip().startswith("(")))
         figure.compared |= bool(re.search(r"\b(?:following|next) year\b", clause))
         figure.stated = _stated(figure)
@@ -134,6 +135,7 @@ def _clauses(gaps: list[str]) -> tuple[list[str], list[str]]:
     if re.fullmatch(r"(?i)\W*at +", gaps[0]) and gaps[1].lstrip().startswith(","):  # "At 5, revenue was above…"
         cuts[0] = beside.start() if (beside := _COMPARISON.search(gaps[1])) else len(gaps[1])
     heads = [gaps[0], *(gap[cut:] for gap, cut in zip(gaps[1:], cuts, strict=True))]
+    heads = [re.split(r"respectively|;", head)[-1] for head in heads[:-1]] + heads[-1:]
     return [head[-REACH:] for head in heads], [gap[:cut][:REACH] for gap, cut in zip(gaps[1:], cuts, strict=True)]
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -162,6 +163,9 @@ class TableReader:
         self._enter_sections()
         words = [cell for cell in cells[1:] if _WORDY.search(cell.text) and not _is_value(cell.text)]
         fields = (cell.text for cell in words if _FIELD.fullmatch(cell.text))
+        if self.setting.beside:  # in an answer, words to the right of the figures are comments
+            before = takewhile(lambda cell: cell in words or cell.text.isdigit(), cells[1:])  # a rank is no figure
+            fields = (cell.text for cell in before if cell in words)
         labels = tuple(filter(None, [cells[0].text[:400], *fields])) or (("Total",) if self.last_label else ())
         parent = self.last_label if _OF_THE_ROW_ABOVE.match(cells[0].text) else ""
         self.last_label = parent or " ".join(labels)

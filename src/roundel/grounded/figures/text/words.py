@@ -10,6 +10,7 @@ import roundel.grammar
 from roundel.grammar.directions import read_directions
 from roundel.grammar.months import MONTH
 from roundel.grammar.synonyms import Term, glossary, renamer
+from roundel.grammar.units import read_unit
 
 Terms = frozenset[str]
 NONE: Terms = frozenset()
@@ -21,6 +22,9 @@ _FOOTNOTE = re.compile(r"\((?:\d\d?(?:, ?\d)*|[a-z]|notes? [\d, and]+)\)|(?<=[a-
 _DATE_WORD = re.compile(rf"(?:fy|cy|[qh]\d|\dq)\d*|(?:19|20)\d\d|000|\d+(?:st|nd|rd|th)|{MONTH}")
 _DAY = re.compile(rf"\b(?:\d\d? (?={MONTH}\b)|(?:{MONTH}[. -]+|\d{{4}}[-\u2013/])\d\d?\b|\d\d? (?:months|weeks) ended)")
 _ASIDE = re.compile(r"(?i)\([^()]*\)|\b(?:net of|less|at cost|par value)\b(?<!^less).*|(?<=\w)\W*(?:as an? )?% of .*")
+_LETTERS = re.compile(
+    r"(?<=[a-z] )[A-H]\b(?![&$/-]|\.[A-Z])|\bIT\b"
+)  # in lower case, the A of "Option A" would be lost
 _BINDING = ("from", "in", "of", "on", "for", "per")
 _BREAK = ","
 
@@ -71,7 +75,8 @@ class Lexicon:
         self.needed = lru_cache(4096)(self._needed)
 
     def _split(self, text: str) -> list[str]:
-        text = re.sub(r"\bUS\b(?!\$)", "usa", text).lower().replace("&", " and ").replace("_", " ")
+        text = _LETTERS.sub(r"\g<0>letters", re.sub(r"\bUS\b(?!\$)", "usa", text))
+        text = text.lower().replace("&", " and ").replace("_", " ")
         text = self._rename(" ".join(_DAY.sub(" ", _FOOTNOTE.sub(" ", text)).split()))
         for word in reversed(read_directions(text)):
             if word.kind in ("rise", "fall"):
@@ -83,7 +88,7 @@ class Lexicon:
         return frozenset(_stem(word) for word in self._words(text) if word not in _EMPTY)
 
     def verbs(self, text: str) -> Terms:
-        return frozenset(_stem(word) for word in self._words(text) if word.endswith(("ed", "ly"))) - MEASURES
+        return frozenset(_stem(word) for word in self._words(text) if word.endswith(("ed", "ly", "est"))) - MEASURES
 
     def phrases(self, text: str, around: Terms) -> list[Terms]:
         """Each of these terms with the words that narrow it: "*online* revenue *from Europe*", but not a verb after."""
@@ -111,7 +116,7 @@ class Lexicon:
     def _part(self, heading: str) -> Terms:
         """The part of a business that a heading names: "Europe", or "sales of the Cloud segment"."""
         pieces = [piece for piece in re.split(r" - |[:\u2014(]", heading) if not re.search(r"\d|\.$", piece)]
-        short = (piece for piece in pieces if len(piece.split()) <= 5)
+        short = (piece for piece in pieces if len(piece.split()) <= 5 and not read_unit(f"({piece}").scale)
         alone = [piece for piece in short if hard(self.terms(piece)) <= self.names(piece) | HEADLINE]
         called = re.findall(rf"({CAPITALISED.pattern}) (?:business )?(?:[Ss]egment|[Dd]ivision|[Rr]egion)\b", heading)
         return NONE.union(*map(self.names, [*alone, *called]))
