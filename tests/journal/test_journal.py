@@ -185,7 +185,8 @@ def test_a_full_disk_is_a_clear_error_and_no_tool_runs_unrecorded(disk, room):
 def test_a_torn_last_line_is_dropped_and_the_next_record_is_readable(tmp_path):
     agent_on(f"jsonl:{tmp_path}").run("go", session="s")
     whole = (tmp_path / "s.jsonl").read_bytes()
-    for end in random.Random(1).sample(range(1, len(whole)), 60):
+    first = len(b"".join(whole.splitlines(keepends=True)[:2]))  # the header and the first record appear together
+    for end in random.Random(1).sample(range(first, len(whole)), 60):
         (tmp_path / "s.jsonl").write_bytes(whole[:end])
         agent = agent_on(f"jsonl:{tmp_path}")
         assert agent.run("on", session="s").text == "done"

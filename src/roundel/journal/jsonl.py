@@ -62,14 +62,15 @@ def _is_torn(line: bytes, ended: bool = True) -> bool:
     return False
 
 
-def write_private(path: str, data: bytes) -> None:
+def write_private(path: str, data: bytes, *, sync: bool = True) -> None:
     """Write a file that only its owner can read, whole or not at all."""
     partial = f"{path}.{os.getpid()}.partial"
     try:
         with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _BINARY, 0o600), "wb") as file:
             file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
         os.replace(partial, path)
     finally:
         with contextlib.suppress(FileNotFoundError):
@@ -86,18 +87,38 @@ class JsonlWriter(Writer):
         self._new = size == 0
 
     def append(self, record: Record) -> None:
-        data = encode(record) + b"\n" if self._size else dump(self._session, [record])
         try:
-            if self._fd is None:
-                self._fd = os.open(self._path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | _BINARY, 0o600)
-            found = os.fstat(self._fd)
-            if found.st_size != self._size or not found.st_nlink:
-                raise replaced(self._session)
-            self._size += len(data)
-            while data:
-                data = data[os.write(self._fd, data) :]
+            if self._size:
+                self._add(encode(record) + b"\n")
+            else:
+                self._begin(dump(self._session, [record]))
         except OSError as error:
             raise cannot_write(self._path, error) from None
+
+    def _begin(self, data: bytes) -> None:
+        """The file appears with its first record in it, so one that has none is known to be damaged."""
+        if os.path.exists(self._path):
+            raise replaced(self._session)
+        write_private(self._path, data, sync=False)
+        self._size = len(data)
+        self._open()
+
+    def _add(self, data: bytes) -> None:
+        fd = self._open()
+        found = os.fstat(fd)
+        if found.st_size != self._size or not found.st_nlink:
+            raise replaced(self._session)
+        self._size += len(data)
+        while data:
+            data = data[os.write(fd, data) :]
+
+    def _open(self) -> int:
+        if self._fd is None:
+            try:
+                self._fd = os.open(self._path, os.O_WRONLY | os.O_APPEND | _BINARY)
+            except FileNotFoundError:
+                raise replaced(self._session) from None
+        return self._fd
 
     def sync(self) -> None:
         try:
@@ -142,6 +163,8 @@ class JsonlStore(Store):
         except OSError as error:
             raise StoreError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
         end = data.rfind(b"\n") + 1
+        if data.find(b"\n") + 1 == end:
+            raise damaged(path, "it has been cut short, and not one entry is left")
         return data[:end], end < len(data)
 
     def _records(self, data: bytes, path: str) -> list[Record]:
@@ -203,11 +226,11 @@ class JsonlStore(Store):
     def _summarise(self, name: str, modified: float, statuses: tuple[str, ...]) -> SessionInfo | None:
         path = os.path.join(self.where, name)
         session = name.removesuffix(".jsonl")
-        data = self._whole_lines(path)[0]
-        last_line = data.rfind(b"\n", 0, -1) + 1
-        if not last_line:
-            return None
         try:
+            data = self._whole_lines(path)[0]
+            if not data:  # it was deleted just now
+                return None
+            last_line = data.rfind(b"\n", 0, -1) + 1
             session = _read_header(data[: data.index(b"\n")], path)
             [last] = decode([data[last_line:]], path)
             if statuses and status_after(last) not in statuses:

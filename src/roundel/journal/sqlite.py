@@ -15,6 +15,7 @@ from roundel.journal.locks import locks_at
 
 APPLICATION_ID = 0x526E646C
 BUSY_SECONDS = 30
+CREATION_SECONDS = 2  # how long a file may stay empty while another process makes it
 # A short log is soon reused, and syncing a file is cheaper when it has not grown.
 PRAGMAS = "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 128"
 _sync_file = getattr(os, "fdatasync", os.fsync)
@@ -28,11 +29,12 @@ class Sqlite(Database):
         if os.path.isdir(path):
             raise StoreError(f"{path} is a folder. Name a file for SQLite, or write jsonl:{path} for a file a session.")
         os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-        self.locks = locks_at(path + "-lock")
         self.tables()  # a file that cannot be opened says so now
+        self.locks = locks_at(path + "-lock")  # only now, since it is the sign that the file has been a store
 
     def connection(self) -> sqlite3.Connection:
         if self._db is None:
+            require_not_emptied(self.where)
             with contextlib.suppress(FileExistsError):  # SQLite gives its side files the same mode
                 os.close(os.open(self.where, os.O_CREAT | os.O_EXCL, 0o600))
             db = sqlite3.connect(self.where, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
@@ -97,6 +99,8 @@ class Sqlite(Database):
         if isinstance(error, sqlite3.ProgrammingError):
             return StoreError(f"A query to {self.where} was wrong: {error} This is a fault in Roundel.")
         name = getattr(error, "sqlite_errorname", "SQLITE_ERROR")  # text that is not UTF-8 has no code
+        if name == "SQLITE_NOTADB" and _is_zip(self.where):
+            return StoreError(f"{self.where} is an archive. If it is a backup, move it, then run: roundel db restore")
         if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
             return damaged(self.where, str(error)[:200])
         return cannot_write(self.where, error)
@@ -117,3 +121,28 @@ class Sqlite(Database):
             if self._db:
                 self._close()
                 self._db = None
+
+
+def require_not_emptied(path: str) -> None:
+    """Refuse a store that was cut to nothing. SQLite would take it for a new one, and delete its log.
+
+    An empty file with no lock or log beside it, such as one from `tempfile`, has never been a store.
+    """
+    deadline = time.monotonic() + CREATION_SECONDS
+    while (os.path.exists(path + "-lock") or os.path.exists(path + "-wal")) and _is_empty(path):
+        if time.monotonic() > deadline:
+            raise damaged(path, "it has been a store, and is now empty")
+        time.sleep(0.01)
+
+
+def _is_empty(path: str) -> bool:
+    try:
+        return os.path.getsize(path) <= 1  # SQLite takes one byte for none
+    except FileNotFoundError:
+        return False
+
+
+def _is_zip(path: str) -> bool:
+    import zipfile
+
+    return zipfile.is_zipfile(path)
