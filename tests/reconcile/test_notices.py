@@ -70,7 +70,7 @@ def test_a_kept_month_names_fields_in_its_notes_checks_and_obstacles(tmp_path):
     book = write(tmp_path, "--sheet.csv", HEAD + "2026-05-20,Acme,-5.00")
     months = Months()
     month = months.load(months.keep(reconcile(bank, book, preparer="Ana")).name)
-    sheet = sheet_of(month, "Dana", "decide", "", 10)
+    sheet = sheet_of(months, month, "Dana", "decide", "", 10)
     note = "--sheet.csv: Positive amounts are taken as money in, by custom alone. If they are not, give {}."
     assert month.notes == [note.format("--cashbook-money-in")]
     assert sheet.notes == [note.format("“Money in” (cashbook)")]

@@ -16,9 +16,9 @@ MAY = ("bank/statement-2026-05.csv", "bank/cashbook-2026-05.csv")
 HEAD = "Account number,31550928\nCurrency,GBP\n\nDate,Description,Amount,Balance\n"
 
 
-@pytest.fixture
-def months(restore):
-    restore("desktop")
+@pytest.fixture(params=["sqlite", "postgres"])
+def months(request, restore_store):
+    restore_store("desktop", request.param, upgrade=False)
     return Months()
 
 

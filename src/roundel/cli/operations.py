@@ -239,7 +239,7 @@ def upgrade_store(as_json: bool, **given: Any) -> None:
 @click.argument("url")
 @listing_options
 def copy_store(url: str, as_json: bool, **given: Any) -> None:
-    """Copy the SQLite store, and the home's documents, to an empty PostgreSQL database. All of it, or nothing."""
+    """Copy the SQLite store, documents and months to an empty PostgreSQL database. All of it, or nothing."""
     place = _find_store(**given)
     from roundel.gateway.admin.backup import copy
 

@@ -43,6 +43,7 @@ class MonthEnd(Grounded):
         documents: A collection to search for what explains a line.
         ledger: A `Ledger`, or the path of a SQLite file.
         folder: Where months are kept.
+        store: A PostgreSQL URL, to keep them there. By default, as for `Months`.
         options: `previous`, `preparer` and the other options of `roundel reconcile`.
     """
 
@@ -57,6 +58,7 @@ class MonthEnd(Grounded):
         documents: Any = None,
         ledger: Any = None,
         folder: str | os.PathLike[str] | None = None,
+        store: str | None = None,
         **options: Any,
     ) -> None:
         if not reviewer.strip():
@@ -67,7 +69,7 @@ class MonthEnd(Grounded):
         except msgspec.ValidationError as error:
             raise UsageError(f"An option of MonthEnd is wrong: {error}.") from None
         self.options = chosen.with_absolute_paths()
-        self.months = Months(folder)
+        self.months = Months(folder, store=store)
         steps: list[Any] = [self.fetch_statement, self.fetch_cashbook, self.read_previous]
         steps += [self.run_matching, self.look_into]
         own = [Tool(errors_to_model(step), idempotent=True, timeout=SECONDS) for step in steps]

@@ -15,6 +15,7 @@ import msgspec
 
 from roundel import UsageError
 from roundel.reconcile import sections
+from roundel.reconcile.keeping.files import write_together
 from roundel.reconcile.month import Month
 from roundel.reconcile.reporting import report
 from roundel.reconcile.reviewing import Review, review
@@ -178,9 +179,9 @@ def write_outputs(month: Month, folder: str | os.PathLike[str]) -> list[Path]:
     """Write the workbook, the printable page, the JSON report and the journals to import. Gives their paths."""
     Path(folder).mkdir(parents=True, exist_ok=True)
     found = review(month)
-    paths = []
-    for ending, make in OUTPUTS.items():
-        path = Path(folder, month.name + ending)
-        path.write_bytes(make(month, found))
-        paths.append(path)
-    return paths
+    outputs = {Path(folder, month.name + ending): make(month, found) for ending, make in OUTPUTS.items()}
+    try:
+        write_together(outputs, mode=0o666)  # half a file of journals would still import
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(folder)) from None
+    return list(outputs)

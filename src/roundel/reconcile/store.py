@@ -1,10 +1,9 @@
-"""The months that are kept, a JSON file each, so that people can work on one over several days."""
+"""The months that are kept, as JSON, so that people can work on one over several days."""
 
 import contextlib
 import datetime
 import os
 import re
-import time
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
@@ -12,51 +11,61 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from roundel import SessionBusy, StoreError, UsageError
-from roundel.extend import home, locks_at, nearest
+from roundel import StoreError, UsageError
+from roundel.extend import home, nearest, shared_database
 from roundel.reconcile import acts
-from roundel.reconcile.month import BROUGHT_FORWARD, STATEMENT, Item, Month, Side, items_from, require_open
+from roundel.reconcile.keeping import adopting, signed
+from roundel.reconcile.keeping.shelves import Changes, FolderShelf, ServerShelf, Shelf
+from roundel.reconcile.month import BROUGHT_FORWARD, STATEMENT, Item, Month, PriorMonth, Side, items_from, require_open
 from roundel.reconcile.notices import Notice, Option
-from roundel.reconcile.reporting import Previous, check_format, read_previous, report
+from roundel.reconcile.reporting import Previous, read_previous
 
-WAIT_SECONDS = 30
 MAX_LISTED = 20
 # The inputs that bring items forward, by their role, and the option that gives each.
 _STARTS = {"previous": Option.previous, "opening items": Option.opening_items}
 
 
-class _Version(msgspec.Struct):
-    format: int
-
-
 class Months:
-    """Kept in `folder`, or by default under `ROUNDEL_HOME`. Any number of processes may use it."""
+    """Kept in `folder`, or by default under `ROUNDEL_HOME`. Any number of processes may use it.
 
-    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
-        self.folder = (Path(folder) if folder else home() / "reconciliations").absolute()
-        (self.folder / "signed").mkdir(0o700, parents=True, exist_ok=True)
-        self._locks = locks_at(str(self.folder / "lock"))
+    If `store`, or else `ROUNDEL_STORE` or the gateway's config, names PostgreSQL, they are kept there instead, and
+    the months in the folder are copied there.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None, *, store: str | None = None) -> None:
+        self._own_folder = (Path(folder) if folder else home() / "reconciliations").absolute()
+        self._left_behind: dict[str, str] = {}  # by name, why a month in the folder is not in PostgreSQL
+        self._shelf: Shelf
+        if db := None if folder and not store else shared_database(store):  # a folder overrides ROUNDEL_STORE
+            self._shelf = ServerShelf(db)
+            self._left_behind = adopting.adopt(self._own_folder, self._shelf)
+        else:
+            if not folder:
+                adopting.require_not_moved(self._own_folder)
+            self._shelf = FolderShelf(self._own_folder)
+        self.folder = self._shelf.folder
 
     def names(self) -> list[str]:
         """The names of the months that are kept, the earliest first."""
-        return sorted(path.stem for path in self.folder.glob("*.json"))
+        kept = [key.removesuffix(".json") for key in self._shelf.listing() if key.endswith(".json")]
+        return sorted({*kept, *self._left_behind})
 
     def load(self, name: str) -> Month:
         """A month, by its name or the start of it."""
-        path = self.folder / f"{self._full_name(name)}.json"
-        data = path.read_bytes()
-        try:
-            check_format(msgspec.json.decode(data, type=_Version).format, path)
-            month = msgspec.json.decode(data, type=Month)
-        except msgspec.MsgspecError as error:
-            raise StoreError(f"{path} is damaged ({error}). Restore it from a backup, or move it away.") from None
+        name = self._full_name(name)
+        month = self._read(name)
+        if month is None:
+            raise StoreError(self._left_behind.get(name, f"{name} has just been discarded."))
         if month.before and not month.signature:  # what was signed stays as it was signed
-            month.before = replace(month.before, reopened=self._was_reopened(month.before.seal))
+            month.before = replace(month.before, reopened=self._was_reopened(month.before))
         return month
+
+    def _read(self, name: str) -> Month | None:
+        return signed.read(self._shelf, signed.month_key(name), Month)
 
     def keep(self, month: Month) -> Month:
         """Store a month. If it replaces an earlier reading of the same statement, what people did there is kept."""
-        with self._locked():
+        with self._shelf.locked():
             month.name, old = self._place_for(month)
             if old:
                 if old.signature and _has_same_inputs(old, month):
@@ -65,7 +74,7 @@ class Months:
                 _require_same_start(old, month)
                 month.policy = replace(month.policy, reviewer=month.policy.reviewer or old.policy.reviewer)
                 acts.carry_acts(old, month)
-            self._save(month)
+            self._save(month, adopting.uploads_of(month, self.folder) if isinstance(self._shelf, ServerShelf) else {})
         return month
 
     def _place_for(self, month: Month) -> tuple[str, Month | None]:
@@ -84,18 +93,18 @@ class Months:
     @contextlib.contextmanager
     def editing(self, name: str) -> Iterator[Month]:
         """A month to act on. It is stored at the end, unless an act was refused."""
-        with self._locked():
+        with self._shelf.locked():
             month = self.load(name)
             yield month
-            self._save(month)
+            self._save(month, {})
 
     def discard(self, name: str) -> str:
         """Delete a month that was never signed, with what people did there. Returns its whole name."""
-        with self._locked():
+        with self._shelf.locked():
             month = self.load(name)
             if any(act.what == "sign" for act in month.acts):
                 raise UsageError(f"{month.name} has been signed, so it stays on record. Reopen it to correct it.")
-            (self.folder / f"{month.name}.json").unlink()
+            self._change(signed.changes_to_agree(self._shelf, month) | {signed.month_key(month.name): None})
         return month.name
 
     def warnings(self, month: Month) -> list[str]:
@@ -103,7 +112,10 @@ class Months:
         affected = [month] if month.signature else []
         if any(act.what == "reopen" for act in month.acts):
             affected += self._successors(month)
-        return list(filter(None, map(self._reopening_warning, affected)))
+        found = list(filter(None, map(self._reopening_warning, affected)))
+        if month.name in self._left_behind:
+            found.append(self._left_behind[month.name])
+        return found
 
     def _successors(self, month: Month) -> list[Month]:
         """The months that started from this one."""
@@ -113,7 +125,7 @@ class Months:
     def _reopening_warning(self, month: Month) -> str:
         """What to do if the signed file that this month started from has been withdrawn; or else nothing."""
         before = month.before
-        if not before or not self._was_reopened(before.seal):
+        if not before or not self._was_reopened(before):
             return ""
         if not month.signature:
             return f"{month.name} started from a withdrawn file of {before.name}. Reconcile it again."
@@ -126,30 +138,50 @@ class Months:
 
     def signed_file(self, name: str) -> Path:
         """The file that the next month starts from. It is there while the month is signed."""
-        return self.folder / "signed" / f"{name}.json"
+        if self._repairs(name):
+            with contextlib.nullcontext() if self._shelf.is_held else self._shelf.locked():
+                self._change(self._repairs(name))
+        return self._shelf.path(signed.signed_key(name))
+
+    def _repairs(self, name: str) -> Changes:
+        """What a crash has left undone of a month's sign-off or reopening."""
+        month = self._read(name)
+        return signed.changes_to_agree(self._shelf, month) if month else {}
+
+    def input_files(self, month: Month) -> list[Path]:
+        """The files that a month was made from: as the console kept them, or else where they were read."""
+        kept = {each: self._shelf.path(adopting.upload_key(each.file, each.sha256)) for each in month.inputs}
+        return [path if path.exists() else Path(each.file) for each, path in kept.items()]
 
     def previous(self, source: str | os.PathLike[str]) -> Previous:
         """Last month, from its signed file or by its name."""
-        if not os.path.lexists(source) and re.fullmatch(r"\d{4}-[\w-]+", os.fspath(source)):
-            name = self._full_name(os.fspath(source))
+        if name := self._month_meant_by(source):
             source = self.signed_file(name)
             if not source.exists():
                 raise UsageError(f"{name} is not signed. Sign it first: roundel reconcile sign {name} --by NAME")
         previous = read_previous(source)
-        return replace(previous, reopened=self._was_reopened(previous.seal))
+        return replace(previous, reopened=self._was_reopened(previous))
 
-    def _was_reopened(self, seal: str) -> bool:
-        return bool(seal) and any((self.folder / "signed").glob(f"*{_withdrawn_suffix(seal)}"))
+    def _month_meant_by(self, source: str | os.PathLike[str]) -> str:
+        """The kept month that has this name, or whose signed file has this place. Otherwise nothing."""
+        path = Path(os.path.abspath(source))
+        if path.parent in (self._own_folder / "signed", self.folder / "signed") and path.suffix == ".json":
+            return path.stem if path.stem in self.names() else ""
+        if not os.path.lexists(source) and re.fullmatch(r"\d{4}-[\w-]+", os.fspath(source)):
+            return self._full_name(os.fspath(source))
+        return ""
 
-    def _save(self, month: Month) -> None:
-        """A crash between the two writes leaves the month open, and never signed without its file."""
-        signed = self.signed_file(month.name)
-        if month.signature:
-            _write(signed, msgspec.json.format(msgspec.json.encode(report(month))))
-        elif signed.exists():
-            seal = msgspec.json.decode(signed.read_bytes())["seal"]
-            signed.replace(signed.with_suffix(_withdrawn_suffix(seal)))
-        _write(self.folder / f"{month.name}.json", msgspec.json.encode(month))
+    def _was_reopened(self, month: PriorMonth | Previous) -> bool:
+        return signed.is_withdrawn(self._shelf, month.name, month.seal)
+
+    def _save(self, month: Month, uploads: Changes) -> None:
+        changes = uploads | {signed.month_key(month.name): msgspec.json.encode(month)}
+        self._change(changes | signed.changes_to_agree(self._shelf, month))
+
+    def _change(self, changes: Changes) -> None:
+        if isinstance(self._shelf, ServerShelf):
+            adopting.leave_note(self._own_folder, self._shelf)
+        self._shelf.change(changes)
 
     def _full_name(self, name: str) -> str:
         names = self.names()
@@ -160,33 +192,10 @@ class Months:
             raise UsageError(f"There is no reconciliation {name!r}.{nearest(name, names)} See: roundel reconcile list")
         return found[0]
 
-    @contextlib.contextmanager
-    def _locked(self) -> Iterator[None]:
-        self._wait_for_lock()
-        try:
-            yield
-        finally:
-            self._locks.release("write")
-
-    def _wait_for_lock(self) -> None:
-        deadline = time.monotonic() + WAIT_SECONDS
-        while True:
-            try:
-                self._locks.take("write")
-                return
-            except SessionBusy:
-                if time.monotonic() > deadline:
-                    raise StoreError("Someone else is changing a reconciliation. Try again shortly.") from None
-                time.sleep(0.05)
-
 
 def period_of(name: str) -> str:
     """The year and month with which a month's name starts, as `2026-05`."""
     return name[: len("YYYY-MM")]
-
-
-def _withdrawn_suffix(seal: str) -> str:
-    return f".withdrawn-{seal[:16]}"
 
 
 def _starts_from(month: Month, previous: Previous) -> bool:
@@ -223,13 +232,3 @@ def _is_same_statement(old: Month, new: Month) -> bool:
         return True
     ours, theirs = ({(item.date, item.amount) for item in items_from(month, STATEMENT)} for month in (old, new))
     return len(ours & theirs) * 2 > min(len(ours), len(theirs))
-
-
-def _write(path: Path, data: bytes) -> None:
-    """Replace a file whole or not at all. Only its owner can read it."""
-    partial = path.with_suffix(".partial")
-    with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)

@@ -3,11 +3,12 @@
 import getpass
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from roundel.base.errors import UsageError
+from roundel.base.errors import StoreError, UsageError
 from roundel.base.extras import needs_extra
 from roundel.cli.agents import run_options, session_options
 from roundel.cli.output import EXIT_STOPPED, json_option, options, print_json, print_table, say, warn
@@ -142,7 +143,7 @@ def look(name: str, line: str, as_json: bool) -> None:
 
 
 @contextmanager
-def _acting_on(name: str, as_json: bool) -> Iterator["Month"]:
+def _acting_on(name: str, as_json: bool, out: str | None = None) -> Iterator["Month"]:
     """A month to act on. At the end it is stored, and the new acts and the next step are printed."""
     months = _store()
     from roundel.cli.reconcile.output import show_act, show_next
@@ -151,6 +152,7 @@ def _acting_on(name: str, as_json: bool) -> Iterator["Month"]:
     with months.editing(name) as month:
         earlier = len(month.acts)
         yield month
+    paths = _write_after_signing(month, out) if out else []
     _warn(months.warnings(month))
     if as_json:
         print_json(report(month))
@@ -158,6 +160,21 @@ def _acting_on(name: str, as_json: bool) -> Iterator["Month"]:
     for act in month.acts[earlier:]:
         show_act(act)
     show_next(month, review(month), months)
+    for path in paths:
+        say(f"Wrote {path}")
+
+
+def _write_after_signing(month: "Month", out: str) -> list[Path]:
+    """Sealed files are written only once the signature is stored. So if they fail, the error says that it stands."""
+    from roundel.reconcile import write_outputs
+
+    try:
+        return write_outputs(month, out)
+    except OSError as error:
+        raise StoreError(
+            f"{month.name} is signed, but its files could not be written to {out}: {error.strerror}. "
+            f"Run: roundel reconcile show {month.name} --out DIR"
+        ) from None
 
 
 @reconcile.command()
@@ -232,14 +249,10 @@ def decide(name: str, lines: tuple[str, ...], choice: str, by: str, comment: str
 @json_option
 def sign(name: str, by: str, comment: str, out: str | None, as_json: bool) -> None:
     """Sign off: lock the month, and write the file that the next one starts from."""
-    from roundel.reconcile import acts, write_outputs
+    from roundel.reconcile import acts
 
-    with _acting_on(name, as_json) as month:
+    with _acting_on(name, as_json, out) as month:
         acts.sign(month, by=by, comment=comment)
-    paths = write_outputs(month, out) if out else []
-    if not as_json:
-        for path in paths:
-            say(f"Wrote {path}")
 
 
 @reconcile.command()

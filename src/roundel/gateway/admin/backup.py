@@ -13,6 +13,7 @@ from roundel.gateway.db import tables
 from roundel.journal.database import Database, Row, is_postgres
 from roundel.journal.opening import open_database
 from roundel.journal.sql import SqlStore
+from roundel.reconcile.keeping import adopting, shelves
 
 BATCH = 2000
 # The tables that number their rows, and the column that has the number.
@@ -24,6 +25,7 @@ def _prepare(db: Database) -> None:
     tables.prepare(db)
     if db.is_shared:
         index.prepare(db)
+        shelves.prepare(db)
         with needs_extra("postgres"):
             from roundel.gateway.lanes import cluster
             from roundel.journal.postgres import Postgres
@@ -75,7 +77,7 @@ def backup(place: str, file: str) -> None:
 
 
 def copy(place: str, url: str) -> dict[str, int]:
-    """Copy a SQLite store and the home's documents to an empty PostgreSQL database. Gives each table's rows."""
+    """Copy a SQLite store, documents and months to an empty PostgreSQL database. Gives each table's rows."""
     if not is_postgres(url):
         raise UsageError("Give the URL to copy to, as postgresql://USER@HOST/DATABASE.")
     source = _open_sqlite(place, "Name one with --store.")
@@ -95,13 +97,21 @@ def copy(place: str, url: str) -> dict[str, int]:
         for path in sorted((home() / "documents").glob("*/index.db")):
             with contextlib.closing(open_database(str(path))) as db:
                 _copy_collection(index.Index(db, "", path.parent), index.Index(target, path.parent.name, path.parent))
-        return {name: target.value(f"SELECT count(*) FROM {name}") for name in (*names, "documents", "pages")}
+        _copy_months(target)
+        names += ["documents", "pages", "month_files"]
+        return {name: target.value(f"SELECT count(*) FROM {name}") for name in names}
 
 
 def _require_empty(target: Database) -> None:
     for name in (*SERIALS, "documents", "people"):
         if target.row(f"SELECT 1 FROM {name} LIMIT 1"):
             raise UsageError(f"{target.where} has {name} in it already. Copy to an empty database.")
+
+
+def _copy_months(target: Database) -> None:
+    left = adopting.adopt(home() / "reconciliations", shelves.ServerShelf(target))
+    if left:
+        raise StoreError(" ".join(left.values()))
 
 
 def _copy_tables(source: Database, target: Database, names: list[str]) -> None:

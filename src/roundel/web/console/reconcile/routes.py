@@ -15,7 +15,7 @@ def list_months(context: RequestContext) -> list[Heading]:
     """The reconciliations, the latest first."""
     from roundel.web.console.reconcile import service
 
-    return service.headings()
+    return service.headings(service.months_of(context))
 
 
 def prepare_month(context: RequestContext, body: NewMonth) -> Heading:
@@ -25,7 +25,7 @@ def prepare_month(context: RequestContext, body: NewMonth) -> Heading:
     reviewer = body.options.reviewer if body.options else ""
     if reviewer and context.gateway.people.spelt_or_none(reviewer) is None:  # nobody could ever sign
         raise UsageError(f"Nobody called {reviewer} can sign in. Check the name, or ask the owner to add them.")
-    return service.prepare(body, context.person.name)
+    return service.prepare(service.months_of(context), body, context.person.name)
 
 
 def read_month(
@@ -38,28 +38,29 @@ def read_month(
     """A month as it stands, with the first `limit` of one list."""
     from roundel.web.console.reconcile import service, sheet
 
-    return sheet.sheet_of(service.load(name), context.person.name, show, search, limit)
+    months = service.months_of(context)
+    return sheet.sheet_of(months, service.load(months, name), context.person.name, show, search, limit)
 
 
 def look_into_line(context: RequestContext, name: str, line: str) -> Table:
     """Lines with the same amount, number or payee, in this month and earlier ones."""
     from roundel.web.console.reconcile import service
 
-    return service.similar_lines(name, line)
+    return service.similar_lines(service.months_of(context), name, line)
 
 
 def act_on_month(context: RequestContext, name: str, body: NewAct) -> None:
     """Decide, sign or reopen, under your own name."""
     from roundel.web.console.reconcile import service
 
-    service.act(name, body, context.person.name)
+    service.act(service.months_of(context), name, body, context.person.name)
 
 
 def download_month(context: RequestContext, name: str, output: Output) -> Response:
     """The workbook, the printable page, the journals to import, or the JSON report."""
     from roundel.web.console.reconcile import service
 
-    return service.output(name, output)
+    return service.output(service.months_of(context), name, output)
 
 
 ROUTES = [

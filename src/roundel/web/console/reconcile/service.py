@@ -25,15 +25,19 @@ from roundel.web.console.reconcile.sheet import heading_of, table_of
 from roundel.web.console.reconcile.wording import for_console
 from roundel.web.console.shared.files import download, save_upload
 from roundel.web.http.errors import Refused
+from roundel.web.http.routes import RequestContext
 
 ENDINGS = {"workbook": ".xlsx", "page": ".html", "journals": "-journals.csv", "json": ".json"}
 _ACTS_ON_ONE_LINE = {"accept": acts.accept, "reject": acts.reject, "unmatch": acts.unmatch}
 _preparing = threading.Lock()  # a failure removes its files, which another request must not be reading
 
 
-def headings() -> list[Heading]:
+def months_of(context: RequestContext) -> Months:
+    return Months(store=context.gateway.place)
+
+
+def headings(months: Months) -> list[Heading]:
     """The months that are kept, the latest first."""
-    months = Months()
     found = []
     for name in reversed(months.names()):
         try:
@@ -43,24 +47,22 @@ def headings() -> list[Heading]:
     return found
 
 
-def load(name: str) -> Month:
-    return _store_with(name).load(name)
+def load(months: Months, name: str) -> Month:
+    _require_exactly(months, name)
+    return months.load(name)
 
 
-def _store_with(name: str) -> Months:
-    """The store, if it has a month of exactly this name. By itself it would also take the start of a name."""
-    months = Months()
+def _require_exactly(months: Months, name: str) -> None:
+    """By itself the store would also take the start of a name."""
     if name not in months.names():
         raise Refused(404, f"There is no reconciliation {name!r}.")
-    return months
 
 
-def prepare(new: NewMonth, by: str) -> Heading:
+def prepare(months: Months, new: NewMonth, by: str) -> Heading:
     """Keep the files that were sent, and reconcile them. If that is refused, new files are removed again."""
-    months = Months()
     options = asdict(new.options or Options())
     if previous := options["previous"]:
-        if not load(previous).signature:
+        if not load(months, previous).signature:
             raise UsageError(f"{previous} is not signed. Sign it first.")
         options["previous"] = str(months.signed_file(previous))
     files = {
@@ -69,7 +71,7 @@ def prepare(new: NewMonth, by: str) -> Heading:
         "previous": new.previous,
         "opening_items": new.opening_items,
     }
-    with _preparing, _in_console_wording(), contextlib.ExitStack() as undo:
+    with _preparing, _in_console_wording(months), contextlib.ExitStack() as undo:
         for role, file in files.items():
             if file:
                 # Kept, since signing checks that they have not changed, and an auditor may ask for them.
@@ -82,8 +84,9 @@ def prepare(new: NewMonth, by: str) -> Heading:
     return heading_of(month)
 
 
-def act(name: str, new: NewAct, by: str) -> None:
-    with _in_console_wording(), _store_with(name).editing(name) as month:
+def act(months: Months, name: str, new: NewAct, by: str) -> None:
+    _require_exactly(months, name)
+    with _in_console_wording(months), months.editing(name) as month:
         _require_unchanged(month, new)
         match new.what:
             case "sign":
@@ -110,21 +113,21 @@ def _require_unchanged(month: Month, new: NewAct) -> None:
         raise Refused(409, f"{changes[-1].by} has changed this month since you looked. Look at it again first.")
 
 
-def similar_lines(name: str, line: str) -> Table:
-    return table_of(look_into(Months(), load(name), line))
+def similar_lines(months: Months, name: str, line: str) -> Table:
+    return table_of(look_into(months, load(months, name), line))
 
 
-def output(name: str, kind: Output) -> Response:
-    month = load(name)
+def output(months: Months, name: str, kind: Output) -> Response:
+    month = load(months, name)
     return download(name + ENDINGS[kind], OUTPUTS[ENDINGS[kind]](month, review(month)))
 
 
 @contextlib.contextmanager
-def _in_console_wording() -> Iterator[None]:
+def _in_console_wording(months: Months) -> Iterator[None]:
     """A refusal names a file as its sender did, and a field of the form in place of an option."""
     try:
         yield
     except UsageError as error:
-        folder = re.escape(str(Months().folder))
+        folder = re.escape(str(months.folder))
         text = for_console(notice_of(error))
         raise UsageError(re.sub(rf"{folder}[/\\](inputs[/\\]\w+|signed)[/\\]", "", text)) from None

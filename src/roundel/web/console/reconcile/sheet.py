@@ -44,7 +44,7 @@ def table_of(section: sections.Section) -> Table:
     return Table(section.head, rows, figures, section.totals)
 
 
-def sheet_of(month: Month, viewer: str, show: Show, search: str, limit: int) -> Sheet:
+def sheet_of(months: Months, month: Month, viewer: str, show: Show, search: str, limit: int) -> Sheet:
     """A month for one viewer, with the first `limit` groups of the list `show` that fit the search."""
     found = review(month)
     counts = {
@@ -63,7 +63,7 @@ def sheet_of(month: Month, viewer: str, show: Show, search: str, limit: int) -> 
         groups=list(islice(groups, limit)),
         found=total,
         tables=_tables(month, found),
-        notes=[for_console(restored_note(note)) for note in month.notes] + Months().warnings(month),
+        notes=[for_console(restored_note(note)) for note in month.notes] + months.warnings(month),
         obstacles=[for_console(obstacle) for obstacle in obstacles_to_signing(month, found)],
         barred=_why_barred(month, viewer),
         may_decide=_may_decide(month, viewer),

@@ -1,0 +1,1 @@
+"""Where months are kept: the shelves that hold their files, and the rules for signed ones."""
