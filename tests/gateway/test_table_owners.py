@@ -19,7 +19,8 @@ OWNERS = {
     "gateway/state/memory.py": {"memories", "memory_owners", "memories_words"},
     "gateway/state/outbox.py": {"outbox"},
     "gateway/state/pairing.py": {"pairing"},
-    "gateway/state/people.py": {"people", "senders"},
+    "gateway/state/people.py": {"senders"},
+    "gateway/state/roster.py": {"people"},
     "gateway/state/spending.py": {"spending"},
 }
 WHOLE_STORE = {"gateway/db/tables.py", "gateway/admin/backup.py"}

@@ -145,6 +145,7 @@ def route(account: str, sender: str, group: str, thread: str, guild: str, as_jso
     gateway = open_gateway(**given)
     from roundel.gateway import Address, Inbound
     from roundel.gateway.config import require_known
+    from roundel.gateway.state.people import Person
 
     account = require_known(account, ["http", *gateway.channels], "channel", "That")
     if account in gateway.channels:
@@ -152,7 +153,7 @@ def route(account: str, sender: str, group: str, thread: str, guild: str, as_jso
     inbound = Inbound("", sender, "", Address(account, group or sender, thread), group=bool(group), guild=guild)
     found = gateway.router.route(inbound)
     channel = gateway.channels.get(account)
-    person = gateway.people.admit(channel, inbound) if channel else gateway.people.named(sender)
+    person = gateway.people.admit(channel, inbound) if channel else gateway.people.named(sender) or Person(sender)
     facts = {
         "agent": found.agent,
         "why": found.why,

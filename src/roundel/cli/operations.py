@@ -161,13 +161,20 @@ def people() -> None:
 @click.argument("name")
 @click.option("--role", type=click.Choice(["member", "reviewer", "admin"]), help="[default: as it was, or member]")
 @click.option("-C", "--collection", "collections", multiple=True, help="Documents that a member may ask about.")
+@click.option("--restore", is_flag=True, help="It is the person who was revoked, who gets back what they stored.")
 @listing_options
-def add_person(name: str, role: Any, collections: tuple[str, ...], as_json: bool, **given: Any) -> None:
+def add_person(name: str, role: Any, collections: tuple[str, ...], restore: bool, as_json: bool, **given: Any) -> None:
     """Print a new token for NAME, in the place of any that they had. It cannot be shown again."""
     known = open_gateway(**given).people
-    before = known.named(known.spelt(name))
-    role = role or before.role
-    token = known.issue(name, role, collections or before.collections)
+    before = None if restore else known.named(name)
+    if before:
+        role = role or before.role
+        collections = collections or before.collections
+    role = role or "member"
+    token = known.issue(name, role, collections, restore=restore)
+    namesakes = [each.label for each in known.former() if each.person.name.casefold() == name.casefold()]
+    if namesakes and not before:
+        warn(f"This is a new {name}, who has nothing of {namesakes[-1]}'s. If it is the same person, see --restore.")
     if as_json:
         print_json({"name": name, "role": role, "token": token})
     else:
@@ -177,10 +184,15 @@ def add_person(name: str, role: Any, collections: tuple[str, ...], as_json: bool
 @people.command("list")
 @listing_options
 def list_people(as_json: bool, **given: Any) -> None:
-    """Who has a token, and who is paired."""
+    """Who has a token, who is paired, and who has lost their access but still has things stored."""
     known = open_gateway(**given).people
-    rows = [(each.name, each.role, "token", " ".join(each.collections)) for each in known.with_tokens()]
-    rows += [(name, known.named(name).role, sender, "") for sender, name in known.paired().items()]
+    rows: list[Sequence[str]] = [
+        (each.name, each.role, "token", " ".join(each.collections)) for each in known.with_tokens()
+    ]
+    for sender, name in known.paired().items():
+        person = known.named(name)
+        rows.append((name, person.role if person else "member", sender, ""))
+    rows += [(each.label, "none", "revoked", "") for each in known.former()]
     _show(["name", "role", "by", "collections"], rows, as_json, "There is only the owner.")
 
 
@@ -188,7 +200,7 @@ def list_people(as_json: bool, **given: Any) -> None:
 @click.argument("who")
 @gateway_options
 def revoke(who: str, **given: Any) -> None:
-    """End the token and the pairings of a name, or of ACCOUNT:SENDER. What they stored stays."""
+    """End the token and the pairings of a name, or of ACCOUNT:SENDER. What they stored stays theirs alone."""
     open_gateway(**given).people.revoke(who)
     say("Revoked.")
 
@@ -198,7 +210,7 @@ def revoke(who: str, **given: Any) -> None:
 @click.confirmation_option("-y", "--yes", prompt="This cannot be undone. Go on?")
 @listing_options
 def erase(who: str, as_json: bool, **given: Any) -> None:
-    """Delete the sessions, memories, schedules and access of a name, or of ACCOUNT:SENDER."""
+    """Delete the sessions, memories, files, schedules and access of a name, an id or ACCOUNT:SENDER."""
     gateway = open_gateway(**given)
     counts = gateway.retention.erase(who)
     if as_json:
@@ -206,7 +218,7 @@ def erase(who: str, as_json: bool, **given: Any) -> None:
     else:
         say(f"Erased: {', '.join(f'{kind} {n:,}' for kind, n in counts.items())}.")
     try:
-        gateway.people.require_unlisted(who if ":" in who else gateway.people.spelt(who))
+        gateway.people.require_unlisted(who)
     except UsageError as error:
         warn(str(error))
 

@@ -23,11 +23,12 @@ Busy = Literal["follow", "steer", "collect", "interrupt"]
 
 
 class AgentEntry(AgentFile):
-    """An agent file's keys, and these. Here `workspace` holds the prompt's files, and file tools get its `files`."""
+    """An agent file's keys, and these. Here `workspace` holds the prompt's files, and the owner's `files`."""
 
     workspace: str = ""
     source: str = ""  # FILE.toml, FILE.py:NAME or MODULE:NAME, in place of the keys that make an agent
     documents: str = ""  # a collection to answer from, with every figure checked
+    shared_files: bool = False  # everyone's file tools work in the owner's folder, and not each in their own
     memory: bool = True
     schedules: bool = True
 
@@ -112,6 +113,7 @@ class Config(Struct):
     bindings: list[Binding] = []
     channels: dict[str, dict[str, Any]] = {}
     people: dict[str, list[str]] = {}  # a name, and that person's ids as ACCOUNT:SENDER
+    open_collections: list[str] = []  # those that need no grant, for anyone who is let in and any group
     lanes: Widths = field(default_factory=Widths)
     limits: Caps = field(default_factory=Caps)
     delivery: DeliveryPolicy = field(default_factory=DeliveryPolicy)

@@ -79,6 +79,8 @@ class Delivery:
             await self._flusher.flush(epoch)
             if not await self._send(letter, channel, to, pieces[letter.sent], epoch):
                 return
+        if not letter.unknown:  # nobody can ask for it again, and it must not outlast its session
+            letter.text = ""
         self._outbox.save(letter, LetterState.sent)
 
     async def _send(self, letter: Letter, channel: Channel, to: Address, piece: str, epoch: int) -> bool:

@@ -32,6 +32,7 @@ from roundel.gateway.lanes.flush import Flusher
 from roundel.gateway.lanes.lanes import Lanes
 from roundel.gateway.lanes.signals import STOPPED
 from roundel.gateway.message import HTTP, Lane, Message
+from roundel.gateway.policy import Policy
 from roundel.gateway.routing import Router
 from roundel.gateway.schedule.heartbeat import Heartbeat, heartbeat_entries
 from roundel.gateway.schedule.recipients import Recipients
@@ -40,6 +41,7 @@ from roundel.gateway.schedule.schedule import Schedule
 from roundel.gateway.schedule.scheduler import Scheduler
 from roundel.gateway.state.addresses import AddressBook
 from roundel.gateway.state.chats import Chats
+from roundel.gateway.state.folders import FOLDER, Folders
 from roundel.gateway.state.inbox import Inbox
 from roundel.gateway.state.jobs import Jobs
 from roundel.gateway.state.memory import Memory
@@ -124,8 +126,9 @@ class Gateway:
         entries = agent_entries(config.agents, agents)
         default = default_agent(list(entries), config.routing.default, self.path)
         self.router = Router(config.bindings, default, config.routing.dm_scope, self.channels.kind)
-        self.catalog = AgentCatalog(entries, agents, model, self.router, self.path)
+        self.catalog = AgentCatalog(entries, agents, model, default, self.path)
         self.people = People(self.db, self.channels, config.people, config.token, self.path)
+        self.policy = Policy(config, self.people, self.router, entries, self.catalog.collections)
         self._check_names()
         self.addresses = AddressBook(self.people, self.channels, self.router, config.notify)
 
@@ -164,6 +167,7 @@ class Gateway:
         self.outbox = Outbox(self.db, self.addresses, self.lanes, self.now)
         self.pairing = Pairing(self.db, self.people, self.outbox, self.now)
         self.memory = Memory(self.db, self.now)
+        self.folders = Folders(home() / FOLDER, self.facts)
         self.jobs = Jobs(self.db)
         self.spending = Spending(
             self.db,
@@ -179,6 +183,7 @@ class Gateway:
             outbox=self.outbox,
             jobs=self.jobs,
             memory=self.memory,
+            folders=self.folders,
             people=self.people,
             pairing=self.pairing,
             spending=self.spending,
@@ -189,7 +194,7 @@ class Gateway:
     def _make_schedule(self) -> None:
         config = self.config
         recipients = Recipients(
-            people=self.people, addresses=self.addresses, chats=self.chats, channels=self.channels, catalog=self.catalog
+            people=self.people, addresses=self.addresses, chats=self.chats, channels=self.channels, policy=self.policy
         )
         heartbeat = Heartbeat(
             catalog=self.catalog,
@@ -249,6 +254,7 @@ class Gateway:
             catalog=self.catalog,
             channels=self.channels,
             collections=self.collections,
+            folders=self.folders,
             store=self.store,
             zone=self.zone,
             turn_hook=turn_hook,
@@ -271,6 +277,7 @@ class Gateway:
             inbox=self.inbox,
             chats=self.chats,
             agents=self.agents,
+            policy=self.policy,
             questions=self.questions,
             recorder=recorder,
             channels=self.channels,
@@ -358,6 +365,7 @@ class Gateway:
             self.channels.require_usable()
             for name in self.catalog.entries:
                 self.catalog.agent(name)  # one that cannot be built says so now
+            self.people.follow_config()
             self.schedule.follow_config()
             interrupted = self.outbox.interrupted_keys()
             await self.lanes.start()

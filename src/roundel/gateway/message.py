@@ -46,14 +46,14 @@ class Message(Struct, frozen=True, omit_defaults=True):
 
     session: str
     agent: str
-    person: str
+    person: str  # their id, which nobody else ever has
     address: Address  # where the reply goes
     text: str = ""
     kind: Literal["say", "resume", "reset"] = "say"
     shared: bool = False  # others read this session too, so nothing of the person's own may enter it
     sender: str = ""  # their id on the channel
     guild: str = ""
-    memory: str = ""  # whose memories it uses
+    memory: str = ""  # whose memories and files it uses
     collection: str = ""
     files: tuple[Sent, ...] = ()
     history: tuple[User | Reply | ToolResult, ...] = ()

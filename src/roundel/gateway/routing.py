@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from roundel.base.text import digest
 from roundel.gateway.channel import Inbound
 from roundel.gateway.config import Binding, Scope
-from roundel.gateway.message import SESSION_PREFIX
+from roundel.gateway.message import SESSION_PREFIX, Message
 
 TIERS = ("peer", "guild", "team", "account", "channel")  # a binding's keys, the most specific first
 SHARED_SCOPES = ("main", "per-peer")  # in these, direct messages from different people can meet in one session
@@ -66,6 +66,18 @@ class Router:
             room=self._session(agent, channel, unthreaded),
             is_bound=is_bound,
         )
+
+    @staticmethod
+    def is_group(message: Message) -> bool:
+        """Whether it is from a group's chat, or is a job that was asked for in one."""
+        # A group's memories are under chat:agent:AGENT:CHANNEL:ACCOUNT:group:CHAT.
+        return message.shared and message.memory.split(":")[5:-1] == ["group"]
+
+    def is_bound_by_name(self, message: Message) -> bool:
+        """Whether a binding names its chat or its thread, as the `peer` of its agent."""
+        chat = Inbound("", "", "", message.address, group=True, guild=message.guild)
+        fits = self._fits(chat, self._kind_of(message.address.account))
+        return any(fit.agent == message.agent and "peer" in fit.conditions for fit in fits)
 
     def _fits(self, message: Inbound, channel: str) -> list[_Fit]:
         address = message.address

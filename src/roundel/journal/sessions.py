@@ -83,6 +83,7 @@ class Sessions:
         with self.store.locked(session):
             if not self.store.remove(session):
                 raise self.unknown(session)
+        self.store.scrub()
 
     def prune(self, days: float, *, dry_run: bool = False) -> builtins.list[str]:
         """Delete the sessions unused for this long, except those that are running or wait for a person."""
@@ -97,6 +98,8 @@ class Sessions:
                         unused = journal.records and journal.records[-1].at < cutoff and not journal.pending()
                         if unused and (dry_run or self.store.remove(info.id)):
                             pruned.append(info.id)
+        if pruned and not dry_run:
+            self.store.scrub()
         return pruned
 
     def stats(self, limit: int | None = 1000) -> "Stats":

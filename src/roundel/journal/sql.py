@@ -112,6 +112,10 @@ class SqlStore(Store):
                 self.db.run("DELETE FROM records WHERE place >= ? AND place < ?", key << 32, (key + 1) << 32)
         return bool(key)
 
+    def scrub(self) -> None:
+        if not self.db.is_shared:  # SQLite zeroes what is deleted, but its write-ahead log has the earlier pages
+            self.db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def latest(self, limit: int | None, statuses: tuple[str, ...] = ()) -> list[SessionInfo]:
         # Without an index on status, one pass over the table beats a look-up for each row in time order.
         rest = (

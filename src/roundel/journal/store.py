@@ -78,6 +78,9 @@ class Store(ABC):
     def latest(self, limit: int | None, statuses: tuple[str, ...] = ()) -> list[SessionInfo]:
         """Sessions, most recently used first."""
 
+    def scrub(self) -> None:  # noqa: B027 (only some stores have any)
+        """Overwrite the copies of deleted text that the store still has on disk."""
+
     def close(self) -> None:  # noqa: B027 (only some stores hold anything open)
         pass
 

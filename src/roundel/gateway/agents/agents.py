@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from datetime import tzinfo
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -13,10 +14,12 @@ from roundel.gateway.agents.collections import Collections
 from roundel.gateway.channel import Channel
 from roundel.gateway.db.store import GatewayStore
 from roundel.gateway.message import Message
-from roundel.gateway.state.people import only_owner_reads
+from roundel.gateway.policy import only_owner_reads, private_files_owner
+from roundel.gateway.state.folders import Folders
 
 IN_GROUP = "Several people are in this chat, and each message begins with its writer's name."
 BY_API = "Replies are shown as Markdown."
+MAX_ASSEMBLED = 1000  # an agent with file tools is assembled for each person
 
 
 class _Audience(Struct, frozen=True):
@@ -28,9 +31,10 @@ class _Audience(Struct, frozen=True):
     is_shared: bool
     is_job: bool
     collection: str
+    folder: Path | None  # the private one in which its file tools work
 
     @classmethod
-    def of(cls, message: Message) -> "_Audience":
+    def of(cls, message: Message, folder: Path | None = None) -> "_Audience":
         return cls(
             message.agent,
             message.address.account,
@@ -38,6 +42,7 @@ class _Audience(Struct, frozen=True):
             message.shared,
             bool(message.job),
             message.collection,
+            folder,
         )
 
 
@@ -53,6 +58,7 @@ class Agents:
         catalog: AgentCatalog,
         channels: Mapping[str, Channel],
         collections: Collections,
+        folders: Folders,
         store: GatewayStore,
         zone: tzinfo,
         turn_hook: Hook,
@@ -62,6 +68,7 @@ class Agents:
         self._catalog = catalog
         self._channels = channels
         self._collections = collections
+        self._folders = folders
         self._store = store
         self._zone = zone
         self._turn_hook = turn_hook
@@ -72,13 +79,21 @@ class Agents:
     def for_message(self, message: Message) -> Agent:
         """The same agent each time, until a file in its workspace changes."""
         base = self._catalog.agent(message.agent)
-        audience = _Audience.of(message)
+        audience = _Audience.of(message, self._private_folder(message))
         files = prompt.file_versions(self._catalog.workspace(message.agent))
         known = self._assembled.get(audience)
         if known is None or known.files != files:
             known = _Assembled(self._assemble(base, audience), files)
+            if len(self._assembled) >= MAX_ASSEMBLED:
+                self._assembled.clear()
             self._assembled[audience] = known
         return known.agent
+
+    def _private_folder(self, message: Message) -> Path | None:
+        if not self._catalog.file_tool_names(message.agent):
+            return None
+        owner = private_files_owner(message, shared_files=self._catalog.entries[message.agent].shared_files)
+        return None if owner is None else self._folders.of(owner)
 
     def for_replay(self, message: Message) -> Agent:
         """As it would answer that message, but tied to no turn of the gateway's."""
@@ -100,17 +115,19 @@ class Agents:
             skills.instructions = ""  # they are a layer of the prompt
             hooks.append(skills)
         collection = audience.collection or entry.documents
-        if collection and not any(hook.holds_text for hook in hooks):
+        if collection:
             from roundel.grounded import Grounded
 
-            hooks.append(Grounded(self._collections.get(collection)))
+            if not any(isinstance(hook, Grounded) and hook.holds_text for hook in hooks):  # it checks its own figures
+                hooks.append(Grounded(self._collections.get(collection)))
 
         extras: list[Tool] = []
         if entry.memory:
             extras += self._memory_tools
         if entry.schedules and not audience.is_job:  # a scheduled run cannot make more schedules
             extras += self._schedule_tools
-        tools = [*base.own_tools.values(), *(tool for tool in extras if tool.name not in base.tools)]
+        file_tools = self._catalog.file_tools(audience.agent, audience.folder)
+        tools = [*file_tools, *base.own_tools.values(), *(tool for tool in extras if tool.name not in base.tools)]
         return base.replace(system=system, tools=tools, hooks=hooks, store=self._store, name=audience.agent)
 
     def _layers(self, base: Agent, audience: _Audience, skills: Hook | None) -> list[prompt.Layer]:

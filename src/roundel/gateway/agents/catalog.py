@@ -1,4 +1,4 @@
-"""The gateway's agents as they were configured, before it adds anything to them, and who may use each."""
+"""The gateway's agents as they were configured, before it adds anything to them."""
 
 import os
 from collections.abc import Mapping
@@ -7,14 +7,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from roundel import Agent, MinimalModel, UsageError, calculator, clock, load_agent
-from roundel.config.agents import build_agent
-from roundel.gateway.channel import Address, Inbound
+from roundel.config.agents import build_agent, load_tools
 from roundel.gateway.config import AgentEntry, require_known
-from roundel.gateway.message import HTTP
-from roundel.gateway.routing import Router
-from roundel.gateway.state.people import Person
 
 MAIN = "main"
+FILE_TOOLS = ("files", "files-read-only", "shell")
 
 
 def agent_entries(configured: Mapping[str, AgentEntry], given: Mapping[str, Agent]) -> dict[str, AgentEntry]:
@@ -35,15 +32,15 @@ class AgentCatalog:
         entries: dict[str, AgentEntry],
         given: Mapping[str, Agent],
         model: MinimalModel | str | None,
-        router: Router,
+        default: str,
         path: Path,
     ) -> None:
         """`model` takes the place of each configured agent's own, and `path` is the config's."""
         self.entries = entries
-        self.default = router.default
+        self.default = default
+        self._given = set(given)
         self._built = dict(given)
         self._model = model
-        self._router = router
         self._path = path
         self._workspaces = {
             name: self._beside_config(entry.workspace or _usual_workspace(name)) for name, entry in entries.items()
@@ -57,7 +54,7 @@ class AgentCatalog:
         return [self._beside_config(folder) for folder in self.entries[name].skills]
 
     def agent(self, name: str) -> Agent:
-        """It is built on first use."""
+        """Without its file tools. It is built on first use."""
         if name not in self.entries:
             raise UsageError(f"There is no agent {name!r}. There are: {', '.join(self.entries)}.")
         if name not in self._built:
@@ -68,14 +65,19 @@ class AgentCatalog:
         """Those that it answers from, whoever asks."""
         return list(filter(None, [self.entries[name].documents, *_collections_of(self.agent(name))]))
 
-    def may_use(self, person: Person, name: str) -> bool:
-        """Over HTTP, where callers choose. A member needs its collections, and keeps to a binding that names them."""
-        if person.role != "member":
-            return True
-        route = self._router.route(Inbound("", person.name, "", Address(HTTP, "")))
-        if route.is_bound and route.agent != name:
-            return False
-        return all(map(person.may_read, self.collections(name)))
+    def file_tools(self, name: str, private: Path | None) -> list[object]:
+        """Those of its entry's tools that work in a folder: a `private` one, or else `files` in its workspace."""
+        folder = private or self._files(name)
+        return [tool for each in self.file_tool_names(name) for tool in load_tools(each, self._path.parent, folder)]
+
+    def file_tool_names(self, name: str) -> list[str]:
+        """Empty for an agent that is made elsewhere, whose author has chosen its folders."""
+        entry = self.entries[name]
+        return [] if entry.source or name in self._given else [each for each in entry.tools if each in FILE_TOOLS]
+
+    def _files(self, name: str) -> Path:
+        """File tools must not reach the prompt's files, which are about the owner, nor the config beside them."""
+        return self.workspace(name) / "files"
 
     def close(self) -> None:
         for agent in self._built.values():
@@ -87,11 +89,11 @@ class AgentCatalog:
     def _build(self, name: str, entry: AgentEntry) -> Agent:
         if entry.source:
             return load_agent(entry.source, model=self._model, folder=self._path.parent)
-        # File tools must not reach the prompt's files, which are about the owner, nor the config beside them.
-        files = self.workspace(name) / "files"
+        files = self._files(name)
         if entry.tools or entry.skills:
             files.mkdir(0o700, parents=True, exist_ok=True)
-        agent = build_agent(replace(entry, workspace=str(files), skills=[]), self._path, self._model)
+        others = [each for each in entry.tools if each not in FILE_TOOLS]  # those are added for each audience
+        agent = build_agent(replace(entry, workspace=str(files), tools=others, skills=[]), self._path, self._model)
         usual_tools = [tool for tool in (calculator, clock) if tool.name not in agent.tools]
         return agent.replace(tools=[*agent.own_tools.values(), *usual_tools])
 

@@ -19,6 +19,7 @@ class Fact(StrEnum):
     health = "health"  # by channel
     cooldown = "cooldown"  # by model: until when it rests
     heartbeat = "heartbeat"  # by agent: a digest of its last reply
+    store = "store"  # a random id, which tells this store from any other
     probe = "probe"  # when a write was last tried
 
 
@@ -35,6 +36,11 @@ class Facts:
 
     def all(self, kind: Fact) -> dict[str, str]:
         return dict(self._db.rows("SELECT key, value FROM facts WHERE kind = ?", kind))
+
+    def settle(self, kind: Fact, key: str, value: str) -> str:
+        """Put it unless it has a value already. Gives the one that stands."""
+        self._db.run("INSERT INTO facts VALUES (?, ?, ?) ON CONFLICT DO NOTHING", kind, key, value)
+        return self.all(kind)[key]
 
     def put(self, kind: Fact, key: str, value: str) -> None:
         sql = "INSERT INTO facts VALUES (?, ?, ?) ON CONFLICT (kind, key) DO UPDATE SET value = excluded.value"

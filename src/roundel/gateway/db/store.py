@@ -12,7 +12,7 @@ from roundel import Record, Reply, User
 from roundel.extend import entries
 from roundel.journal.database import Database
 from roundel.journal.journal import Journal, Writer
-from roundel.journal.sql import SqlStore, SqlWriter
+from roundel.journal.sql import ADD_SESSION, SqlStore, SqlWriter
 
 # Recent sessions stay in memory, up to about this much of their JSON, so that a turn need not read its whole past.
 CACHE_BYTES = 8_000_000
@@ -82,12 +82,17 @@ class GatewayStore(SqlStore):
         """On SQLite: wait until every commit so far is on disk."""
         await self.disk.sync(self._log)
 
-    def truncate_log(self) -> None:
-        """On SQLite: empty the write-ahead log, in which deleted text lingers."""
-        self.db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-
     def has(self, session: str) -> bool:
         return bool(self.db.row("SELECT 1 FROM sessions WHERE id = ?", session))
+
+    def remove_all_of(self, session: str) -> bool:
+        """Its journal, and with that its rows in every table. False if it had no journal. The caller holds its lock."""
+        with self.db.transaction():
+            had_journal = self.has(session)
+            if not had_journal:  # it may have notices, which go by the same trigger
+                self.db.value(ADD_SESSION, session, "", "", 0, 0)
+            self.remove(session)
+        return had_journal
 
     def rename(self, session: str, to: str) -> bool:
         """False if there is no such session. The caller holds its lock."""

@@ -73,7 +73,55 @@ CREATE TABLE memories (
     id INTEGER PRIMARY KEY, headings TEXT NOT NULL, text TEXT NOT NULL, gist TEXT NOT NULL, at REAL NOT NULL
 );
 """
+# Format 2. A name that has things stored under it becomes that person's id, so nothing else need change.
+IDS = """
+ALTER TABLE people RENAME COLUMN name TO id;
+ALTER TABLE people ADD COLUMN name TEXT NOT NULL DEFAULT '';
+ALTER TABLE people ADD COLUMN standing TEXT NOT NULL DEFAULT 'current';
+ALTER TABLE people ADD COLUMN accounts TEXT NOT NULL DEFAULT '[]';
+INSERT INTO people (id, role, collections, standing)
+SELECT person, 'member', '[]', CASE WHEN person IN (SELECT person FROM senders) THEN 'current' ELSE 'unknown' END FROM (
+    SELECT person FROM senders UNION SELECT person FROM chats UNION SELECT person FROM inbox
+    UNION SELECT person FROM jobs UNION SELECT owner FROM memory_owners
+) AS named WHERE person NOT IN ('', 'owner') AND person NOT LIKE '%:%' AND person NOT IN (SELECT id FROM people);
+UPDATE people SET name = id;
+CREATE INDEX people_by_name ON people (name);
+"""
+# In format 1, replies stayed behind when /new gave their session another id, and when a session was deleted.
+IS_RESET = "{0}.stop = 'command' AND {0}.text = 'We are starting afresh.'"
+NEXT_RESET = (
+    f"FROM inbox AS later WHERE later.session = inbox.session AND later.id > inbox.id AND {IS_RESET.format('later')}"
+)
+LEFT_BEHIND = f"""
+UPDATE inbox SET session = substr(session, 1, 450) || '~' || (SELECT min(later.id) {NEXT_RESET})
+WHERE state = 'done' AND NOT ({IS_RESET.format("inbox")}) AND EXISTS (SELECT 1 {NEXT_RESET});
+UPDATE inbox SET text = '', message = '' WHERE state = 'done' AND session NOT IN (SELECT id FROM sessions);
+DELETE FROM outbox WHERE state IN ('sent', 'dead') AND (key LIKE 'reply:%' OR key LIKE 'ask:%')
+AND session != '' AND session NOT IN (SELECT id FROM sessions);
+"""
+# What goes with a session. It is a trigger because any program can delete one, and most know nothing of these tables.
+# A channel's messages stay as receipts with no text, so that a platform's replay is not answered again. A message that
+# is still queued was never in the session: it is answered, and its chat stays so that the new session is its writer's.
+WITH_SESSION = " ".join(
+    [
+        "DELETE FROM inbox WHERE session = OLD.id",
+        "AND (state = 'running' OR (state = 'done' AND source LIKE 'http:%'));",
+        "UPDATE inbox SET text = '', message = '' WHERE session = OLD.id AND state = 'done';",
+        "DELETE FROM outbox WHERE session = OLD.id;",
+        "UPDATE chats SET waiting = '', paused = 0, aside = '' WHERE session = OLD.id;",
+        "DELETE FROM chats WHERE session = OLD.id",
+        "AND NOT EXISTS (SELECT 1 FROM inbox WHERE session = OLD.id AND state != 'done');",
+    ]
+)
+SQLITE_TRIGGER = f"CREATE TRIGGER session_deleted AFTER DELETE ON sessions BEGIN {WITH_SESSION} END"
+POSTGRES_TRIGGER = f"""
+CREATE FUNCTION session_deleted() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT
+AS $$ BEGIN {WITH_SESSION} RETURN NULL; END $$;
+CREATE TRIGGER session_deleted AFTER DELETE ON sessions FOR EACH ROW EXECUTE FUNCTION session_deleted()
+"""
 
 
 def prepare(db: Database) -> None:
-    db.migrate("gateway", [SCHEMA + finder_of(db, "memories").schema()])
+    """The journal's tables must be there already."""
+    trigger = POSTGRES_TRIGGER if db.is_shared else SQLITE_TRIGGER
+    db.migrate("gateway", [SCHEMA + finder_of(db, "memories").schema(), IDS + LEFT_BEHIND + trigger])

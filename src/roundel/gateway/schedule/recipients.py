@@ -4,9 +4,10 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from roundel.gateway.agents.catalog import AgentCatalog
 from roundel.gateway.channel import Channel, Inbound
 from roundel.gateway.message import Message
+from roundel.gateway.policy import Policy
+from roundel.gateway.routing import Router
 from roundel.gateway.state.addresses import AddressBook
 from roundel.gateway.state.chats import Chats
 from roundel.gateway.state.people import OWNER, People
@@ -20,19 +21,19 @@ class Recipients:
         addresses: AddressBook,
         chats: Chats,
         channels: Mapping[str, Channel],
-        catalog: AgentCatalog,
+        policy: Policy,
     ) -> None:
         self._people = people
         self._addresses = addresses
         self._chats = chats
         self._channels = channels
-        self._catalog = catalog
+        self._policy = policy
 
     def for_whoever_is_there(self, message: Message) -> Message:
         """A job that the owner made names an id on a channel, and runs as whoever has that id now."""
         account = message.address.account
         if message.sender:
-            person = self._people.name_of(account, message.sender) or f"{account}:{message.sender}"
+            person = self._people.id_of(account, message.sender) or f"{account}:{message.sender}"
         else:
             person = OWNER.name
         return replace(message, person=person, memory=person)
@@ -52,16 +53,12 @@ class Recipients:
 
     def _is_still_admitted(self, message: Message, channel: Channel) -> bool:
         """Whether the channel would let its sender in, as the same person or as one who has since been named."""
-        is_group = ":group:" in message.origin
+        is_group = Router.is_group(message)
         inbound = Inbound("", message.sender, "", message.address, group=is_group, guild=message.guild)
         person = self._people.admit(channel, inbound)
-        return person is not None and message.person in (person.name, f"{message.address.account}:{message.sender}")
+        return person is not None and message.person in (person.id, f"{message.address.account}:{message.sender}")
 
     def _is_still_granted(self, message: Message) -> bool:
         """Whether its person has a token for the API, and may use its agent and its collection."""
-        person = self._people.named(message.person)
-        if not self._people.token_hash(person.name) or message.agent not in self._catalog.entries:
-            return False
-        if message.collection and not person.may_read(message.collection):
-            return False
-        return self._catalog.may_use(person, message.agent)
+        has_token = bool(self._people.token_hash(message.person))
+        return has_token and self._policy.may_use(self._people.get(message.person), message.agent, message.collection)

@@ -11,6 +11,7 @@ from roundel.extend import clip, counted
 from roundel.footnotes import with_footnotes
 from roundel.gateway.db.store import GatewayStore
 from roundel.gateway.message import COMMAND_STOP, HEARTBEAT_PREFIX, Lane, Message, Outcome
+from roundel.gateway.policy import only_owner_reads
 from roundel.gateway.routing import session_id
 from roundel.gateway.schedule.heartbeat import SILENCE_HINT, Heartbeat, news_in
 from roundel.gateway.schedule.recipients import Recipients
@@ -19,7 +20,6 @@ from roundel.gateway.state.chats import Chats
 from roundel.gateway.state.inbox import JOB_SOURCE_PREFIX, Inbox
 from roundel.gateway.state.jobs import Jobs, JobState, ScheduledJob
 from roundel.gateway.state.outbox import Outbox
-from roundel.gateway.state.people import only_owner_reads
 from roundel.gateway.times import When, format_time, zone_of
 
 log = logging.getLogger("roundel")

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from roundel.extend import clean
 from roundel.gateway.message import SESSION_PREFIX, Message, encode, message_from
-from roundel.gateway.state.people import OWNER
+from roundel.gateway.state.roster import OWNER
 from roundel.journal.database import Database
 
 ADD_IF_NEW = """
@@ -74,6 +74,7 @@ class Carryover(Struct, frozen=True):
 
     is_paused: bool = False
     aside: str = ""  # scheduled messages that were sent to the chat, of which its agent has not been told
+    person: str = ""  # whose it has been
 
 
 class Chats:
@@ -88,9 +89,10 @@ class Chats:
     def belongs_to(self, session: str, person: str) -> bool:
         return bool(self._db.value("SELECT person FROM chats WHERE session = ?", session) == person)
 
-    def sessions_of(self, who: str) -> list[str]:
-        """By a person's name, or by ACCOUNT:SENDER."""
-        return [session for (session,) in self._db.rows("SELECT session FROM chats WHERE ? IN (person, sender)", who)]
+    def sessions_of(self, person: str, sender: str | None = None) -> list[str]:
+        """A person's, and all that were begun from `sender`, which is ACCOUNT:SENDER."""
+        rows = self._db.rows("SELECT session FROM chats WHERE person = ? OR sender = ?", person, sender)
+        return [session for (session,) in rows]
 
     def add(self, session: str, chat: Chat) -> None:
         sql = "INSERT INTO chats (session, person, agent, collection) VALUES (?, ?, ?, ?)"
@@ -113,11 +115,11 @@ class Chats:
         self._db.run("DELETE FROM chats WHERE session = ?", session)
 
     def carryover(self, session: str) -> Carryover:
-        row = self._db.row("SELECT paused, aside FROM chats WHERE session = ?", session)
+        row = self._db.row("SELECT paused, aside, person FROM chats WHERE session = ?", session)
         if row is None:
             return Carryover()
-        paused, aside = row
-        return Carryover(bool(paused), aside)
+        paused, aside, person = row
+        return Carryover(bool(paused), aside, person)
 
     def add_aside(self, session: str, text: str) -> None:
         self._db.run(ADD_ASIDE, f"\n- {text}", session)

@@ -130,8 +130,6 @@ class Inbox:
             return
         if source.startswith(API_SOURCE_PREFIX) and not self._chats.belongs_to(message.session, message.person):
             raise NotAllowed("That session is someone else's. Choose another id.")  # by another process
-        if message.sender and not message.shared:  # they may have been paired under another name since
-            self._chats.set_person(message.session, message.person)
 
     # A message's way through its turn.
 
@@ -255,10 +253,12 @@ class Inbox:
         old = "SELECT id FROM inbox WHERE state = 'done' AND at < ? LIMIT ?"
         return self._db.run(f"DELETE FROM inbox WHERE id IN ({old})", before, limit)
 
-    def remove_session(self, session: str) -> None:
-        """A channel's messages stay as receipts with no text, so that a platform's replay is not answered again."""
-        self._db.run(f"DELETE FROM inbox WHERE session = ? AND (source LIKE '{API_SOURCE_PREFIX}%' OR {OPEN})", session)
-        self._db.run("UPDATE inbox SET text = '', message = '' WHERE session = ?", session)
+    def move(self, session: str, to: str) -> None:
+        """Its answered messages follow a session to its new id, so that they are deleted with it."""
+        self._db.run("UPDATE inbox SET session = ? WHERE session = ? AND state = 'done'", to, session)
+
+    def remove_open(self, session: str) -> None:
+        self._db.run(f"DELETE FROM inbox WHERE session = ? AND {OPEN}", session)
 
     def remove_person(self, person: str) -> int:
         return self._db.run("DELETE FROM inbox WHERE person = ?", person)

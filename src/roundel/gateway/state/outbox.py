@@ -178,10 +178,6 @@ class Outbox:
         sql = f"DELETE FROM outbox WHERE id IN (SELECT id FROM outbox WHERE {is_old} LIMIT ?)"
         return self._db.run(sql, sent_before, any_before, limit)
 
-    def remove_finished(self, session: str) -> None:
-        """Those that are still on their way stay."""
-        self._db.run("DELETE FROM outbox WHERE session = ? AND state NOT IN ('queued', 'sending')", session)
-
     def remove_sessions(self, sessions: list[str]) -> None:
         self._db.many("DELETE FROM outbox WHERE session = ?", [(session,) for session in sessions])
 

@@ -63,8 +63,7 @@ class Pairing:
             if row is None:
                 raise UsageError("That code is not waiting. It lasts an hour; after that, the person must write again.")
             sender, address = row
-            person = name or sender
-            self._people.add_sender(sender, person)
+            person = self._people.add_sender(sender, name)
             text = "You are paired. Please send your message again."
             self._outbox.put(f"paired:{code}", address_from(address), text, person=person)
         return str(sender)

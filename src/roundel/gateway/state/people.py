@@ -1,54 +1,28 @@
-"""The owner of `people` and `senders`: who someone is, by a token on the API or by their id on a channel."""
+"""The owner of `senders`: who someone is, by a token on the API or by their id on a channel."""
 
 import functools
 import hmac
+import logging
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
 
-import msgspec
-from msgspec import Struct
-
-from roundel import Pending, UsageError
+from roundel import UsageError
 from roundel.extend import clip
 from roundel.gateway.channel import Channel, Inbound, Settings
 from roundel.gateway.channels.registry import Channels
-from roundel.gateway.message import Message, encode
 from roundel.gateway.state import tokens
+from roundel.gateway.state.roster import OWNER as OWNER
+from roundel.gateway.state.roster import Entry, Roster, Standing, name_in
+from roundel.gateway.state.roster import Person as Person
+from roundel.gateway.state.roster import Role as Role
 from roundel.journal.database import Database
 
-Role = Literal["admin", "reviewer", "member"]
 EVERYONE = "*"
 
 
 class NotAllowed(UsageError):
     """That is someone else's to do."""
-
-
-class Person(Struct, frozen=True):
-    """A sender who has no name here is known as ACCOUNT:SENDER, which no name can be."""
-
-    name: str
-    role: Role = "member"
-    collections: tuple[str, ...] = ()
-
-    def may_decide(self, pending: Pending) -> bool:
-        """A member may not approve their own calls: that would give each of them the shell."""
-        if pending.reviewer:
-            return _is_same_name(self.name, pending.reviewer)
-        return self.role != "member"
-
-    def may_read(self, collection: str) -> bool:
-        return self.role != "member" or collection.lower() in self.collections
-
-
-OWNER = Person("owner", "admin")
-
-
-def only_owner_reads(message: Message) -> bool:
-    """Whether its session may be shown what is private: the owner's files, and errors as a provider words them."""
-    return message.person == OWNER.name and not message.shared
 
 
 class People:
@@ -57,6 +31,7 @@ class People:
     ) -> None:
         """`listed` and `owner_token` are `people` and `token` in the config at `path`."""
         self._db = db
+        self._roster = Roster(db)
         self._channels = channels
         self._configured_token = owner_token
         self._path = path
@@ -66,14 +41,22 @@ class People:
             for key in keys
         }
 
-    # Names.
+    # Ids and names.
 
-    def named(self, name: str) -> Person:
-        """With their role and collections. Anyone who has no token is a member."""
-        if name == OWNER.name:
+    def get(self, person_id: str) -> Person:
+        """With their role and collections as they are now. Anyone who has no token is a member."""
+        if person_id == OWNER.id:
             return OWNER
-        found = [] if ":" in name else self._select("name = ?", name)
-        return found[0] if found else Person(name)
+        entry = None if ":" in person_id else self._roster.get(person_id)
+        return entry.person if entry else Person(name_in(person_id), id=person_id)
+
+    def named(self, name: str) -> Person | None:
+        """Whoever has this name now, in any letter case."""
+        spelt = self.spelt_or_none(name)
+        if spelt == OWNER.name:
+            return OWNER
+        entry = self._roster.holder(spelt) if spelt else None
+        return entry.person if entry else None
 
     def spelt(self, name: str) -> str:
         """A valid name, as it is already spelt if it is known. Reviewers are named in any letter case."""
@@ -82,9 +65,66 @@ class People:
 
     def spelt_or_none(self, name: str) -> str | None:
         """None for a name that nobody has."""
-        stored = [each for (each,) in self._db.rows("SELECT name FROM people UNION SELECT person FROM senders")]
+        stored = [each.person.name for each in self._roster.all() if each.standing is Standing.current]
         known = (OWNER.name, *self._listed.values(), *stored)
         return next((each for each in known if _is_same_name(each, name)), None)
+
+    def former(self) -> list[Entry]:
+        """Those who have lost their access, and have not been erased."""
+        gone = (each for each in self._roster.all() if each.standing is not Standing.current)
+        return [each for each in gone if not self._is_listed_again(each)]
+
+    def _enrol(self, name: str) -> str:
+        """The id of whoever has this name. If nobody has, it is given to a new person."""
+        if name == OWNER.name:
+            return OWNER.id
+        with self._db.transaction():
+            if entry := self._roster.holder(name):
+                return entry.person.id
+            for entry in reversed(self._roster.all()):
+                if entry.person.name == name and self._is_listed_again(entry):
+                    self._roster.set_standing(entry.person.id, Standing.current)
+                    return entry.person.id
+            return self._roster.add(name)
+
+    # Those whom the config lists.
+
+    def follow_config(self) -> None:
+        """A name in the config stays one person's only while it keeps one of its accounts, a token or a pairing."""
+        with self._db.transaction():
+            for entry in self._roster.all():
+                if entry.standing is Standing.current:
+                    self._follow_listing(entry)
+                elif entry.standing is Standing.unknown and not self._is_listed_again(entry):
+                    self._roster.set_standing(entry.person.id, Standing.revoked)
+            for name in set(self._listed.values()) - {OWNER.name}:
+                self._roster.set_accounts(self._enrol(name), self._listed_for(name))
+
+    def _follow_listing(self, entry: Entry) -> None:
+        person = entry.person
+        listed = self._listed_for(person.name)
+        is_new = bool(listed) and not entry.accounts
+        if entry.token or self._paired_as(person.id) or is_new or set(listed) & set(entry.accounts):
+            self._roster.set_accounts(person.id, listed)
+            return
+        self._roster.strip(person.id, Standing.unlisted, list(entry.accounts))
+        if listed:
+            logging.getLogger("roundel").warning(
+                "%s has none of their earlier accounts in %s, and so is taken for a new person. "
+                "If it is the same one, run: roundel people add --restore '%s'",
+                person.name,
+                self._path,
+                entry.label,
+            )
+
+    def _is_listed_again(self, entry: Entry) -> bool:
+        listed = self._listed_for(entry.person.name)
+        if entry.standing is Standing.unknown:
+            return bool(listed)
+        return entry.standing is Standing.unlisted and bool(set(listed) & set(entry.accounts))
+
+    def _listed_for(self, name: str) -> list[str]:
+        return [key for key, each in self._listed.items() if each == name]
 
     # Tokens.
 
@@ -100,54 +140,76 @@ class People:
         hashed = tokens.hashed(token)
         if hmac.compare_digest(hashed, self._owner_hash):
             return OWNER
-        found = self._select("token = ?", hashed)
-        return found[0] if found else None
+        entry = self._roster.by_token(hashed)
+        return entry.person if entry else None
 
     def with_tokens(self) -> list[Person]:
-        return self._select("token IS NOT NULL")
+        return [each.person for each in self._roster.all() if each.token]
 
-    def token_hash(self, name: str) -> str:
+    def token_hash(self, person_id: str) -> str:
         """Empty for someone who has no token."""
-        return self._db.value("SELECT token FROM people WHERE name = ?", name) or ""
+        entry = self._roster.get(person_id)
+        return entry.token if entry else ""
 
-    def issue(self, name: str, role: Role = "member", collections: tuple[str, ...] = ()) -> str:
-        """A new token, in the place of any that the person had. Only its hash is kept."""
-        name = self.spelt(name)
-        if name == OWNER.name:
-            raise UsageError("That name is taken. The owner's token is ROUNDEL_TOKEN, or `roundel token` prints it.")
+    def issue(
+        self, name: str, role: Role = "member", collections: tuple[str, ...] = (), *, restore: bool = False
+    ) -> str:
+        """A new token, in the place of any that the person had. Only its hash is kept.
+
+        With `restore`, it is for someone who was revoked, and all that they stored is theirs again.
+        """
         token = tokens.new_token()
-        row = name, role, _encode_collections(collections), tokens.hashed(token)
         with self._db.transaction():
-            self._db.run("DELETE FROM people WHERE name = ?", name)
-            self._db.run("INSERT INTO people VALUES (?, ?, ?, ?)", *row)
+            person_id = self._restore(name) if restore else self._enrol(self.spelt(name))
+            if person_id == OWNER.id:
+                raise UsageError(
+                    "That name is taken. The owner's token is ROUNDEL_TOKEN, or `roundel token` prints it."
+                )
+            self._roster.set_token(person_id, tokens.hashed(token))
+            self._roster.set_access(person_id, role, collections)
         return token
+
+    def _restore(self, who: str) -> str:
+        entry = self._one_of(who, self.former())
+        if entry is None:
+            raise UsageError(f"Nobody called {who!r} has been revoked. See: roundel people list")
+        if other := self.named(entry.person.name):
+            if self.token_hash(other.id) or self._paired_as(other.id):
+                raise UsageError(f"Someone else is called {other.name} now. Revoke them first.")
+            self._roster.strip(other.id, Standing.revoked, [])  # only the config names them, and means this one
+        self._roster.strip(entry.person.id, Standing.current, [])
+        return entry.person.id
 
     def change(self, name: str, role: Role, collections: tuple[str, ...]) -> None:
         """Give someone another role and other collections. They keep their token."""
-        sql = "UPDATE people SET role = ?, collections = ? WHERE name = ?"
-        if not self._db.run(sql, role, _encode_collections(collections), self.spelt(name)):
+        person = self.named(name)
+        if person is None or not self.token_hash(person.id):
             raise UsageError(f"Nobody called {name!r} has a token.")
+        self._roster.set_access(person.id, role, collections)
 
     # Senders on channels.
 
-    def name_of(self, account: str, sender: str) -> str | None:
-        """None unless they are the owner, are listed in the config, or are paired."""
+    def id_of(self, account: str, sender: str) -> str | None:
+        """The id of the person who has this account. None unless they are the owner, are listed, or are paired."""
         channel = self._channels.get(account)
         if channel and sender and _is_same_sender(sender, channel.settings.owner):
-            return OWNER.name
+            return OWNER.id
         key = f"{account}:{sender}"
-        return self._listed.get(key) or self._db.value("SELECT person FROM senders WHERE id = ?", key)
+        if name := self._listed.get(key):
+            entry = self._roster.holder(name)
+            return entry.person.id if entry else self._enrol(name)
+        return self._db.value("SELECT person FROM senders WHERE id = ?", key) or None
 
     def admit(self, channel: Channel, message: Inbound) -> Person | None:
         """Who wrote this, or None for a stranger."""
-        if name := self.name_of(channel.name, message.sender):
-            return self.named(name)
+        if person_id := self.id_of(channel.name, message.sender):
+            return self.get(person_id)
         if _is_in_open_group(message, channel.settings) or _is_allowed(message.sender, channel.settings):
             return Person(f"{channel.name}:{message.sender}")
         return None
 
     def senders_of(self, name: str) -> list[str]:
-        """Where a person can be reached, as ACCOUNT:SENDER."""
+        """Where whoever has this name can be reached, as ACCOUNT:SENDER."""
         known = [*self._listed.items(), *self.paired().items()]
         keys = [key for key, person in known if _is_same_name(person, name)]
         if name != OWNER.name:
@@ -156,12 +218,17 @@ class People:
 
     def paired(self) -> dict[str, str]:
         """Names, by ACCOUNT:SENDER."""
-        return dict(self._db.rows("SELECT id, person FROM senders ORDER BY id"))
+        return {key: name_in(person) for key, person in self._db.rows("SELECT id, person FROM senders ORDER BY id")}
 
-    def add_sender(self, key: str, name: str) -> None:
-        """Know ACCOUNT:SENDER as this person from now on. Part of the transaction that uses up their pairing code."""
+    def add_sender(self, key: str, name: str) -> str:
+        """Know ACCOUNT:SENDER by this name, if any, and give their id. Part of the transaction that uses their code."""
+        person_id = self._enrol(name) if name else key
         self._db.run("DELETE FROM senders WHERE id = ?", key)
-        self._db.run("INSERT INTO senders VALUES (?, ?)", key, name)
+        self._db.run("INSERT INTO senders VALUES (?, ?)", key, person_id)
+        return person_id
+
+    def _paired_as(self, person_id: str) -> list[str]:
+        return [key for (key,) in self._db.rows("SELECT id FROM senders WHERE person = ?", person_id)]
 
     # Ending someone's access.
 
@@ -170,27 +237,72 @@ class People:
         account, _, sender = who.partition(":")
         channel = self._channels.get(account)
         named_there = (channel.settings.owner, *channel.settings.allow) if channel else ()
-        is_listed = who in self._listed or who in self._listed.values()
+        is_listed = who in self._listed or any(_is_same_name(name, who) for name in self._listed.values())
         if is_listed or any(_is_same_sender(sender, each) for each in named_there):
             raise UsageError(f"{who} is still let in by {self._path}. Remove them there, and restart.")
 
     def revoke(self, who: str) -> None:
-        """End a person's token, role and pairings. What they stored stays."""
-        if ":" not in who:
-            who = self.spelt(who)
-        gone = self._db.run("DELETE FROM senders WHERE person = ? OR id = ?", who, who)
-        gone += self._db.run("DELETE FROM people WHERE name = ?", who)
+        """End a person's token, role and pairings. What they stored stays, and is not for the next of their name."""
+        with self._db.transaction():
+            had_access = self._unpair(who) if ":" in who else self._revoke_name(self.spelt(who))
         self.require_unlisted(who)
-        if not gone:
+        if not had_access:
             raise UsageError(f"Nobody called {who!r} has a token or is paired. See: roundel people list")
 
-    def remove_person(self, person: str) -> None:
-        self._db.run("DELETE FROM senders WHERE person = ?", person)
-        self._db.run("DELETE FROM people WHERE name = ?", person)
+    def _revoke_name(self, name: str) -> bool:
+        entry = self._roster.holder(name)
+        person_id = entry.person.id if entry else name
+        paired = self._paired_as(person_id)
+        self._db.run("DELETE FROM senders WHERE person = ?", person_id)
+        if entry and self._listed_for(name):
+            self._roster.strip(person_id, Standing.current, list(entry.accounts))
+        elif entry:
+            self._roster.strip(person_id, Standing.revoked, [*entry.accounts, *paired])
+        return bool(entry or paired)
 
-    def _select(self, where: str, *values: str) -> list[Person]:
-        rows = self._db.rows(f"SELECT name, role, collections FROM people WHERE {where} ORDER BY name", *values)
-        return [Person(name, role, msgspec.json.decode(names, type=tuple[str, ...])) for name, role, names in rows]
+    def _unpair(self, key: str) -> bool:
+        """If it was someone's only way in, their name is free."""
+        person_id = self._db.value("DELETE FROM senders WHERE id = ? RETURNING person", key)
+        entry = self._roster.get(person_id) if person_id else None
+        if entry and not (entry.token or entry.accounts or self.senders_of(entry.person.name)):
+            self._roster.strip(person_id, Standing.revoked, [key])
+        return bool(person_id)
+
+    # Erasing.
+
+    def ids_of(self, who: str) -> list[str]:
+        """All that someone's things may be stored under: their id, and the accounts that they used with no name.
+
+        `who` is a name, an id such as `Sam#1`, or ACCOUNT:SENDER.
+        """
+        if ":" in who:
+            person_id = self.id_of(*who.split(":", 1)) or who
+            entry = self._roster.get(person_id)
+        else:
+            entry = self._one_of(who, self._roster.all())
+            person_id = entry.person.id if entry else self.spelt(who)
+        if entry is None or entry.standing is Standing.current or self._is_listed_again(entry):
+            accounts = self.senders_of(name_in(person_id))
+        else:  # an account may have passed to someone else since
+            accounts = [key for key in entry.accounts if self.id_of(*key.split(":", 1)) in (None, key)]
+        return list(dict.fromkeys([person_id, *accounts]))
+
+    def is_known(self, person_id: str) -> bool:
+        return bool(person_id == OWNER.id or self._roster.get(person_id) or self.senders_of(person_id))
+
+    def remove_person(self, person_id: str) -> None:
+        self._db.run("DELETE FROM senders WHERE person = ?", person_id)
+        self._roster.erase(person_id)
+
+    @staticmethod
+    def _one_of(who: str, entries: list[Entry]) -> Entry | None:
+        """By a name, if just one of them has had it, or else by an id."""
+        found = [each for each in entries if _is_same_name(each.person.name, who) or _is_same_name(each.label, who)]
+        found = [each for each in found if each.label == who] or found
+        if len(found) > 1:
+            labels = ", ".join(f"{each.label} ({each.standing})" for each in found)
+            raise UsageError(f"Several people have been called {who}. Give one of: {labels}.")
+        return found[0] if found else None
 
 
 def _checked_name(name: str) -> str:
@@ -198,10 +310,6 @@ def _checked_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w .'@-]{0,63}", name):
         raise UsageError(f"A person's name is up to 64 letters, digits, spaces and dots, not {clip(name, 80)!r}.")
     return OWNER.name if name.casefold() == OWNER.name else name
-
-
-def _encode_collections(collections: tuple[str, ...]) -> str:
-    return encode([each.lower() for each in collections])
 
 
 def _is_same_name(known: str, typed: str) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from roundel import SessionBusy, UsageError
 from roundel.gateway.db.store import GatewayStore
 from roundel.gateway.state.chats import Chats
+from roundel.gateway.state.folders import Folders
 from roundel.gateway.state.inbox import Inbox
 from roundel.gateway.state.jobs import Jobs
 from roundel.gateway.state.memory import Memory
@@ -32,6 +33,7 @@ class Retention:
         outbox: Outbox,
         jobs: Jobs,
         memory: Memory,
+        folders: Folders,
         people: People,
         pairing: Pairing,
         spending: Spending,
@@ -45,6 +47,7 @@ class Retention:
         self._outbox = outbox
         self._jobs = jobs
         self._memory = memory
+        self._folders = folders
         self._people = people
         self._pairing = pairing
         self._spending = spending
@@ -66,10 +69,18 @@ class Retention:
             with contextlib.suppress(SessionBusy):
                 self._delete_session(session)
                 sessions += 1
+        if messages or letters or sessions:
+            self._store.scrub()
         return BATCH in (messages, letters, sessions)
 
-    def delete_once_stopped(self, session: str) -> bool:
-        """Delete a session whose turn has been cancelled, blocking until that has ended. False if it had no journal."""
+    def delete(self, session: str) -> bool:
+        """Cancel a session's turn, block until that has ended, and delete it. False if it had no journal."""
+        self._inbox.stop(session)
+        had_journal = self._delete_once_stopped(session)
+        self._store.scrub()
+        return had_journal
+
+    def _delete_once_stopped(self, session: str) -> bool:
         deadline = time.monotonic() + STOP_SECONDS
         while time.monotonic() < deadline:
             with contextlib.suppress(SessionBusy):
@@ -79,42 +90,37 @@ class Retention:
 
     def _delete_session(self, session: str) -> bool:
         with self._store.locked(session), self._store.transaction():
-            self._outbox.remove_finished(session)
-            self._chats.remove(session)
-            self._inbox.remove_session(session)
-            return self._store.remove(session)
+            self._inbox.remove_open(session)
+            return self._store.remove_all_of(session)
 
     def erase(self, person: str) -> dict[str, int]:
-        """Delete the sessions, memories, schedules, messages and access of a name or of ACCOUNT:SENDER, and count them.
+        """Delete someone's sessions, memories, files, schedules, messages and access, and count them.
 
-        What they said in a group stays in its session.
+        `person` is a name, an id or ACCOUNT:SENDER. What they said in a group stays in its session.
         """
-        senders = self._people.senders_of(person)
-        account, is_id, sender = person.partition(":")
-        name = self._people.name_of(account, sender) if is_id else None
-        if name and name != person:
-            return self.erase(name)
-        is_known = bool(senders or self._people.spelt_or_none(person))
+        ids = self._people.ids_of(person)
+        is_known = self._people.is_known(ids[0])
         counts = dict.fromkeys(["sessions", "memories", "schedules", "messages"], 0)
-        # What they stored before they had a name is under their ids.
-        for who in dict.fromkeys([person if is_id else self._people.spelt(person), *senders]):
-            for kind, count in self._erase_under(who).items():
-                counts[kind] += count
+        for who in reversed(ids):  # their own id goes last, so that an erasure that was cut off can be run again
+            for kind, count in self._erase_under(who, any_name=who == ids[0]).items():
+                counts[kind] = counts.get(kind, 0) + count
         if not self._store.is_shared:
             self._memory.rewrite_word_index()
-            self._store.truncate_log()
+        self._store.scrub()
         if not (is_known or any(counts.values())):
             raise UsageError(f"Nothing is stored of anyone called {person!r}. See: roundel people list")
         return counts
 
-    def _erase_under(self, who: str) -> dict[str, int]:
-        """What is stored under exactly this name or id."""
-        sessions = self._chats.sessions_of(who)
+    def _erase_under(self, who: str, *, any_name: bool) -> dict[str, int]:
+        """What is stored under this id. With `any_name`, also an account's sessions from when it had a name."""
+        sessions = self._chats.sessions_of(who, sender=who if any_name else None)
         self._outbox.remove_sessions(sessions)
         counts = {"schedules": self._jobs.remove_person(who)}
         for session in sessions:
             self._inbox.stop(session)
-        counts["sessions"] = sum(self.delete_once_stopped(session) for session in sessions)
+        counts["sessions"] = sum(self._delete_once_stopped(session) for session in sessions)
+        if files := self._folders.remove(who):
+            counts["files"] = files
         with self._store.transaction():
             counts["memories"] = self._memory.remove(who)
             counts["messages"] = self._inbox.remove_person(who)

@@ -65,7 +65,7 @@ class ChannelIntake:
         try:
             if inbound.uploads:
                 self._inbox.check_limits(message)  # before anything is fetched
-                message = await with_files(message, inbound.uploads, file_limit(self._caps, person.name))
+                message = await with_files(message, inbound.uploads, file_limit(self._caps, person.id))
             if message.text.strip() or message.files:
                 await self._intake.submit(channel.name, key, message, person, commands=is_command)
         except TurnedAway as refusal:
@@ -78,13 +78,13 @@ class ChannelIntake:
         return Message(
             route.session,
             route.agent,
-            person.name,
+            person.id,
             inbound.address,
             text,
             shared=route.shared,
             sender=inbound.sender,
             guild=inbound.guild,
-            memory=f"chat:{route.room}" if route.shared else person.name,
+            memory=f"chat:{route.room}" if route.shared else person.id,
         )
 
     def _report_refusal(self, channel: Channel, message: Message, refusal: TurnedAway) -> None:

@@ -12,6 +12,7 @@ from roundel.extend import entries
 from roundel.gateway.channel import Address, Channel
 from roundel.gateway.db.store import GatewayStore
 from roundel.gateway.message import Message, Outcome
+from roundel.gateway.policy import may_decide
 from roundel.gateway.routing import session_id
 from roundel.gateway.state.addresses import AddressBook
 from roundel.gateway.state.chats import Chats
@@ -57,10 +58,10 @@ class Questions:
 
     def ask(self, message: Message, waiting: list[Pending]) -> str:
         """Gives what to say in the chat that asked. Whoever else must decide is written to directly, once."""
-        sender = self._people.named(message.person)
+        sender = self._people.get(message.person)
         parts = []
         for pending in waiting:
-            if sender.may_decide(pending):
+            if may_decide(sender, pending):
                 parts.append(_wording(pending, self._command_prefix(message.address)))
             else:
                 parts.append(f"This is waiting for {pending.reviewer or 'the owner'} to decide.")
@@ -78,7 +79,8 @@ class Questions:
             decider = OWNER.name
         else:
             return  # it is in their inbox in the console
-        self._outbox.put(_forwarded_key(pending), to, text, session=message.session, person=decider)
+        person = self._people.named(decider) or OWNER
+        self._outbox.put(_forwarded_key(pending), to, text, session=message.session, person=person.id)
 
     def _command_prefix(self, to: Address) -> str | None:
         """None in the sessions of other tools' APIs, which take no commands."""
@@ -116,7 +118,7 @@ class Questions:
 
         A session that the gateway does not run is only decided.
         """
-        if not person.may_decide(pending):
+        if not may_decide(person, pending):
             raise NotAllowed(f"Only {pending.reviewer or 'the owner or a reviewer'} can decide that.")
         decision = Sessions.decision(
             pending, person.name, approved, choice=choice, comment=comment, arguments=arguments

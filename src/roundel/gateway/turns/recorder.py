@@ -12,11 +12,11 @@ from roundel.extend import clip, entries
 from roundel.footnotes import with_footnotes
 from roundel.gateway.db.store import GatewayStore
 from roundel.gateway.message import COMMAND_STOP, ERROR_STOP, Outcome
+from roundel.gateway.policy import only_owner_reads
 from roundel.gateway.schedule.scheduler import Scheduler
 from roundel.gateway.state.chats import Chats
-from roundel.gateway.state.inbox import CANCELLED, Inbox, InboxState
+from roundel.gateway.state.inbox import CANCELLED, Inbox, InboxItem, InboxState
 from roundel.gateway.state.outbox import Outbox
-from roundel.gateway.state.people import only_owner_reads
 from roundel.gateway.state.spending import Spending
 from roundel.gateway.status import Counts
 from roundel.gateway.turns import run_internals
@@ -84,15 +84,29 @@ class TurnRecorder:
         self.finish(turn, Outcome(text, ERROR_STOP), error)
 
     def reset(self, turn: ActiveTurn) -> None:
-        """For /new. The old conversation is kept under another id, so the chat's own always names the current one."""
-        session = turn.message.session
-        archive = f"{session[:ARCHIVED_ID_CHARACTERS]}~{turn.first.id}"
-        with self._store.locked(session), self._store.transaction():
-            if self._store.rename(session, archive):
-                self._chats.copy(session, archive)
-            self._outbox.move(session, archive)
-            self._chats.clear_aside(session)
+        """For /new."""
+        with self._store.locked(turn.message.session), self._store.transaction():
+            self._archive(turn.first)
             self.finish(turn, Outcome("We are starting afresh.", COMMAND_STOP))
+
+    def hand_over(self, item: InboxItem, previous: str) -> None:
+        """Give a direct chat to whoever has its account now. A named person's conversation stays that person's."""
+        message = item.message
+        with self._store.locked(message.session), self._store.transaction():
+            if previous != f"{message.address.account}:{message.sender}":
+                self._archive(item)
+                self._chats.unpause(message.session)
+            self._chats.set_person(message.session, message.person)
+
+    def _archive(self, item: InboxItem) -> None:
+        """The conversation so far is kept under another id, so the chat's own always names the current one."""
+        session = item.message.session
+        archive = f"{session[:ARCHIVED_ID_CHARACTERS]}~{item.id}"
+        if self._store.rename(session, archive):
+            self._chats.copy(session, archive)
+            self._inbox.move(session, archive)
+        self._outbox.move(session, archive)
+        self._chats.clear_aside(session)
 
     def finish(self, turn: ActiveTurn, outcome: Outcome, error: str = "") -> None:
         """In one transaction: its messages are done, its tokens are counted, and its reply is queued."""

@@ -13,8 +13,9 @@ from roundel.gateway.channel import Address, Channel
 from roundel.gateway.config import Busy
 from roundel.gateway.db.store import GatewayStore
 from roundel.gateway.lanes.signals import Signals, cancel_topic
-from roundel.gateway.message import COMMAND_STOP, Outcome
-from roundel.gateway.state.chats import Chats
+from roundel.gateway.message import COMMAND_STOP, ERROR_STOP, Outcome
+from roundel.gateway.policy import Policy
+from roundel.gateway.state.chats import Carryover, Chats
 from roundel.gateway.state.inbox import CANCELLED, Inbox, InboxItem, InboxState
 from roundel.gateway.turns.live import Broadcast
 from roundel.gateway.turns.questions import Questions
@@ -38,6 +39,7 @@ class TurnRunner:
         inbox: Inbox,
         chats: Chats,
         agents: Agents,
+        policy: Policy,
         questions: Questions,
         recorder: TurnRecorder,
         channels: Mapping[str, Channel],
@@ -51,6 +53,7 @@ class TurnRunner:
         self._inbox = inbox
         self._chats = chats
         self._agents = agents
+        self._policy = policy
         self._questions = questions
         self._recorder = recorder
         self._channels = channels
@@ -65,7 +68,7 @@ class TurnRunner:
         items = self._next_items(session)
         if not items:
             return False
-        carryover = self._chats.carryover(session)
+        carryover = self._carryover(items[0])
         turn = ActiveTurn(items, carryover, self._questions.waiting_in(session) if carryover.is_paused else [])
         self._turns[session] = turn
         self._store.on_milestone[session] = partial(self._recorder.on_milestone, turn)
@@ -84,6 +87,16 @@ class TurnRunner:
             del self._store.on_milestone[session]
             turn.run = None
         return True
+
+    def _carryover(self, item: InboxItem) -> Carryover:
+        """An account on a channel may have been given a name, or have passed to someone else, since its last turn."""
+        message = item.message
+        carryover = self._chats.carryover(message.session)
+        is_direct = bool(message.sender) and not message.shared and message.kind != "resume"
+        if is_direct and carryover.person not in ("", message.person):
+            self._recorder.hand_over(item, carryover.person)
+            return self._chats.carryover(message.session)
+        return carryover
 
     def _next_items(self, session: str) -> list[InboxItem]:
         """The messages of a turn that was cut off, or else the oldest, with any that may be collected with it."""
@@ -119,6 +132,8 @@ class TurnRunner:
             self._recorder.fail(turn, f"It was begun {MAX_ATTEMPTS} times, and the gateway stopped each time.")
         elif is_resume and not turn.was_paused and not first.attempts:
             self._recorder.finish(turn, Outcome("Nothing is waiting any more.", COMMAND_STOP))
+        elif not turn.cancelled and (refusal := self._policy.refusal(message)):
+            self._recorder.finish(turn, Outcome(refusal, ERROR_STOP))
         else:
             if message.decision:
                 self._questions.record(message.session, message.decision)

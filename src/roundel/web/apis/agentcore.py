@@ -5,10 +5,8 @@ from collections.abc import AsyncIterator
 from msgspec import Struct
 from starlette.responses import Response
 
-from roundel.base.text import digest, to_json
-from roundel.gateway import Gateway
+from roundel.base.text import to_json
 from roundel.gateway.message import ERROR_STOP, Outcome
-from roundel.gateway.state.people import Person
 from roundel.web.apis.streaming import Event, TextDeltas, submit_and_follow
 from roundel.web.http import access
 from roundel.web.http.ownership import session_for_thread
@@ -37,7 +35,7 @@ async def invoke(context: RequestContext, body: Invocation) -> Response:
     gateway = context.gateway
     thread = context.request.headers.get(SESSION_HEADER, "")
     if gateway.config.agentcore:
-        context.person = _runtime_caller(gateway, thread)
+        context.person = gateway.policy.runtime_caller(thread)
     else:
         context.person = access.require(gateway, context.request, "member")
     live = body.stream or context.request.headers.get("accept") == "text/event-stream"
@@ -47,12 +45,6 @@ async def invoke(context: RequestContext, body: Invocation) -> Response:
         return as_events(_stream(await submit_and_follow(context, body.id, message)))
     message_id = await submit(context, body.id, message)
     return as_json(_result(await gateway.intake.wait(message_id)))
-
-
-def _runtime_caller(gateway: Gateway, thread: str) -> Person:
-    """A member who stands for one session of the runtime, and is granted the collections of every agent."""
-    granted = [name.lower() for agent in gateway.catalog.entries for name in gateway.catalog.collections(agent)]
-    return Person(f"agentcore:{digest(thread, 16)}", collections=tuple(granted))
 
 
 def _result(outcome: Outcome) -> dict[str, object]:

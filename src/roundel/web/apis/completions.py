@@ -45,14 +45,14 @@ def _model(name: str) -> dict[str, Any]:
 async def list_models(context: RequestContext) -> dict[str, Any]:
     """The agents that you may use."""
     catalog = context.gateway.catalog
-    usable = [name for name in catalog.entries if catalog.may_use(context.person, name)]
+    usable = [name for name in catalog.entries if context.gateway.policy.may_use(context.person, name)]
     return {"object": "list", "data": [_model(name) for name in usable]}
 
 
 async def read_model(context: RequestContext, name: str) -> dict[str, Any]:
     """One agent."""
     catalog = context.gateway.catalog
-    if name not in catalog.entries or not catalog.may_use(context.person, name):
+    if name not in catalog.entries or not context.gateway.policy.may_use(context.person, name):
         raise Refused(404, f"There is no agent {name!r}. See /v1/models.")
     return _model(name)
 

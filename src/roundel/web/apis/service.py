@@ -6,6 +6,7 @@ from msgspec import Struct
 from starlette.responses import Response
 
 from roundel.gateway.channels.listeners import Health
+from roundel.gateway.policy import oversees
 from roundel.gateway.state.people import Person
 from roundel.gateway.status import State
 from roundel.web.http import access
@@ -65,7 +66,7 @@ async def health(context: RequestContext) -> Response:
     gateway.facts.probe()
     channels = gateway.listeners.health()
     report: dict[str, object] = {"status": _status(gateway.state, channels)}
-    if person and person.role == "admin":
+    if person and oversees(person):
         report["channels"] = channels
     return as_json(report, 200 if gateway.state is State.running else 503)
 

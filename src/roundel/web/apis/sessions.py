@@ -9,7 +9,8 @@ from starlette.responses import Response
 
 from roundel import Pending, RoundelError
 from roundel.extend import entries
-from roundel.gateway.message import NOTICES, Sent
+from roundel.gateway.message import Sent
+from roundel.gateway.policy import is_owners_notices, oversees
 from roundel.gateway.state.chats import Chat
 from roundel.gateway.state.inbox import InboxState
 from roundel.gateway.state.people import OWNER
@@ -69,7 +70,7 @@ class Listed(Struct):
 
 async def send_message(context: RequestContext, session: str, body: NewMessage, wait: bool = False) -> Receipt:
     """Store a message: 202 once it is on disk or, with `wait`, 200 and the reply."""
-    if not (session == NOTICES and context.person == OWNER):
+    if not is_owners_notices(context.person, session):
         refuse_reserved_id(session)
     message = message_for(
         context, session, body.text, agent=body.agent, collection=body.collection, files=body.files, live=body.live
@@ -106,8 +107,7 @@ async def stop_session(context: RequestContext, session: str) -> Count:
 def delete_session(context: RequestContext, session: str) -> Count:
     """Stop a session, and erase it."""
     require_readable(context, session)
-    context.gateway.inbox.stop(session)
-    was_deleted = context.gateway.retention.delete_once_stopped(session)
+    was_deleted = context.gateway.retention.delete(session)
     return Count(1 if was_deleted else 0)
 
 
@@ -119,7 +119,7 @@ def read_session(context: RequestContext, session: str) -> Session:
     waiting = gateway.inbox.waiting(session, gateway.config.limits.queue)
     records = gateway.store.read(session)
     chat = gateway.chats.get(session) or Chat(OWNER.name, "", "")
-    messages = list(transcript_of(records, with_errors=context.person.role == "admin"))
+    messages = list(transcript_of(records, with_errors=oversees(context.person)))
     notices = [Said("notice", notice.text, notice.at) for notice in gateway.outbox.notices(session)]
     if notices:
         messages = sorted(messages + notices, key=lambda message: message.at)
@@ -147,8 +147,8 @@ def list_sessions(
     For the next page, `before` and `before_id` take the last one's `updated` and `id`.
     """
     gateway = context.gateway
-    sees_everyones = context.person.role == "admin" and not mine
-    person = None if sees_everyones else context.person.name
+    sees_everyones = oversees(context.person) and not mine
+    person = None if sees_everyones else context.person.id
     running = gateway.inbox.running_sessions()
     listed = []
     for each in gateway.chats.page(person=person, search=search, before=before, before_id=before_id, limit=limit):

@@ -30,16 +30,17 @@ class Recent(Struct):
 def read_choices(context: RequestContext) -> Choices:
     """The agents and the collections that you may chat with."""
     catalog = context.gateway.catalog
+    policy = context.gateway.policy
     default_first = sorted(catalog.entries, key=lambda name: name != catalog.default)
     return Choices(
-        agents=[name for name in default_first if catalog.may_use(context.person, name)],
-        collections=[name for name in context.gateway.collections.names() if context.person.may_read(name)],
+        agents=[name for name in default_first if policy.may_use(context.person, name)],
+        collections=[name for name in context.gateway.collections.names() if policy.may_read(context.person, name)],
     )
 
 
 def list_recent(context: RequestContext) -> list[Recent]:
     """Your latest chats, without those of channels, schedules and the other APIs."""
-    return [Recent(each.id, each.title) for each in context.gateway.chats.recent(context.person.name)]
+    return [Recent(each.id, each.title) for each in context.gateway.chats.recent(context.person.id)]
 
 
 def begin_session(context: RequestContext, body: NewChat) -> Made:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from roundel import Pending, StoreError, UsageError
+from roundel.gateway.policy import may_decide, may_read_session
 from roundel.web.http.errors import Refused
 from roundel.web.http.routes import RequestContext, Route
 from roundel.web.http.schemas import Comment, Short
@@ -44,13 +45,12 @@ def read_inbox(context: RequestContext) -> list[Waiting]:
     already_decided = gateway.inbox.queued_decisions()
     waiting: list[Waiting] = []
     for session in gateway.chats.awaiting_decision():
-        may_read = person.role == "admin" or session.person == person.name
-        title = session.title if may_read else ""
+        title = session.title if may_read_session(person, session.person) else ""
         with contextlib.suppress(StoreError, UsageError):  # it is damaged, or has just been deleted
             waiting += [
                 Waiting(pending, session.person, title, session.updated)
                 for pending in gateway.sessions.pending(session.id)
-                if person.may_decide(pending) and pending.id not in already_decided
+                if may_decide(person, pending) and pending.id not in already_decided
             ]
     return waiting
 
@@ -61,7 +61,7 @@ def decide(context: RequestContext, body: Decision) -> Taken:
     pending = None
     with contextlib.suppress(UsageError):
         pending = gateway.sessions.find(body.id, body.session)
-    if pending is None or not context.person.may_decide(pending):
+    if pending is None or not may_decide(context.person, pending):
         raise Refused(404, "That is not waiting for you. It may have been decided or withdrawn already.")
     resumes = gateway.questions.decide(
         context.person,

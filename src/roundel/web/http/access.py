@@ -8,10 +8,10 @@ from urllib.parse import quote, unquote
 from starlette.requests import Request
 
 from roundel.gateway import Gateway
+from roundel.gateway.policy import has_role
 from roundel.gateway.state.people import Person, Role
 from roundel.web.http.errors import Refused
 
-RANKS: tuple[Role, ...] = ("member", "reviewer", "admin")
 NOBODY = Person(":nobody")
 COOKIE = "roundel"
 CSRF_HEADER = "x-roundel-csrf"
@@ -25,7 +25,7 @@ def require(gateway: Gateway, request: Request, role: Role | None) -> Person:
     person = identify(gateway, request)
     if person is None:
         raise Refused(401, "Send a valid token as `Authorization: Bearer TOKEN`. `roundel token` prints the owner's.")
-    if RANKS.index(person.role) < RANKS.index(role):
+    if not has_role(person, role):
         raise Refused(403, f"This needs the role {role}, and yours is {person.role}.")
     return person
 
@@ -39,18 +39,18 @@ def identify(gateway: Gateway, request: Request) -> Person | None:
 
 
 def _by_cookie(gateway: Gateway, request: Request) -> Person | None:
-    """The person whom a cookie from `sign_in` names. It is NAME~EXPIRES~SIGNATURE."""
+    """The person whom a cookie from `sign_in` names. It is ID~EXPIRES~SIGNATURE."""
     claim, _, signature = request.cookies.get(cookie_name(request), "").rpartition("~")
     if not claim:
         return None
-    quoted_name, _, expires = claim.rpartition("~")
-    name = unquote(quoted_name)
+    quoted_id, _, expires = claim.rpartition("~")
+    person_id = unquote(quoted_id)
     # Browsers give a cookie to every port of a host, so it is worth nothing without the header, even for reading.
     given = f"{signature} {request.headers.get(CSRF_HEADER, '')}"
-    expected = " ".join(_signatures(gateway, name, expires))
+    expected = " ".join(_signatures(gateway, person_id, expires))
     if not hmac.compare_digest(given.encode(), expected.encode()) or int(expires) <= time.time():
         return None
-    return gateway.people.named(name)
+    return gateway.people.get(person_id)
 
 
 def cookie_name(request: Request) -> str:
@@ -62,11 +62,13 @@ def cookie_name(request: Request) -> str:
 def sign_in(gateway: Gateway, person: Person) -> tuple[str, str]:
     """A cookie, and the header that must go with it. Both end when the person's token does."""
     expires = str(int(time.time() + SIGN_IN_SECONDS))
-    signature, csrf = _signatures(gateway, person.name, expires)
-    return f"{quote(person.name, safe='')}~{expires}~{signature}", csrf
+    signature, csrf = _signatures(gateway, person.id, expires)
+    return f"{quote(person.id, safe='')}~{expires}~{signature}", csrf
 
 
-def _signatures(gateway: Gateway, name: str, expires: str) -> list[str]:
+def _signatures(gateway: Gateway, person_id: str, expires: str) -> list[str]:
     """One for the cookie, and one for the header."""
-    key = f"{gateway.token} {gateway.people.token_hash(name)}".encode()
-    return [hmac.new(key, f"{use} {expires} {name}".encode(), "sha256").hexdigest() for use in (COOKIE, CSRF_HEADER)]
+    key = f"{gateway.token} {gateway.people.token_hash(person_id)}".encode()
+    return [
+        hmac.new(key, f"{use} {expires} {person_id}".encode(), "sha256").hexdigest() for use in (COOKIE, CSRF_HEADER)
+    ]

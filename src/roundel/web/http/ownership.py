@@ -1,9 +1,10 @@
-"""Whose a session is: who may read it, who may write in it, and which ids a caller may choose."""
+"""Refusing the sessions that the policy keeps from a caller, and the ids that a caller may not choose."""
 
 import os
 
 from roundel import UsageError
-from roundel.gateway.message import NOTICES, SESSION_PREFIX
+from roundel.gateway import policy
+from roundel.gateway.message import SESSION_PREFIX
 from roundel.gateway.routing import session_id
 from roundel.gateway.state.chats import Chat
 from roundel.gateway.state.people import OWNER, NotAllowed
@@ -16,26 +17,18 @@ def require_readable(context: RequestContext, session: str) -> Chat | None:
     """Refuse a session that the caller may not read, as if it did not exist. Gives its chat, if it has one."""
     person = context.person
     chat = context.gateway.chats.get(check_session_id(session))
-    if chat and chat.person == person.name:
+    exists = chat or context.gateway.store.has(session)
+    if exists and policy.may_read_session(person, chat.person if chat else OWNER.id):
         return chat
-    if person.role == "admin" and (chat or context.gateway.store.has(session)):
-        return chat
-    if person == OWNER and session == NOTICES:
+    if policy.is_owners_notices(person, session):
         return chat
     raise Refused(404, f"There is no session {session!r}.")
 
 
 def require_writable(context: RequestContext, session: str) -> Chat | None:
-    """Refuse a session that someone else began. Gives its chat, if it has one.
-
-    Not even an admin writes in another's session: the reply would draw on the admin's memories.
-    """
+    """Refuse a session that someone else began. Gives its chat, if it has one."""
     chat = context.gateway.chats.get(check_session_id(session))
-    if chat:
-        is_anothers = chat.person != context.person.name
-    else:  # if it exists all the same, the command line or a program began it, which makes it the owner's
-        is_anothers = context.person != OWNER and context.gateway.store.has(session)
-    if is_anothers:
+    if not policy.may_write_session(context.person, chat) and (chat or context.gateway.store.has(session)):
         raise NotAllowed("That session is someone else's. Choose another id.")
     return chat
 
@@ -53,4 +46,4 @@ def session_for_thread(context: RequestContext, api: str, thread: str) -> str:
 
     Two callers who choose the same name get different sessions.
     """
-    return session_id("api", api, context.person.name, thread or os.urandom(8).hex())
+    return session_id("api", api, context.person.id, thread or os.urandom(8).hex())

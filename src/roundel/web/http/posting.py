@@ -7,6 +7,7 @@ from roundel import Reply, ToolResult, UsageError, User
 from roundel.base.text import digest
 from roundel.gateway import Address, Inbound, Message
 from roundel.gateway.message import HTTP, Sent
+from roundel.gateway.policy import NOT_GRANTED
 from roundel.gateway.state.chats import Chat
 from roundel.gateway.state.inbox import API_SOURCE_PREFIX, TurnedAway
 from roundel.gateway.state.people import NotAllowed
@@ -62,7 +63,7 @@ def chat_for(context: RequestContext, session: str, agent: str, collection: str)
     _require_granted(context, agent, collection)
     if collection and not existing and collection not in gateway.collections.names():
         raise Refused(404, f"There is no collection {collection!r}.")
-    return Chat(context.person.name, agent, collection)
+    return Chat(context.person.id, agent, collection)
 
 
 def _refuse_change(chat: Chat, agent: str, collection: str) -> None:
@@ -76,15 +77,15 @@ def _require_granted(context: RequestContext, agent: str, collection: str) -> No
     catalog = context.gateway.catalog
     if agent not in catalog.entries:
         raise Refused(404, f"There is no agent {agent!r}. There are: {', '.join(catalog.entries)}.")
-    if not catalog.may_use(context.person, agent) or (collection and not context.person.may_read(collection)):
-        raise NotAllowed("You have not been granted that agent, or a collection that it needs. Ask the owner.")
+    if not context.gateway.policy.may_use(context.person, agent, collection):
+        raise NotAllowed(NOT_GRANTED)
 
 
 def _check_content(context: RequestContext, text: str, files: Sequence[Sent]) -> None:
     """A message needs a text or a file, and its files must be within the caller's limit."""
     if not (text.strip() or files):
         raise UsageError("The message is empty. Give it a text or a file.")
-    max_bytes = file_limit(context.gateway.config.limits, context.person.name)
+    max_bytes = file_limit(context.gateway.config.limits, context.person.id)
     if len(files) > MAX_FILES or sum(len(file.data) for file in files) > max_bytes:
         raise TurnedAway(f"A message takes {MAX_FILES} files, of {max_bytes // 10**6} MB in all.", later=False)
 
@@ -96,6 +97,6 @@ async def submit(context: RequestContext, key: str, message: Message, *, command
         key: The caller's own id for it. Sent again with the same key, it is stored once.
         commands: Whether a text such as /stop is taken as a command.
     """
-    source = API_SOURCE_PREFIX + digest(f"{context.person.name}:{message.session}", 32)
+    source = API_SOURCE_PREFIX + digest(f"{context.person.id}:{message.session}", 32)
     key = key or os.urandom(8).hex()
     return await context.gateway.intake.submit(source, key, message, context.person, commands=commands)

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from roundel.gateway.state.people import OWNER, NotAllowed, Person, Role
+from roundel.gateway.policy import may_change_pairings
+from roundel.gateway.state.people import NotAllowed, Person, Role
 from roundel.web.http.routes import RequestContext, Route
 from roundel.web.http.schemas import Short, Token
 
@@ -50,7 +51,7 @@ def change_access(context: RequestContext, name: str, body: Access) -> None:
 
 
 def revoke_person(context: RequestContext, name: str) -> None:
-    """End the token and the pairings of a name, or of ACCOUNT:SENDER. What they stored stays."""
+    """End the token and the pairings of a name, or of ACCOUNT:SENDER. What they stored stays theirs alone."""
     people = context.gateway.people
     is_sender = ":" in name
     affected = people.paired().get(name, "") if is_sender else people.spelt(name)
@@ -66,8 +67,7 @@ def pair_sender(context: RequestContext, body: Pairing) -> None:
 
 
 def _protect_owner(context: RequestContext, name: str) -> None:
-    """Only the owner changes who is paired as the owner, since that sender has the owner's memories and no limits."""
-    if name == OWNER.name and context.person != OWNER:
+    if not may_change_pairings(context.person, name):
         raise NotAllowed("Only the owner can change the owner's pairings.")
 
 

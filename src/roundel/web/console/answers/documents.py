@@ -73,9 +73,10 @@ def remove_document(context: RequestContext, name: str, file: FileName) -> Count
 
 
 def _readable_collection(context: RequestContext, name: str) -> "Collection":
-    if not context.person.may_read(name) or name.lower() not in context.gateway.collections.names():
+    gateway = context.gateway
+    if not gateway.policy.may_read(context.person, name) or name.lower() not in gateway.collections.names():
         raise Refused(404, f"There is no collection {name!r}.")
-    return context.gateway.collections.get(name)
+    return gateway.collections.get(name)
 
 
 def _add(collection: "Collection", name: str, data: bytes, report: Callable[[str | None], None]) -> None:

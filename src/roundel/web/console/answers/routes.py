@@ -70,8 +70,10 @@ def _draw(pdf: Path, page: int, found: str, row: str, column: str) -> Picture:
 
 def _stored_copy(context: RequestContext, version: str) -> Path | None:
     """This version of a file, from any collection that the caller may read. A source does not name its collection."""
-    for name in filter(context.person.may_read, context.gateway.collections.names()):
-        index = context.gateway.collections.get(name).index
+    gateway = context.gateway
+    readable = [name for name in gateway.collections.names() if gateway.policy.may_read(context.person, name)]
+    for name in readable:
+        index = gateway.collections.get(name).index
         if any(file.version == version for file in index.files(retired=True)):
             return index.copy_of(version)
     return None

@@ -13,5 +13,5 @@ class Made(Struct):
 
 def claim_session(context: RequestContext, session: str, agent: str, collection: str) -> None:
     """Make a session the caller's. It counts as one message against their rate."""
-    message = Message(session, agent, context.person.name, Address(HTTP, session), collection=collection)
+    message = Message(session, agent, context.person.id, Address(HTTP, session), collection=collection)
     context.gateway.inbox.open_empty_chat(message)

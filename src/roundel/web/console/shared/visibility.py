@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from roundel import Record, ToolResult
 from roundel.extend import entries
+from roundel.gateway.policy import oversees
 from roundel.gateway.state.people import NotAllowed
 from roundel.web.http.ownership import require_readable
 from roundel.web.http.routes import RequestContext
@@ -12,18 +13,9 @@ REDACTED_ERROR = "The turn failed. An admin can see why."
 
 
 def require_journal_access(context: RequestContext, session: str) -> None:
-    """The caller must be able to read the session and, if a member, must still have its agent and its collection.
-
-    A journal holds the pages that were read, so it closes to someone who has lost their grant.
-    """
+    """The caller must be able to read the session, and must still have its agent and its collection."""
     chat = require_readable(context, session)
-    person = context.person
-    if not chat or person.role != "member":
-        return
-    catalog = context.gateway.catalog
-    has_agent = chat.agent in catalog.entries and catalog.may_use(person, chat.agent)
-    has_collection = not chat.collection or person.may_read(chat.collection)
-    if not (has_agent and has_collection):
+    if not context.gateway.policy.may_read_journal(context.person, chat):
         raise NotAllowed("That needs a collection which you have not been granted. Ask the owner.")
 
 
@@ -31,7 +23,7 @@ def visible_records(context: RequestContext, session: str) -> list[Record]:
     """A session's journal: whole for an admin, and redacted for anyone else who may read it."""
     require_journal_access(context, session)
     records = context.gateway.store.read(session)
-    return records if context.person.role == "admin" else _redacted(records)
+    return records if oversees(context.person) else _redacted(records)
 
 
 def _redacted(records: list[Record]) -> list[Record]:

@@ -123,7 +123,7 @@ function Conversation({ me, session, error, reload }) {
   const journal = useMemo(() => journalOf(id), [id]);
   const draft = useLive(id, (event) => QUIET.has(event.type) || reload());
   const [pane, toEnd] = useFollowing();
-  const [isRunning, isMine] = [status === "running", session.person === me.name];
+  const [isRunning, isMine] = [status === "running", session.person === me.id];
   const maySeeRun = isMine || me.role === "admin";
   // Kept, so that each piece of a streamed reply redraws only itself.
   const said = useMemo(

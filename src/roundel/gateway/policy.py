@@ -1,0 +1,143 @@
+"""Who may do what. HTTP, the console, channels, schedules and the command line all ask here, and none decides alone."""
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from roundel import Pending
+from roundel.base.text import digest
+from roundel.gateway.channel import Address, Inbound
+from roundel.gateway.message import HTTP, NOTICES, Message
+from roundel.gateway.state.chats import Chat
+from roundel.gateway.state.roster import OWNER, Person, Role
+
+if TYPE_CHECKING:  # the command line asks about a session with no gateway, and must start quickly
+    from roundel.gateway.config import Config
+    from roundel.gateway.routing import Router
+    from roundel.gateway.state.people import People
+
+RANKS: tuple[Role, ...] = ("member", "reviewer", "admin")
+RUNTIME_PREFIX = "agentcore:"  # how the ids of the callers that AgentCore has checked begin
+NOT_GRANTED = "You have not been granted that agent, or a collection that it needs. Ask the owner."
+GROUP_NOT_GRANTED = "This group has not been granted the documents that I answer from. Ask the owner."
+
+
+def has_role(person: Person, role: Role) -> bool:
+    """That one, or a higher."""
+    return RANKS.index(person.role) >= RANKS.index(role)
+
+
+def oversees(person: Person) -> bool:
+    """Whether they may see everyone's sessions, system prompts, errors, and how the gateway is."""
+    return has_role(person, "admin")
+
+
+def may_decide(person: Person, pending: Pending) -> bool:
+    """A member may not approve their own calls: that would give each of them the shell."""
+    if pending.reviewer:
+        return person.name.casefold() == pending.reviewer.strip().casefold()
+    return has_role(person, "reviewer")
+
+
+def may_change_pairings(person: Person, of: str) -> bool:
+    """For an admin. A sender who is paired as the owner has the owner's memories and no limits."""
+    return of != OWNER.name or person == OWNER
+
+
+def may_read_session(person: Person, whose: str) -> bool:
+    """`whose` is a person's id, or is empty for a session that several share."""
+    return whose == person.id or oversees(person)
+
+
+def may_write_session(person: Person, chat: Chat | None) -> bool:
+    """In one that exists. With no chat, the command line or a program began it, which makes it the owner's.
+
+    Not even the owner writes in another's session: they would read it, and the reply may draw on what is private.
+    """
+    return person.id == (chat.person if chat else OWNER.id)
+
+
+def is_owners_notices(person: Person, session: str) -> bool:
+    """The one session with a reserved id that a caller may use, even before it exists."""
+    return person == OWNER and session == NOTICES
+
+
+def only_owner_reads(message: Message) -> bool:
+    """Whether its session may be shown what is private: the owner's files, and errors as a provider words them."""
+    return message.person == OWNER.id and not message.shared
+
+
+def private_files_owner(message: Message, *, shared_files: bool) -> str | None:
+    """The person or the group whose folder its file tools get. None for the folder in the agent's workspace."""
+    if shared_files or only_owner_reads(message):
+        return None
+    return message.memory or message.person
+
+
+class Policy:
+    """The answers that depend on the config."""
+
+    def __init__(
+        self,
+        config: "Config",
+        people: "People",
+        router: "Router",
+        agents: Iterable[str],
+        needs: Callable[[str], list[str]],
+    ) -> None:
+        """`needs` gives the collections that one of the `agents` answers from."""
+        self._open = {name.lower() for name in config.open_collections}
+        self._trusts_runtime = config.agentcore
+        self._people = people
+        self._router = router
+        self._agents = list(agents)
+        self._needs = needs
+
+    def may_read(self, person: Person, collection: str) -> bool:
+        name = collection.lower()
+        return has_role(person, "reviewer") or name in person.collections or name in self._open
+
+    def may_use(self, person: Person, agent: str, collection: str = "") -> bool:
+        """Over HTTP, where callers choose. A member needs the collections, and keeps to a binding that names them."""
+        if has_role(person, "reviewer"):
+            return True
+        route = self._router.route(Inbound("", person.name, "", Address(HTTP, "")))
+        if agent not in self._agents or (route.is_bound and route.agent != agent):
+            return False
+        return all(self.may_read(person, name) for name in self._closed(agent, collection))
+
+    def may_read_journal(self, person: Person, chat: Chat | None) -> bool:
+        """Of a session that they may read. It holds the pages that were read, so it closes when a grant ends."""
+        return chat is None or self.may_use(person, chat.agent, chat.collection)
+
+    def refusal(self, message: Message) -> str:
+        """Why no agent may answer this message now, or else nothing. Every turn is asked about, whatever it came by."""
+        closed = self._closed(message.agent, message.collection)
+        if not closed:
+            return ""
+        is_group = self._router.is_group(message)
+        is_owners_job = bool(message.job) and not message.origin  # its `to` may be a group
+        if (is_group or is_owners_job) and self._router.is_bound_by_name(message):
+            return ""
+        if is_group:  # whoever asks, everyone there reads the answer
+            return GROUP_NOT_GRANTED
+        person = self._writer_of(message)
+        return "" if all(self.may_read(person, name) for name in closed) else NOT_GRANTED
+
+    def runtime_caller(self, thread: str) -> Person:
+        """A member who stands for one session of AgentCore's runtime, and is granted every agent's collections."""
+        return self._with_every_agent(RUNTIME_PREFIX + digest(thread, 16))
+
+    def _with_every_agent(self, person_id: str) -> Person:
+        granted = (name.lower() for agent in self._agents for name in self._needs(agent))
+        return Person(person_id, collections=tuple(granted))
+
+    def _writer_of(self, message: Message) -> Person:
+        is_from_runtime = message.address.account == HTTP and message.person.startswith(RUNTIME_PREFIX)
+        if is_from_runtime and self._trusts_runtime:
+            return self._with_every_agent(message.person)
+        return self._people.get(message.person)
+
+    def _closed(self, agent: str, collection: str) -> list[str]:
+        """The collections that need a grant, of the agent's and the session's own."""
+        names = [*self._needs(agent), collection] if agent in self._agents else [collection]
+        return [name for name in names if name and name.lower() not in self._open]

@@ -1,0 +1,47 @@
+"""The folders in which file tools work. As with memories, each person has one, and so has each group."""
+
+import functools
+import os
+import re
+import shutil
+from pathlib import Path
+
+from roundel import StoreError
+from roundel.base.text import digest
+from roundel.gateway.db.facts import Fact, Facts
+
+FOLDER = "private-files"  # in the home
+
+
+class Folders:
+    def __init__(self, root: Path, facts: Facts) -> None:
+        self._root = root
+        self._facts = facts
+
+    def of(self, owner: str) -> Path:
+        """That of a person's id or of a group's chat. It is made if it is missing."""
+        folder = self._path(owner)
+        self._root.mkdir(0o700, parents=True, exist_ok=True)
+        folder.mkdir(0o700, exist_ok=True)
+        return folder
+
+    def remove(self, owner: str) -> int:
+        """Gives how many files there were."""
+        folder = self._path(owner)
+        if not folder.exists():
+            return 0
+        count = sum(len(names) for _, _, names in os.walk(folder))
+        try:
+            shutil.rmtree(folder)
+        except OSError as error:
+            raise StoreError(f"Cannot delete {folder}: {error}. Fix its permissions, and erase again.") from None
+        return count
+
+    def _path(self, owner: str) -> Path:
+        readable = re.sub(r"[^A-Za-z0-9]+", "-", owner).strip("-")[-40:]
+        return self._root / f"{readable}.{digest(self._store_id + owner, 24)}".lstrip(".-")
+
+    @functools.cached_property
+    def _store_id(self) -> str:
+        """Ids are unique only within a store, and a home can serve several."""
+        return self._facts.settle(Fact.store, "id", os.urandom(16).hex())
