@@ -58,6 +58,7 @@ class Site:
             job = self.gateway.schedule.create("", JobEntry(every="99h", prompt=text, to=f"app:{who}"))
             self.clock.now += 1
             self.gateway.scheduler.run_now(job.name)
+            self.gateway.schedule.remove(job.name)
         else:
             await self.app.say(text, who, group="" if surface == "chat" else surface)
         await settled(self.gateway)
@@ -269,7 +270,11 @@ async def test_a_deleted_session_leaves_no_text(database, way):
             await site.ask("ana", surface, "My word is TAPIR.")
         for surface in ("api", "chat"):
             await site.ask("ana", surface, "/new")
-            await site.ask("ana", surface, "TAPIR again.")
+            await site.ask("ana", surface, do("schedule", text="TAPIR again.", at="in 1m"))
+        site.clock.now += 61
+        site.gateway.scheduler.tick()
+        await settled(site.gateway)
+        assert site.app.texts("ana")[-1] == "TAPIR again."
         assert places_with("TAPIR", database)
 
         sessions = [each["id"] for each in (await site.call("ana", "GET", "/api/sessions")).json()]

@@ -10,6 +10,7 @@ from releases.kept import command
 from releases.office import PICTURE
 
 from roundel.gateway import Address
+from roundel.journal.opening import open_database
 
 THREAD = Address("app", "team", "budget", {"topic": "Q3"})
 BOSS = "agent:main:app:app:direct:boss"
@@ -212,3 +213,55 @@ async def test_schedules_keep_their_places_and_fire(restarted, kind):
         # It has the same to say as last time.
         assert (await assistant.get("/api/jobs/heartbeat:main"))[0]["outcome"] == "answer, silent"
         assert await assistant.get("/api/jobs/paused") == []
+
+
+@both_stores
+async def test_a_name_that_was_revoked_is_for_a_new_person(restore_store, restarted, kind):
+    store = restore_store("gateway", kind, upgrade=False)
+    # What `people revoke` did in that release.
+    with contextlib.closing(open_database(store)) as db:
+        db.run("DELETE FROM people WHERE name = 'Max'")
+    command("db", "upgrade")
+    assert "Max#1" in command("people", "list")
+    token = command("people", "add", "Max").strip()
+    async with restarted(kind, store) as assistant:
+        assert (await assistant.get("/api/me", token))["id"] == "Max#2"
+        assert await assistant.get("/api/sessions", token) == []
+        command("people", "revoke", "Max")
+        token = command("people", "add", "--restore", "Max#1").strip()
+        assert {each["id"] for each in await assistant.get("/api/sessions", token)} == {"max-leave", "max-notes"}
+
+
+@both_stores
+async def test_someone_known_only_from_the_config_keeps_their_things(restore_store, restarted, kind):
+    store = restore_store("gateway", kind, upgrade=False)
+    # As if `[people]` had given Ben his name from the start.
+    with contextlib.closing(open_database(store)) as db:
+        db.run("UPDATE memory_owners SET owner = 'Ben' WHERE owner = 'app:ben'")
+        db.run("UPDATE chats SET person = 'Ben' WHERE person = 'app:ben'")
+    with Path("home/roundel.toml").open("a") as config:
+        config.write('\n[people]\nBen = ["app:ben"]\n')
+    command("db", "upgrade")
+    async with restarted(kind, store) as assistant:
+        assert "bicycle" in await assistant.chat.ask("ben", do("search_memory"))
+        assert "Drink water." in seen_with(assistant, "search_memory")
+
+
+@both_stores
+def test_replies_that_were_left_behind_go_with_their_sessions(restore_store, kind):
+    def copies_of(text):
+        with contextlib.closing(open_database(store)) as db:
+            return len(
+                db.rows("SELECT 1 FROM inbox WHERE text = ? UNION ALL SELECT 1 FROM outbox WHERE text = ?", text, text)
+            )
+
+    store = restore_store("gateway", kind, upgrade=False)
+    command("sessions", "delete", BOSS)  # before the upgrade, this reaches only the journal
+    assert copies_of("re: Good morning.") == copies_of("re: An old topic.") == 2
+    command("db", "upgrade")
+    assert (copies_of("re: Good morning."), copies_of("re: An old topic.")) == (0, 2)
+    [archive] = [
+        each["id"] for each in json.loads(command("sessions", "list", "-n", 99, "--json")) if "boss~" in each["id"]
+    ]
+    command("sessions", "delete", archive)
+    assert copies_of("re: An old topic.") == 0

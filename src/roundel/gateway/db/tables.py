@@ -108,6 +108,8 @@ WITH_SESSION = " ".join(
         "AND (state = 'running' OR (state = 'done' AND source LIKE 'http:%'));",
         "UPDATE inbox SET text = '', message = '' WHERE session = OLD.id AND state = 'done';",
         "DELETE FROM outbox WHERE session = OLD.id;",
+        # Reminders that were set in it and are over. The databases have no function for JSON in common.
+        """DELETE FROM jobs WHERE state = 'done' AND replace(json, '"origin":"' || OLD.id || '"', '') != json;""",
         "UPDATE chats SET waiting = '', paused = 0, aside = '' WHERE session = OLD.id;",
         "DELETE FROM chats WHERE session = OLD.id",
         "AND NOT EXISTS (SELECT 1 FROM inbox WHERE session = OLD.id AND state != 'done');",
