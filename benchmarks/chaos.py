@@ -32,7 +32,7 @@ from support.servers import Postgres
 from roundel import StoreError
 from roundel.base.messages import User
 from roundel.gateway import Gateway
-from roundel.gateway.delivery import MAX_DOUBTS
+from roundel.gateway.delivery import MAX_DOUBTS, MAY_BE_REPEAT
 from roundel.journal.entries import Ended
 
 TOKEN = "a-token-for-this-run-only"
@@ -220,6 +220,8 @@ class Trial:
         heard = [each.text for each in entries if isinstance(each, User) and not each.note]
         answered = sum(isinstance(each, Ended) and each.stop == "answer" for each in entries)
         sent = self.telegram.texts(user) if is_on_telegram(user) else [f"re {text}" for text in texts[:answered]]
+        unmarked = [text for text in sent if not text.startswith(MAY_BE_REPEAT)]
+        sent = [text.removeprefix(MAY_BE_REPEAT).strip() for text in sent]
         replies = [text.removeprefix("re ") for text, _ in itertools.groupby(sent)]
         has_gap = any(record.n != n for n, record in enumerate(records))
         return {
@@ -228,6 +230,8 @@ class Trial:
             "out of order": 0 if follows(heard, texts) and follows(replies, texts) else 1,
             "answered twice": max(answered - len(texts), 0),
             "sent twice, unmarked": sum(n > 1 and not unknown[text] for text, n in Counter(sent).items()),
+            "sent twice without saying so": len(unmarked) - len(set(unmarked)),
+            "sent three times": sum(n > MAX_DOUBTS for n in Counter(sent).values()),
         }
 
 

@@ -2,19 +2,21 @@
 
 import asyncio
 import contextlib
+import json
 import time
 
 import httpx
 import psycopg
 import pytest
-from support.gateways import Clock, ListChannel, echo, settled
+from support.gateways import REPEAT, Clock, ListChannel, echo, settled
+from support.helpers import Playback
 from support.platforms.common import units, until
 from support.platforms.discord import simulated
 from support.platforms.mail import Dovecot, MailServers, letter
 from support.platforms.slack import FakeSlack
 from support.platforms.telegram import TOKEN, FakeTelegram, telegram_test_api
 
-from roundel.gateway import Gateway
+from roundel.gateway import Address, Gateway
 from roundel.testing import ScriptedModel
 
 THREE = "\n\n".join(letter * 3000 for letter in "abc")
@@ -64,7 +66,7 @@ async def test_g2_a_piece_that_may_have_landed_follows_the_policy(make, telegram
         telegram.say("go")
         await hurry(gateway, lambda: len(telegram.sent) == len(landed))
         [trouble] = gateway.outbox.troubled()
-    assert "".join(text[0] for text in telegram.texts()) == landed
+    assert "".join(text[-1] for text in telegram.texts()) == landed
     assert (trouble.standing, trouble.unknown) == ("unknown", 2)
 
 
@@ -90,7 +92,7 @@ async def test_a_reply_that_was_cut_off_goes_before_any_turn(monkeypatch):
     async with Gateway(model=model, channels=[app := Slow(0.5)]) as gateway:
         await app.say("hi")
         await settled(gateway)
-    assert app.texts() == ["old", "after ['old']"]
+    assert app.texts() == [f"{REPEAT}old", f"after {[f'{REPEAT}old']}"]
 
 
 async def test_a_send_whose_lock_is_lost_is_dropped(postgres):
@@ -102,7 +104,7 @@ async def test_a_send_whose_lock_is_lost_is_dropped(postgres):
         await until(lambda: not app.waits)
         with psycopg.connect(store) as db:
             db.execute("SELECT pg_terminate_backend(%s)", [gateway.db.value("SELECT pg_backend_pid()")])
-        await until(lambda: app.texts() == ["a", "b"])
+        await until(lambda: app.texts() == [f"{REPEAT}a", "b"])
         assert [(each.text, each.unknown) for each in gateway.outbox.troubled()] == [("a", 1)]
 
 
@@ -189,10 +191,67 @@ async def test_a_round_trip_on_a_telegram_server_that_others_wrote():
 
 
 async def test_a_reply_outlasts_a_platform_that_keeps_failing(make, telegram):
-    telegram.faults += ["server"] * 5
+    telegram.faults += ["server"] * 2
     async with make() as gateway:
         telegram.say("hi")
         await hurry(gateway, lambda: gateway.outbox.counts().get("dead"))
         gateway.outbox.retry()
         await hurry(gateway, telegram.texts)
-    assert telegram.texts() == ["re: hi"]
+    assert telegram.texts() == [f"{REPEAT}re: hi"]
+
+
+async def test_a_reply_that_lands_and_times_out_is_repeated_once_and_says_so(make, telegram):
+    telegram.faults += ["drop"] * 9
+    async with make() as gateway:
+        telegram.say("hi")
+        await hurry(gateway, lambda: gateway.outbox.counts().get("dead"))
+    assert telegram.texts() == ["re: hi", f"{REPEAT}re: hi"]
+
+
+async def test_a_piece_in_doubt_does_not_take_the_rest_with_it_and_a_full_one_is_announced(make, telegram):
+    telegram.faults += ["drop"] * 3
+    async with make(["a" * 4096 + "\n\nThe end."]) as gateway:
+        telegram.say("go")
+        await hurry(gateway, lambda: "The end." in telegram.texts())
+        assert [each.standing for each in gateway.outbox.troubled()] == ["unknown"]
+    assert telegram.texts() == ["a" * 4096, "(The next message may be a repeat.)", "a" * 4096, "The end."]
+
+
+async def test_the_one_repeat_waits_for_a_platform_that_is_down(database):
+    class Down(ListChannel):
+        checks = 0
+
+        async def check(self):
+            self.checks += 1
+            if self.checks < 5:
+                raise OSError("Bad Gateway")
+            self.faults.clear()
+            return "up"
+
+    app = Down()
+    app.faults += [OSError("Bad Gateway")] * 9
+    async with Gateway(model=ScriptedModel(echo), channels=[app], store=database, clock=Clock()) as gateway:
+        await app.say("hi")
+        await hurry(gateway, app.texts)
+    assert app.texts() == [f"{REPEAT}re: hi"]
+
+
+async def test_a_webhook_whose_proxy_times_out_gets_one_repeat():
+    with Playback(lambda _: {"status": 504, "body": {}}) as receiver:
+        hook = {"kind": "webhook", "secret": "c2VjcmV0LXNlY3JldC1zZWNyZXQ=", "reply_url": receiver.url}
+        async with Gateway({"channels": {"ci": hook}}, model=ScriptedModel([]), clock=Clock()) as gateway:
+            gateway.outbox.put("1", Address("ci", "default"), "Done.")
+            await hurry(gateway, lambda: gateway.outbox.counts().get("dead"))
+    assert [json.loads(each.raw)["text"] for each in receiver.requests] == ["Done.", f"{REPEAT}Done."]
+
+
+async def test_a_mail_that_is_repeated_keeps_its_subject_and_id():
+    with Dovecot() as dovecot, MailServers(dovecot) as server:
+        server.faults += ["drop"] * 5
+        config = {"channels": {"email": server.settings | {"owner": "ann@example.com"}}}
+        async with Gateway(config, model=ScriptedModel([]), clock=Clock()) as gateway:
+            gateway.outbox.put("1", gateway.owner_address(), "Call Sam")
+            await hurry(gateway, lambda: gateway.outbox.counts().get("dead"))
+    first, second = server.sent
+    assert (second["Subject"], second["Message-ID"]) == ("Call Sam", first["Message-ID"])
+    assert REPEAT.strip() in second.get_body(("plain",)).get_content()

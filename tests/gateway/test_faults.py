@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 import psycopg
 import pytest
-from support.gateways import TOKEN, ListChannel, echo, process, say, settled
+from support.gateways import REPEAT, TOKEN, ListChannel, echo, process, say, settled
 from support.helpers import ROOT, wait_for
 from support.platforms.telegram import FakeTelegram
 from support.servers import Postgres
@@ -95,9 +95,14 @@ def test_g1_a_kill_at_each_step_loses_and_repeats_nothing(agent, tmp_path, step)
     replies = [f"re: {text}" for text in "abcd"]
     marked = [each["text"] for each in letters if each["state"] == "unknown"]
     assert [each["text"] for each in messages[::2]] == list("abcd")
-    assert len(marked) <= 1 and telegram.texts() in (replies, sorted(replies + marked))
+    only_repeat = [f"{REPEAT}{reply}" if reply in marked else reply for reply in replies]
+    assert len(marked) <= 1 and telegram.texts() in (only_repeat, with_repeat(replies, marked))
     if step.endswith("send"):
-        assert telegram.texts() == ["re: a", *replies]
+        assert telegram.texts() == with_repeat(replies, ["re: a"])
+
+
+def with_repeat(replies, marked):
+    return [text for reply in replies for text in [reply, f"{REPEAT}{reply}"][: 2 if reply in marked else 1]]
 
 
 def test_g5_a_kill_between_two_results_repeats_neither(agent, tmp_path):

@@ -38,6 +38,12 @@ def test_hours_may_wrap_past_midnight(hours, clock, is_in):
         ("**HEARTBEAT_OK**", ""),
         ("HEARTBEAT_OK. All is well.", ""),
         ("All is well.", "All is well."),
+        ("Nothing new to report, all clear. ✅\n`HEARTBEAT_OK`", ""),
+        ("Attention needed now! HEARTBEAT_OK", "Attention needed now!"),
+        ("Nothing is OK. HEARTBEAT_OK", "Nothing is OK."),
+        ("No. Updates needed. HEARTBEAT_OK", "No. Updates needed."),
+        ("🔥🚨 HEARTBEAT_OK", "🔥🚨"),
+        ("The probe gave no HEARTBEAT_OK today.", "The probe gave no HEARTBEAT_OK today."),
         ("HEARTBEAT_OK, but the disk is full.", "but the disk is full."),
     ],
 )

@@ -189,3 +189,12 @@ def test_tomorrow_is_by_the_calendar_of_the_zone():
     for text in ("tomorrow", "tomorrow morning", "0001-01-01"):
         with pytest.raises(UsageError):
             when_of(text, "", "", "Europe/Zurich", now)
+
+
+async def test_an_alert_beside_the_token_is_sent_and_a_chat_never_gets_the_bare_token(make):
+    jobs = {"check": {"at": "in 1h", "prompt": "check"}}
+    async with make(["Attention needed now! HEARTBEAT_OK", "HEARTBEAT_OK"], jobs=jobs) as gateway:
+        await pass_time(gateway, 1)
+        await gateway.app.say("Any news?")
+        await settled(gateway)
+    assert gateway.app.texts() == ["Attention needed now!", "Nothing to report."]

@@ -71,7 +71,7 @@ async def check_unanswered_messages(assistant):
 async def check_unsent_replies(assistant):
     chat = assistant.chat
     await until(lambda: len(chat.texts("pia")) >= 2)
-    assert chat.texts("pia") == ["two", "three"]  # the first piece had landed
+    assert chat.texts("pia") == ["(This may be a repeat.)\n\ntwo", "three"]  # the first piece had landed
     letters = {each["to"]: each for each in (await assistant.get("/api/operations"))["letters"]}
     assert (letters["app:dee"]["state"], letters["app:dee"]["error"]) == ("dead", "The chat is closed.")
     assert (letters["app:ray"]["state"], letters["app:ray"]["error"]) == ("queued", "Slow down.")

@@ -23,6 +23,8 @@ from roundel.gateway import Address, Channel, Gateway, Inbound, Settings
 from roundel.testing import ScriptedModel
 from support.helpers import wait_for
 
+REPEAT = "(This may be a repeat.)\n\n"
+
 
 def asked(request):
     """The last thing that a person said."""

@@ -5,6 +5,7 @@ import contextlib
 import json
 import logging
 import time
+from collections.abc import Callable
 
 from roundel import StoreError
 from roundel.base.threads import off_loop
@@ -23,6 +24,7 @@ log = logging.getLogger("roundel")
 TICK_SECONDS = 0.5
 FIRST_TIDY_SECONDS = 10.0
 TIDY_SECONDS = 3600
+JUMP_SECONDS = 3600
 NEXT_BATCH_SECONDS = 0.1  # while tidying has more to do
 
 
@@ -38,6 +40,7 @@ class Background:
         facts: Facts,
         lanes: Lanes,
         lifecycle: Lifecycle,
+        clock: Callable[[], float],
     ) -> None:
         self._scheduler = scheduler
         self._questions = questions
@@ -47,6 +50,7 @@ class Background:
         self._facts = facts
         self._lanes = lanes
         self._lifecycle = lifecycle
+        self._now = clock
 
     async def keep_ticking(self) -> None:
         """Until cancelled. A gateway that is draining fires no more jobs, but still sweeps."""
@@ -82,7 +86,11 @@ class Background:
         """Delete what has aged out, a batch at a time, until cancelled."""
         wait = FIRST_TIDY_SECONDS
         while True:
+            expected = self._now() + wait
             await asyncio.sleep(wait)
+            if self._now() > expected + JUMP_SECONDS:  # if the clock is wrong, everything looks old
+                wait = TIDY_SECONDS
+                continue
             with contextlib.suppress(StoreError):
                 has_more = await off_loop(self._retention.tidy)
                 wait = NEXT_BATCH_SECONDS if has_more else TIDY_SECONDS

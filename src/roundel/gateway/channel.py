@@ -38,6 +38,7 @@ class Inbound(Struct, frozen=True):
     mentioned: bool = False  # in a group: it names the bot, or replies to it
     uploads: tuple[Upload, ...] = ()
     quote: str = ""  # the message that it replies to; apart from `text`, so that a command or a "yes" stays one
+    at: float = 0  # when the platform got it, by the platform's clock; 0 if it does not say
 
 
 class Port(Protocol):

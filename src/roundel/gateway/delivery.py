@@ -10,6 +10,7 @@ from roundel import SessionBusy, StoreError
 from roundel.base.text import digest
 from roundel.base.threads import off_loop
 from roundel.gateway.channel import Address, Channel, Rejected, TryLater
+from roundel.gateway.channels.common import describe
 from roundel.gateway.config import DeliveryPolicy
 from roundel.gateway.db.store import GatewayStore
 from roundel.gateway.lanes.flush import Flusher
@@ -20,7 +21,9 @@ from roundel.gateway.times import format_time, seconds_of
 
 log = logging.getLogger("roundel")
 BACKOFF = (1, 5, 25, 120, 600)  # the last goes on until the reply expires
-MAX_DOUBTS = 5  # how often one piece may have landed before it is no longer sent
+MAX_DOUBTS = 2  # how often one piece may have landed before it is no longer sent
+MAY_BE_REPEAT = "(This may be a repeat.)"
+NEXT_MAY_BE_REPEAT = "(The next message may be a repeat.)"
 LATE_SECONDS = 900  # an older reply says that it was delayed
 SEND_SECONDS = 120
 CHECK_SECONDS = 1  # how often a send checks that it still has its lock
@@ -67,13 +70,17 @@ class Delivery:
             return self._give_up(letter, f"There is no channel {to.account} in the config.")
         if letter.state == LetterState.sending:
             self._mark_unknown(letter, channel, "The gateway stopped while it was sending.")
-        if letter.doubts >= MAX_DOUBTS:
-            return self._give_up(letter, letter.error)
         if age > seconds_of(self._policy.expire):
             return self._give_up(letter, f"It expired. {letter.error}")
         if age > LATE_SECONDS and not letter.sent and not letter.text.startswith("(Delayed"):
             letter.text = f"(Delayed since {format_time(letter.at)}.)\n\n{letter.text}"
         pieces = await _split(channel, letter.text)
+        if letter.doubts >= MAX_DOUBTS:
+            if letter.sent + 1 >= len(pieces):
+                return self._give_up(letter, letter.error)
+            letter.go_to_next_piece()  # the rest must not be lost with it
+        if letter.doubts and not await self._is_answering(letter, channel):
+            return
         while letter.sent < len(pieces):
             self._outbox.save(letter, LetterState.sending)
             await self._flusher.flush(epoch)
@@ -83,12 +90,25 @@ class Delivery:
             letter.text = ""
         self._outbox.save(letter, LetterState.sent)
 
+    async def _is_answering(self, letter: Letter, channel: Channel) -> bool:
+        """A piece has only one more try, which must not be spent while the platform is down. If it is, this waits."""
+        try:
+            async with asyncio.timeout(SEND_SECONDS):
+                await channel.check()
+        except Exception as error:
+            asked = error.seconds if isinstance(error, TryLater) else None
+            self._back_off(letter, f"Piece {letter.unknown} may have landed. {describe(error)}", asked)
+            return False
+        return True
+
     async def _send(self, letter: Letter, channel: Channel, to: Address, piece: str, epoch: int) -> bool:
         """Send one piece, and say whether to go on with this letter now."""
         key = digest(f"{letter.key}:{letter.at}:{letter.sent}", 24)
         try:
+            is_repeat = letter.unknown == letter.sent + 1
+            sending = _repeat(channel, to, piece, key) if is_repeat else channel.send(to, piece, key)
             async with asyncio.timeout(SEND_SECONDS):
-                await self._while_locked(channel.send(to, piece, key), epoch)
+                await self._while_locked(sending, epoch)
         except SessionBusy:
             raise  # whoever has the lock now will mark this send as unknown
         except Rejected as error:
@@ -99,9 +119,7 @@ class Delivery:
             self._mark_unknown(letter, channel, f"{type(error).__name__}: {error}")
             self._back_off(letter, letter.error, None)
         else:
-            letter.sent += 1
-            letter.attempts = 0
-            letter.doubts = 0
+            letter.go_to_next_piece()
             self._counts["sends", "sent"] += 1
             return True
         return False
@@ -135,7 +153,7 @@ class Delivery:
                 raise SessionBusy("The lock on this destination was lost.")
 
     def _mark_unknown(self, letter: Letter, channel: Channel, reason: str) -> None:
-        """A piece may have landed. It is sent again if the policy says so or the platform would drop a repeat."""
+        """A piece may have landed. It is sent once more if the policy says so or the platform would drop a repeat."""
         letter.unknown = letter.sent + 1
         letter.error = f"Piece {letter.unknown} may have landed. {reason}"
         if channel.dedupes or self._policy.unknown == "resend":
@@ -162,6 +180,20 @@ class Delivery:
         self._outbox.save(letter, LetterState.dead)
         self._counts["sends", "dead"] += 1
         log.error("A reply is a dead letter. %s", reason, extra={"letter": letter.id})
+
+
+async def _repeat(channel: Channel, to: Address, piece: str, key: str) -> None:
+    """Send a piece that may have landed, and say so: in the same message if there is room."""
+    marked = f"{MAY_BE_REPEAT}\n\n{piece}"
+    if len(await _split(channel, marked)) == 1:
+        return await channel.send(to, marked, key)
+    try:
+        await channel.send(to, NEXT_MAY_BE_REPEAT, digest(f"{key}:note", 24))
+    except (TryLater, Rejected):
+        raise
+    except Exception as error:  # it may have landed too, and must not use up the piece's last try
+        log.warning("A note may not have landed. %s", describe(error))
+    await channel.send(to, piece, key)
 
 
 async def _split(channel: Channel, text: str) -> list[str]:

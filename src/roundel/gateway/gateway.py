@@ -339,6 +339,7 @@ class Gateway:
             facts=self.facts,
             lanes=self.lanes,
             lifecycle=self._lifecycle,
+            clock=self.now,
         )
 
     @property
@@ -367,6 +368,7 @@ class Gateway:
                 self.catalog.agent(name)  # one that cannot be built says so now
             self.people.follow_config()
             self.schedule.follow_config()
+            self.scheduler.follow_clock()
             interrupted = self.outbox.interrupted_keys()
             await self.lanes.start()
         except BaseException:

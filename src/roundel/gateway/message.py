@@ -62,6 +62,7 @@ class Message(Struct, frozen=True, omit_defaults=True):
     job: str = ""
     due: float = 0
     origin: str = ""  # for a job: the session of the chat that gets its message
+    at: float = 0  # when its platform got it, if that is known
 
     @property
     def lane(self) -> Lane:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
-from itertools import count
+from itertools import count, takewhile
 
 from cronsim import CronSim, CronSimError
 from msgspec import Struct
@@ -83,12 +83,21 @@ class When(Struct, frozen=True, omit_defaults=True):
             start = datetime.fromtimestamp(moment, zone_of(self.timezone))
             return (due.timestamp() for due in CronSim(self.cron, start))
         if self.every:
-            first = max(1, math.floor((moment - self.at) / self.every + ROUNDING) + 1)
+            first = math.floor((moment - self.at) / self.every + ROUNDING) + 1
+            if moment > self.at - 1:  # `at` is rounded, so it may be a little after the job was made
+                first = max(1, first)
             return (self.at + n * self.every for n in count(first))
         return iter([self.at] if self.at > moment else [])
 
     def next_after(self, moment: float) -> float | None:
         return next(self.after(moment), None)
+
+    def last_until(self, moment: float) -> float:
+        """The latest time that is due at this moment or before it. There must be one."""
+        span = 1.0
+        while not (slots := list(takewhile(lambda slot: slot <= moment, self.after(moment - span)))):
+            span *= 2
+        return slots[-1]
 
     def __str__(self) -> str:
         if self.every:

@@ -78,6 +78,20 @@ async def test_g1_what_was_said_while_it_was_down_arrives_in_order(monkeypatch):
     assert port.texts == ["one", "two", "three", "four", "five"]
 
 
+async def test_a_long_backlog_is_read_whole_with_its_times(monkeypatch):
+    port = ListPort()
+    async with simulated(monkeypatch) as sim, opened(Discord, sim) as channel:
+        _, general, _, ann = people(sim.env)
+        async with listening(channel, port) as until:
+            await ann.send(general, "first")
+            await until(lambda: port.texts)
+        for number in range(210):
+            await ann.send(general, str(number))
+        async with listening(channel, port) as until:
+            await until(lambda: "209" in port.texts)
+    assert port.texts == ["first", *map(str, range(210))] and all(message.at for message in port.messages)
+
+
 async def test_g10_long_code_fits_and_a_missing_channel_is_permanent(monkeypatch):
     async with simulated(monkeypatch) as sim, opened(Discord, sim) as channel:
         _, general, _, _ = people(sim.env)

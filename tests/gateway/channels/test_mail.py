@@ -153,6 +153,25 @@ async def test_a_loop_is_capped_across_restarts_even_if_it_breaks_the_thread(ser
         assert len(await heard(server, channel, *thread[:3], port=port)) == 2
         assert await heard(server, channel, thread[3], port=port) == []
         assert len(await heard(server, channel, *(letter() for _ in range(10)), port=port)) == 8
+    assert not server.sent  # she is a stranger
+
+
+async def test_someone_over_the_cap_is_told_once(server):
+    async with opened(Mail, server, max_replies=1, allow=["ann@example.com"]) as channel:
+        assert len(await heard(server, channel, *(letter(References="<root@example.com>") for _ in range(4)))) == 1
+    [notice] = server.sent
+    assert "was not read" in notice.get_body(("plain",)).get_content()
+
+
+async def test_mails_that_waited_count_on_the_day_that_they_came(server):
+    port = ListPort()
+    days = [datetime.now(UTC).replace(microsecond=0) - timedelta(days=n) for n in (6, 4, 2)]
+    async with opened(Mail, server, max_replies=1) as channel:
+        await heard(server, channel, port=port)
+        for day in days:
+            server.deliver(letter(References="<root@example.com>"), arrived=day)
+        messages = await heard(server, channel, port=port)
+    assert [message.at for message in messages] == [day.timestamp() for day in days]
 
 
 async def test_html_odd_charsets_commands_forwards_and_huge_mail(server):

@@ -21,8 +21,7 @@ from roundel.gateway.channels import splitting
 from roundel.gateway.channels.common import UNKNOWN_TYPE, describe, log, skipping, with_forwards
 
 LIMIT = 2000
-CATCH_UP_AGE = timedelta(days=1)
-CATCH_UP_MESSAGES = 200  # in each channel
+CATCH_UP_AGE = timedelta(days=7)  # in a guild, where most of what is said is not for the bot
 MAX_DIRECT_CHATS = 100
 _BAD_TOKEN = "Discord refused the token. Reset it on the Bot page of the developer portal."
 _NO_INTENT = "Turn on Message Content Intent on the Bot page of the developer portal, or set `message_content = false`."
@@ -161,22 +160,23 @@ class Discord(Channel):
 
     async def _missed(self, client: _Client, cursor: _Cursor) -> list[discord.Message]:
         """What was said after the cursor, oldest first, in every chat that the bot can read."""
-        after = discord.Object(max(cursor.last, time_snowflake(utcnow() - CATCH_UP_AGE)))
-        chats: list[discord.abc.Messageable] = [
-            client.get_partial_messageable(chat, type=discord.ChannelType.private) for chat in cursor.direct_chats
+        in_guilds = max(cursor.last, time_snowflake(utcnow() - CATCH_UP_AGE))
+        private = discord.ChannelType.private
+        chats: list[tuple[discord.abc.Messageable, int]] = [
+            (client.get_partial_messageable(chat, type=private), cursor.last) for chat in cursor.direct_chats
         ]
         for guild in client.guilds:
             chats += [
-                chat
+                (chat, in_guilds)
                 for chat in (*guild.channels, *guild.threads)
                 if isinstance(chat, discord.TextChannel | discord.VoiceChannel | discord.Thread)
-                and (chat.last_message_id or 0) > after.id
+                and (chat.last_message_id or 0) > in_guilds
                 and chat.permissions_for(guild.me).read_message_history
             ]
         missed: list[discord.Message] = []
-        for chat in chats:
+        for chat, after in chats:
             try:
-                history = chat.history(limit=CATCH_UP_MESSAGES, after=after, oldest_first=False)
+                history = chat.history(limit=None, after=discord.Object(after), oldest_first=False)
                 missed += [message async for message in history]
             except (discord.Forbidden, discord.NotFound, LookupError, TypeError, ValueError) as error:
                 log.warning("%s could not catch up on a channel: %s", self.name, describe(error))
@@ -205,6 +205,7 @@ class Discord(Channel):
             mentioned=bool(mentions or (replied and replied.author.id == client.user.id)),
             uploads=tuple(map(_upload, files)),
             quote=replied.content if replied else "",
+            at=message.created_at.timestamp(),
         )
 
     def _address(self, chat: discord.abc.Snowflake, sender: str, group: bool) -> Address:

@@ -16,6 +16,7 @@ import aiosmtplib
 import msgspec
 from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientError, LoginError
+from msgspec.structs import replace
 
 from roundel.base.errors import RoundelError, UsageError
 from roundel.base.text import digest, hide_key
@@ -31,6 +32,7 @@ TIMEOUT = 60
 MAX_RECENT = 1000
 LOGIN_CODES = (530, 534, 535)  # SMTP's replies to a missing or wrong login
 THREADS_A_SENDER = 5  # times `max_replies`, for a robot that starts a new thread with each mail
+OVER_CAP = "This mail was not read, because there have been too many in 24 hours. Please send it again tomorrow."
 Security = Literal["tls", "starttls", "none"]
 
 
@@ -71,6 +73,7 @@ class _Cursor(msgspec.Struct):
     uid: int = 0  # of the last mail that was looked at
     arrived: float = 0  # when that mail came, by which to find the place again after a renumbering
     recent: list[_Taken] = []  # in the last day
+    told: dict[str, int] = {}  # when each sender, as a digest, was told that they are over `max_replies`
 
 
 class _Connection:
@@ -164,6 +167,8 @@ class Mail(Channel):
                     message = await connection.run(self._take, uid, cursor)
                     if message and self._within_cap(message, cursor):
                         await port.receive(message)
+                    elif message:
+                        await self._tell_of_cap(message, cursor)
                     port.save_cursor(msgspec.json.encode(cursor).decode())
                 if uids:
                     continue
@@ -200,7 +205,8 @@ class Mail(Channel):
         section = "" if whole else "HEADER"
         fetched = imap.fetch([uid], [f"BODY.PEEK[{section}]"])
         with skipping(self.name):
-            return self._read(fetched[uid][f"BODY[{section}]".encode()], whole)
+            message = self._read(fetched[uid][f"BODY[{section}]".encode()], whole)
+            return replace(message, at=_arrival(facts)) if message else None
         return None
 
     def _read(self, raw: bytes, whole: bool) -> Inbound | None:
@@ -220,16 +226,30 @@ class Mail(Channel):
 
     def _within_cap(self, message: Inbound, cursor: _Cursor) -> bool:
         """Count a mail against `max_replies`, the last defence against a robot that does not say that it is one."""
-        now = int(time.time())
+        now = int(message.at or time.time())
         sender = digest(message.sender, 12)
         cap = self.settings.max_replies
-        cursor.recent = [taken for taken in cursor.recent[-MAX_RECENT:] if taken.at > now - DAY]
+        cursor.recent = [taken for taken in cursor.recent[-MAX_RECENT:] if abs(now - taken.at) < DAY]
         threads = [taken.thread for taken in cursor.recent if taken.sender == sender]
         if threads.count(message.address.thread) >= cap or len(threads) >= cap * THREADS_A_SENDER:
             log.warning("%s ignored a mail from %s, which is over `max_replies`", self.name, message.sender)
             return False
         cursor.recent.append(_Taken(now, sender, message.address.thread))
         return True
+
+    async def _tell_of_cap(self, message: Inbound, cursor: _Cursor) -> None:
+        """Once a day, so that a person knows why there is no answer, and a robot's loop still ends."""
+        now = int(time.time())
+        sender = digest(message.sender, 12)
+        cursor.told = {each: at for each, at in cursor.told.items() if abs(now - at) < DAY}
+        allowed = [self.settings.owner, *self.settings.allow]
+        if sender in cursor.told or not ("*" in allowed or message.sender in allowed):  # strangers get no reply
+            return
+        cursor.told[sender] = now
+        try:
+            await self.send(message.address, OVER_CAP, f"cap:{message.id}")
+        except (RoundelError, aiosmtplib.SMTPException, OSError) as error:
+            log.warning("%s could not tell %s so: %s", self.name, message.sender, describe(error))
 
     @asynccontextmanager
     async def _smtp(self) -> AsyncIterator[aiosmtplib.SMTP]:

@@ -22,6 +22,7 @@ _MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,250}>")
 _OWN_ID = re.compile(r"<roundel\.[0-9a-f]+\.t([0-9a-f]{16})?@")
 # Where a signature starts, or history that is not marked as quoted.
 _TAIL = re.compile(r"^(-- $|-+ ?Original Message ?-+|[*]*From:.*\n[*]*(Sent|Date):)", re.MULTILINE)
+_LEADING_NOTES = re.compile(r"\A(\(.*\)\n+)+")
 # Refolding would encode a long message id, and break the thread.
 _POLICY = policy.SMTP.clone(cte_type="7bit", refold_source="none")
 
@@ -113,7 +114,7 @@ def write(own_address: str, to: Address, text: str, key: str) -> bytes:
     """A reply as a mail. Its Message-ID comes from `key`, so that each try of one send has the same."""
     mail = EmailMessage(_POLICY)
     references = _MESSAGE_ID.findall(to.extra.get("references", ""))
-    subject = _one_line(to.extra.get("subject") or clip(text.strip().partition("\n")[0].strip("#* "), 70))
+    subject = _one_line(to.extra.get("subject") or _first_line(text))
     mail["From"] = own_address
     mail["To"] = to.chat
     mail["Date"] = formatdate(usegmt=True)
@@ -128,6 +129,12 @@ def write(own_address: str, to: Address, text: str, key: str) -> bytes:
     mail.set_content(text)
     mail.add_alternative(to_html(text), subtype="html")
     return mail.as_bytes()
+
+
+def _first_line(text: str) -> str:
+    """For a subject. A note before the text, such as that it is late or a repeat, does not count."""
+    line = _LEADING_NOTES.sub("", text.strip()).partition("\n")[0]
+    return clip(line.strip("#* "), 70)
 
 
 def _ids(mail: EmailMessage, name: str) -> list[str]:

@@ -144,6 +144,7 @@ class Slack(Channel):
             guild=payload.get("team_id", ""),
             mentioned=bool(mentions) or event.get("parent_user_id") == me,
             uploads=tuple(self._upload(file) for each in (event, *forwards) for file in each.get("files", ())),
+            at=float(event["ts"]),
         )
 
     def _read_command(self, payload: dict[str, Any]) -> Inbound:

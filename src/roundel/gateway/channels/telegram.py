@@ -141,6 +141,7 @@ class Telegram(Channel):
             mentioned=bool(mentions or (replied and replied.from_user and replied.from_user.id == bot_id)),
             uploads=uploads,
             quote=_quote(message),
+            at=message.date.timestamp(),
         )
 
     def _uploads(self, message: Message) -> tuple[Upload, ...]:

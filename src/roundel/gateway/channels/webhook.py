@@ -12,7 +12,7 @@ import msgspec
 import standardwebhooks
 from pyreqwest.exceptions import ConnectError
 
-from roundel.base.errors import UsageError
+from roundel.base.errors import RoundelError, UsageError
 from roundel.base.text import clip
 from roundel.gateway.channel import Address, Channel, Inbound, Port, Rejected, Settings, TryLater
 from roundel.models.http import pool_for
@@ -60,7 +60,7 @@ class Webhook(Channel):
         chat = clip(str(fields.get("chat") or "default"), MAX_CHAT_NAME)
         text = fields.get("text")
         if not isinstance(text, str):
-            text = clip(body.decode(errors="replace"), MAX_RAW_TEXT)
+            text = _start_of(body.decode(errors="replace"))
         return Inbound(message_id, chat, f"{self.settings.prompt}\n\n{text}".strip(), Address(self.name, chat))
 
     def _verified_id(self, body: bytes, headers: Mapping[str, str]) -> str | None:
@@ -97,8 +97,18 @@ class Webhook(Channel):
             response = await pool.client.post(self.settings.reply_url).headers(headers).body_bytes(body).build().send()
         except ConnectError as error:
             raise TryLater(f"Cannot connect: {error}") from None
+        if response.status == 504:  # a proxy gave up waiting, and the program may have gone on
+            raise RoundelError("HTTP 504")
         if response.status in (408, 429) or response.status >= 500:
             wait = response.headers.get("retry-after", "")
             raise TryLater(f"HTTP {response.status}", float(wait) if wait.isdecimal() else None)
         if response.status >= 300:
             raise Rejected(f"HTTP {response.status}")
+
+
+def _start_of(text: str) -> str:
+    """As much of a body as is passed on, with a word on the rest."""
+    if len(text) <= MAX_RAW_TEXT:
+        return text
+    cut = f"[The request is cut here, after {MAX_RAW_TEXT:,} of its {len(text):,} characters. Say so in your reply.]"
+    return f"{text[:MAX_RAW_TEXT]}…\n{cut}"

@@ -17,10 +17,16 @@ from roundel.gateway.times import is_within
 CHECKLIST = "HEARTBEAT.md"
 QUIET = "HEARTBEAT_OK"
 SILENCE_HINT = f"Your reply is sent as a message. If there is nothing worth sending, reply only {QUIET}."
-# Models add a few words to the token. Any others may be news.
-_FILLER = re.compile(
-    r"(?i)\b(all|and|at|attention|clear|else|everything|fine|for|good|is|issues?|looks|needed|needs|new|no|nothing|now"
-    r"|ok|quiet|report|say|send|there|this|time|to|today|updates?|well)\b|\W"
+NOTHING_TO_REPORT = "Nothing to report."
+_TOKEN = rf"[*`_]*{QUIET}[*`_.,!]*"
+_TOKEN_AT_AN_END = re.compile(rf"^[ \t]*{_TOKEN}|(?<![*`_]){_TOKEN}[ \t]*$", re.MULTILINE)
+# Models add a set phrase to the token. Only a whole one counts, since its words in another order may be an alarm.
+_ALL_CLEAR = re.compile(
+    r"(all|everything)( is| looks)? (clear|fine|good|ok|quiet|well)"
+    r"|(there is )?nothing( new| else)?( to (report|say|send)| needs attention)?( today| (right |for )?now)?"
+    r"|no (new )?(issues|updates)( to report)?( today)?"
+    r"|✅|👍",
+    re.IGNORECASE,
 )
 # A heading, a blank line, an empty or ticked item, or a rule.
 _NO_TASK = re.compile(r"(?m)^\s*(#.*|[-*+]?\s*(\[ \])?|[-*+]\s*\[[xX]\].*|[-*_=`]{3,})\s*$")
@@ -35,9 +41,16 @@ def heartbeat_entries(policy: HeartbeatPolicy, agents: Iterable[str]) -> dict[st
 
 def news_in(reply: str) -> str:
     """Any job's reply without the token for silence. Of `HEARTBEAT_OK. All is well.`, nothing is left."""
-    rest = re.sub(rf"[*`_]*{QUIET}[*`_.,!]*", "", reply).strip()
-    has_token = rest != reply.strip()
-    return "" if has_token and not _FILLER.sub("", rest) else rest
+    if QUIET not in reply:
+        return reply.strip()
+    rest = _TOKEN_AT_AN_END.sub("", reply).strip()
+    phrases = [phrase.strip(" *`_\"'") for phrase in re.split(r"[-\u2013\u2014.,;:!\n]", rest)]
+    return "" if all(_ALL_CLEAR.fullmatch(phrase) for phrase in phrases if phrase) else rest
+
+
+def in_words(reply: str) -> str:
+    """A reply in a chat, where someone waits for one, and the token for silence would mean nothing to them."""
+    return NOTHING_TO_REPORT if QUIET in reply and not news_in(reply) else reply
 
 
 class Heartbeat:

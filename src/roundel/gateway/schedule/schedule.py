@@ -63,6 +63,7 @@ class Schedule:
             history=(),
             live=False,
             decision=None,
+            at=0,
         )
         return Plan(when, message, fixed=bool(entry.text))
 

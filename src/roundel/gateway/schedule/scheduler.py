@@ -1,8 +1,10 @@
 """Firing jobs when they are due, and passing on what came of each."""
 
 import logging
+import math
 from collections.abc import Callable
 from datetime import tzinfo
+from itertools import islice, takewhile
 
 from msgspec.structs import replace
 
@@ -25,6 +27,10 @@ from roundel.gateway.times import When, format_time, zone_of
 log = logging.getLogger("roundel")
 MAX_FAILURES = 5  # in a row, before a job is switched off
 LATE_SECONDS = 120  # a later message says when it was due
+MAX_COUNTED = 1000  # missed slots; a wrong clock can miss millions
+CORRECTION_SECONDS = 3 * 3600  # a clock that is set back by more than this was plainly wrong
+NUDGE_SECONDS = 0.001  # tells a slot's second firing from its first, in keys and in its session's id
+SKIPPED = "skipped"
 NOT_FAILURES = (Stop.answer, Stop.approval, Stop.cancelled, COMMAND_STOP)
 
 
@@ -53,10 +59,14 @@ class Scheduler:
         self._heartbeat = heartbeat
         self._zone = zone
         self._now = clock
+        self._last_tick = 0.0
 
     def tick(self) -> None:
         """Fire each job that is due. Any number of workers can tick, and a slot fires once."""
         now = self._now()
+        if now < self._last_tick:
+            self.follow_clock()
+        self._last_tick = now
         for job in self._jobs.due(now):
             assert job.due
             if job.name.startswith(HEARTBEAT_PREFIX) and self._heartbeat_must_wait(job.due, job.plan.when):
@@ -66,8 +76,26 @@ class Scheduler:
             with self._store.transaction():
                 if self._jobs.advance(job, following):
                     if skipped:
-                        self._skip(job, job.due, f"{counted(skipped, 'slot')} while the gateway was down")
-                    self._fire(job, due)
+                        slots = counted(skipped, "slot") + (" or more" if skipped == MAX_COUNTED else "")
+                        self._skip(job, job.due, f"{slots} while the gateway was down")
+                    self._fire(job, self._firing_time(job, due, on_time=not skipped and now - due <= LATE_SECONDS))
+
+    def follow_clock(self) -> None:
+        """Wake the jobs and the replies that wait for a time which a wrong clock gave them."""
+        now = self._last_tick = self._now()
+        self._outbox.release_stranded()
+        for job in self._jobs.all():
+            has_fired_once = job.state is JobState.done and self._jobs.outcome(job.name, job.plan.when.at)
+            due = job.plan.when.next_after(now)
+            if due and (job.state is JobState.on or has_fired_once) and _is_stranded(job, now):
+                log.warning("The clock was set back, so a job is due again sooner.", extra={"job": job.name})
+                self._jobs.rewind(job, due)
+
+    def _firing_time(self, job: ScheduledJob, due: float, *, on_time: bool) -> float:
+        """A slot that a wrong clock has used fires again when its time truly comes, but not as a catch-up."""
+        while (outcome := self._jobs.outcome(job.name, due)) and (on_time or outcome.startswith(SKIPPED)):
+            due += NUDGE_SECONDS
+        return due
 
     def run_now(self, name: str) -> None:
         """Fire a job once more, whatever its state. Its next time stays as it is."""
@@ -102,7 +130,7 @@ class Scheduler:
             self._inbox.put(source, repr(due), replace(message, text=f"{preface}\n{text}"))
 
     def _skip(self, job: ScheduledJob, due: float, what: str) -> None:
-        outcome = f"skipped {what}"
+        outcome = f"{SKIPPED} {what}"
         log.warning("A job %s.", outcome, extra={"job": job.name})
         self._jobs.add_firing(job.name, due, outcome)
 
@@ -162,11 +190,17 @@ class Scheduler:
 
 def _last_slot(when: When, first: float, now: float) -> tuple[float, int]:
     """The latest slot that is due, and how many came before it from `first` on. After downtime only that one runs."""
-    last = first
-    skipped = 0
-    for slot in when.after(first):
-        if slot > now:
-            break
-        last = slot
-        skipped += 1
-    return last, skipped
+    later = list(islice(takewhile(lambda slot: slot <= now, when.after(first)), MAX_COUNTED))
+    if len(later) == MAX_COUNTED:
+        return when.last_until(now), MAX_COUNTED
+    return later[-1] if later else first, len(later)
+
+
+def _is_stranded(job: ScheduledJob, now: float) -> bool:
+    """Whether a job has moved past slots that are still to come, by more than a small correction explains.
+
+    One slot that has only just run is not repeated, as with an hour that daylight saving repeats.
+    """
+    ahead = takewhile(lambda slot: slot < (job.due or math.inf), job.plan.when.after(now + LATE_SECONDS))
+    passed = list(islice(ahead, 2))
+    return len(passed) > 1 or any(slot > now + CORRECTION_SECONDS for slot in passed)

@@ -79,20 +79,28 @@ class Inbox:
         if message.person != OWNER.name:
             self._check_sender(message)
         if queues:
-            self._check_room(message.session)
+            self._check_room(message)
 
     def _check_sender(self, message: Message) -> None:
         caps = self._caps
         history = sum(len(each.text) for each in message.history)
         if len(message.text) + history // HISTORY_ALLOWANCE > caps.characters:
             raise TurnedAway(f"That is over {caps.characters:,} characters. Please send less.", later=False)
-        recent = "SELECT count(*) FROM inbox WHERE person = ? AND at > ? AND lane = 'main'"
-        if self._db.value(recent, message.person, self._now() - RATE_SECONDS) >= caps.per_minute:
+        at = self._time_of(message)
+        recent = "SELECT count(*) FROM inbox WHERE person = ? AND at > ? AND at <= ? AND lane = 'main'"
+        if self._db.value(recent, message.person, at - RATE_SECONDS, at) >= caps.per_minute:
             raise TurnedAway(f"That is over {caps.per_minute} messages in a minute. Please send it again later.")
 
-    def _check_room(self, session: str) -> None:
+    def _time_of(self, message: Message) -> float:
+        """When it was sent, so that messages which waited on their platform do not count as one minute's."""
+        return message.at or self._now()
+
+    def _check_room(self, message: Message) -> None:
         caps = self._caps
-        if self._db.value(f"SELECT count(*) FROM inbox WHERE session = ? AND {OPEN}", session) >= caps.queue:
+        # A backlog arrives all at once, through no fault of its sender.
+        has_waited = self._time_of(message) < self._now() - RATE_SECONDS
+        waiting = f"SELECT count(*) FROM inbox WHERE session = ? AND {OPEN}"
+        if not has_waited and self._db.value(waiting, message.session) >= caps.queue:
             raise TurnedAway(f"The queue is full: {caps.queue} messages are waiting here. Send it again later.")
         if self._depth >= caps.total_queue:
             raise TurnedAway("The queue is full. Please send it again later.")
@@ -120,7 +128,7 @@ class Inbox:
             self._chats.add(message.session, Chat(message.person, message.agent, message.collection))
 
     def _add(self, source: str, key: str, message: Message, state: str, stored: str, outcome: Outcome) -> int | None:
-        about = source, key, message.session, message.person, message.lane, self._now()
+        about = source, key, message.session, message.person, message.lane, self._time_of(message)
         added: int | None = self._db.value(ADD, *about, state, stored, outcome.text, outcome.stop)
         return added
 

@@ -109,6 +109,11 @@ class Jobs:
         sql = "UPDATE jobs SET due = ?, state = ? WHERE name = ? AND due = ? AND state = 'on'"
         return bool(self._db.run(sql, due, _state_for(due), job.name, job.due))
 
+    def rewind(self, job: ScheduledJob, due: float) -> None:
+        """Bring its next time forward, unless it has changed since it was read."""
+        sql = "UPDATE jobs SET due = ?, state = 'on' WHERE name = ? AND state = ? AND coalesce(due, 0) = ?"
+        self._db.run(sql, due, job.name, job.state, job.due or 0)
+
     def clear_failures(self, name: str) -> None:
         self._db.run("UPDATE jobs SET failures = 0 WHERE name = ?", name)
 
@@ -124,6 +129,10 @@ class Jobs:
         """The latest first."""
         sql = "SELECT due, outcome FROM firings WHERE job = ? ORDER BY due DESC LIMIT ?"
         return [Firing(*row) for row in self._db.rows(sql, name, limit)]
+
+    def outcome(self, name: str, due: float) -> str:
+        """What became of a slot. Empty if it has not come."""
+        return str(self._db.value("SELECT outcome FROM firings WHERE job = ? AND due = ?", name, due) or "")
 
     def add_firing(self, name: str, due: float, outcome: str) -> bool:
         """False if that slot has one already. This is what lets any number of workers tick."""

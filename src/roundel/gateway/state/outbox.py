@@ -15,6 +15,7 @@ from roundel.gateway.state.addresses import AddressBook
 from roundel.journal.database import Database
 
 ERROR_CHARACTERS = 500
+USUAL_WAIT_SECONDS = 900  # no letter waits longer between tries, unless its platform asked
 # A query uses the index of open letters only if it has these very words, even where the rest implies them.
 OPEN = "state IN ('queued', 'sending')"
 UNKNOWN = "state = 'sent' AND unknown > 0"
@@ -56,6 +57,11 @@ class Letter(Struct):
     def standing(self) -> str:
         """Its state, or `unknown` if it counts as sent but a piece may have been lost or repeated."""
         return "unknown" if self.unknown and self.state == LetterState.sent else self.state
+
+    def go_to_next_piece(self) -> None:
+        self.sent += 1
+        self.attempts = 0
+        self.doubts = 0
 
 
 class Addressee(Struct, frozen=True):
@@ -139,6 +145,12 @@ class Outbox:
     def hold(self, destination: str, until: float) -> None:
         """Keep all of a destination's letters back, so that none overtakes one that waits."""
         self._db.run(f"UPDATE outbox SET due = ? WHERE destination = ? AND {OPEN}", until, destination)
+
+    def release_stranded(self) -> None:
+        """After the clock was set back, free the letters that wait for a time by the old one."""
+        now = self._now()
+        sql = f"UPDATE outbox SET due = ? WHERE {OPEN} AND due > ? AND (at > ? OR due > ?)"
+        self._db.run(sql, now, now, now, now + USUAL_WAIT_SECONDS)
 
     # Looking after it.
 

@@ -71,7 +71,7 @@ class ChannelIntake:
         except TurnedAway as refusal:
             if channel.retries:
                 raise
-            self._report_refusal(channel, message, refusal)
+            self._report_refusal(channel, message, refusal, inbound.text)
 
     def _message_for(self, inbound: Inbound, person: Person, text: str) -> Message:
         route = self._router.route(inbound)
@@ -85,14 +85,17 @@ class ChannelIntake:
             sender=inbound.sender,
             guild=inbound.guild,
             memory=f"chat:{route.room}" if route.shared else person.id,
+            at=inbound.at,
         )
 
-    def _report_refusal(self, channel: Channel, message: Message, refusal: TurnedAway) -> None:
-        """A sender gets one notice a minute, so that a flood gets no flood back."""
-        if channel.pairs or not refusal.later:
-            minute = int(self._now() // 60)
-            key = f"limit:{channel.name}:{message.sender}:{minute}"
-            self._outbox.put(key, message.address, str(refusal), person=message.person)
+    def _report_refusal(self, channel: Channel, message: Message, refusal: TurnedAway, said: str) -> None:
+        """A sender gets one notice a minute for each limit, so that a flood gets no flood back."""
+        minute = int((message.at or self._now()) // 60)
+        key = f"limit:{channel.name}:{message.sender}:{minute}:{digest(str(refusal), 8)}"
+        start = clip(" ".join(said.split()), NAME_CHARACTERS)
+        which = f"The first that was not taken: “{start}”" if start and refusal.later else ""
+        text = f"{refusal} {which}".strip()
+        self._outbox.put(key, message.address, text, session=message.session, person=message.person)
         log.warning("A message was turned away. %s", refusal, extra={"session": message.session})
 
 

@@ -13,6 +13,7 @@ from roundel.footnotes import with_footnotes
 from roundel.gateway.db.store import GatewayStore
 from roundel.gateway.message import COMMAND_STOP, ERROR_STOP, Outcome
 from roundel.gateway.policy import only_owner_reads
+from roundel.gateway.schedule.heartbeat import in_words
 from roundel.gateway.schedule.scheduler import Scheduler
 from roundel.gateway.state.chats import Chats
 from roundel.gateway.state.inbox import CANCELLED, Inbox, InboxItem, InboxState
@@ -123,7 +124,7 @@ class TurnRecorder:
             if message.job:
                 self._scheduler.finished(turn.first.id, message, outcome, error)
             else:
-                self._outbox.reply(turn.first.id, message, with_footnotes(outcome.text, outcome.check))
+                self._outbox.reply(turn.first.id, message, with_footnotes(in_words(outcome.text), outcome.check))
         turn.finished = True
         self._report(turn, outcome.stop, tokens)
 
