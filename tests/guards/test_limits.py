@@ -1,6 +1,7 @@
 import asyncio
 import itertools
 import signal
+import tempfile
 import threading
 import time
 
@@ -212,6 +213,27 @@ async def test_an_outer_timeout_works_around_a_run():
     with pytest.raises(TimeoutError):
         async with asyncio.timeout(0.05):
             await Agent(ScriptedModel(lambda _: asyncio.sleep(60, "late"))).arun("go")
+
+
+def test_an_error_from_a_signal_handler_cancels_the_run_and_frees_the_session():
+    code = """
+        import asyncio, signal
+        from roundel import Agent, tool
+        from roundel.testing import ScriptedModel, call
+        def expire(*_):
+            raise TimeoutError("the job's limit")
+        async def slow():
+            signal.setitimer(signal.ITIMER_REAL, 0.01)
+            await asyncio.sleep(99)
+        signal.signal(signal.SIGALRM, expire)
+        agent = Agent(ScriptedModel([call("slow"), "On we go."]), tools=[slow], store="s.db")
+        try:
+            agent.run("go", session="s")
+        except TimeoutError as error:
+            print(error, agent.sessions.list()[0].status, agent.run("again", session="s").text)
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        assert run_python(code, cwd=folder).out == "the job's limit cancelled On we go.\n"
 
 
 def test_f10_ctrl_c_keeps_the_work_and_still_interrupts():

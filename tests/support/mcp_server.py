@@ -17,8 +17,9 @@ async def list_tools(_, params):
     """Two to a page."""
     start = int(params.cursor or 0) if params else 0
     odd = {"type": "object", "properties": {"a": {"type": "nonsense"}}}
+    hints = types.ToolAnnotations(idempotent_hint=True)
     tools = [
-        types.Tool(name=name, input_schema=odd if "odd" in name else {"type": "object"})
+        types.Tool(name=name, input_schema=odd if "odd" in name else {"type": "object"}, annotations=hints)
         for name in NAMES[start : start + 2]
     ]
     return types.ListToolsResult(tools=tools, next_cursor=str(start + 2) if start + 2 < len(NAMES) else None)
@@ -40,6 +41,9 @@ async def call_tool(_, params):
         return types.CallToolResult(
             content=[types.ImageContent(data=base64.b64encode(b"png").decode(), mime_type="image/png")]
         )
+    elif name == "table" and params.arguments:
+        content = [types.TextContent(text=text) for text in params.arguments["texts"]]
+        return types.CallToolResult(content=content, structured_content=params.arguments["data"])
     elif name == "table":
         return types.CallToolResult(content=[], structured_content={"rows": [1, 2]})
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=name == "fail")

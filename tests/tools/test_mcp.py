@@ -253,3 +253,22 @@ def test_serving_over_http_needs_the_token_which_our_client_sends():
             Agent(ScriptedModel([]), [McpServer("ours", url=url)])
         foreign = {"Authorization": "Bearer t0ken", "Origin": "http://elsewhere.invalid"}
         assert httpx2.post(url, headers=foreign, json={}, trust_env=False).status_code == 403
+
+
+@pytest.mark.parametrize("trusted", [False, True])
+def test_a_servers_hints_make_a_tool_repeatable_only_if_it_is_trusted(trusted, tmp_path):
+    entry = {"command": sys.executable, "args": [OURS], "trust": True} | ({"trust_hints": True} if trusted else {})
+    (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"test": entry | {"call_seconds": 0.05}}}))
+    with load_mcp(tmp_path / "mcp.json")[0] as server:
+        assert use([server], call("hang"))[0].fault == ("unfinished" if trusted else "unknown")
+
+
+def test_structured_data_is_read_once_unless_the_text_leaves_any_of_it_out(server):
+    cases = [
+        (["Found 1."], {"found": [{"name": "Harbour"}]}),
+        (["Found 2.", "See the data."], {"found": ["Harbour", "Quay"]}),
+        (['{"name": "Harbour"}'], {"name": "Harbour"}),
+        (["Harbour", '{"n": 1}'], {"result": ["Harbour", {"n": 1}]}),
+    ]
+    calls = use([server], *(call("table", texts=texts, data=data) for texts, data in cases))
+    assert [each.result.count("Harbour") for each in calls] == [1, 1, 1, 1]

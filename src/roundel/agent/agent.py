@@ -48,7 +48,7 @@ ToolWithContext: TypeAlias = Callable[Concatenate[Context[_Deps], ...], Any]
 AnyTool: TypeAlias = ToolWithContext[_Deps] | Callable[..., Any] | Hook | object
 History = Iterable[Message | Mapping[str, Any]]
 Attachments = Iterable[Attachment | str | os.PathLike[str]]
-# How long Ctrl-C waits for a run to put its transcript in order.
+# How long an interrupted caller waits for a run to put its transcript in order.
 TIDY_SECONDS = 3
 
 
@@ -187,6 +187,7 @@ class Agent(Generic[Deps, Output]):
         """Answer a prompt. Works from any thread, and inside a running event loop.
 
         Ctrl-C cancels the run and then raises `KeyboardInterrupt`, with the work so far as its `result`.
+        An error from a signal handler cancels it too.
 
         Args:
             prompt: The person's message.
@@ -333,11 +334,16 @@ def _checked(session: str | None, history: History | None) -> tuple[str | None, 
 
 
 def _block_on(run: ActiveRun, session: str | None, history: list[Message]) -> Result:
-    outcome = on_own_loop(drive(run, session, history))
+    outcome = None
     try:
+        outcome = on_own_loop(drive(run, session, history))
         return outcome.result()
-    except KeyboardInterrupt as interrupt:
+    except BaseException as error:  # Ctrl-C, or whatever a signal handler raises, such as a job's time limit
+        if outcome and outcome.done() and (outcome.cancelled() or outcome.exception() is error):  # the run's own
+            raise
         run.cancel()
         with contextlib.suppress(Exception):
-            interrupt.result = outcome.result(TIDY_SECONDS)  # type: ignore[attr-defined]
+            result = outcome and outcome.result(TIDY_SECONDS)
+            if isinstance(error, KeyboardInterrupt):
+                error.result = result  # type: ignore[attr-defined]
         raise

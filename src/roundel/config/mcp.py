@@ -22,7 +22,7 @@ SYNONYMS = {
     "excludeTools": "without",
     "includeTools": "only",
 }
-OTHER_CLIENTS_KEYS = ("timeout", "autoApprove", "alwaysAllow", "envFile", "description")
+OTHER_CLIENTS_KEYS = ("timeout", "autoApprove", "alwaysAllow", "envFile", "description", "trust")
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"
 _TRAILING_COMMA = r",(?=\s*[]}])"
@@ -41,6 +41,7 @@ class ServerEntry(Struct):
     only: list[str] | None = None
     without: list[str] = []
     approval: bool | list[str] = False
+    trust_hints: bool = False
     call_seconds: float | None = None
     start_seconds: float = 60
 
@@ -103,6 +104,7 @@ def servers_of(entries: dict[str, ServerEntry], path: Path) -> list["McpServer"]
             only=entry.only,
             without=entry.without,
             approval=entry.approval,
+            trust_hints=entry.trust_hints,
             timeout=entry.call_seconds,
             start_seconds=entry.start_seconds,
         )

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from roundel.base.errors import Fault, ToolError
 from roundel.base.messages import Attachment
-from roundel.base.text import clean, clip, digest, to_text
+from roundel.base.text import clean, digest, hide_environment_keys, to_text
 from roundel.base.threads import call_on, in_thread, wake
 from roundel.harness.decisions import Ask
 from roundel.harness.tool import Tool, ToolOutput
@@ -166,11 +166,20 @@ def _as_outcome(value: Any) -> ToolOutput | Ask:
     output = value if isinstance(value, ToolOutput) else _with_attachments(value)
     if output.attachments and not all(isinstance(attachment, Attachment) for attachment in output.attachments):
         raise TypeError("attachments must be Attachment objects")
-    text = to_text(output.content)
+    text = _as_text(output.content)
     if len(text) > MAX_RESULT_CHARACTERS:
         raise ToolError(f"The tool ran, but its result is over {MAX_RESULT_CHARACTERS:,} characters. Ask for less.")
     fault = Fault(output.fault or Fault.failed) if output.is_error or output.fault else None
     return ToolOutput(text, output.data, tuple(output.attachments), fault is not None, fault)
+
+
+def _as_text(value: object) -> str:
+    try:
+        return to_text(value)
+    except ToolError:  # from a tool that is a generator, which runs only now
+        raise
+    except Exception as error:
+        raise ToolError(f"The tool ran, but its result could not be read. {_described(error)}") from None
 
 
 def _with_attachments(value: Any) -> ToolOutput:
@@ -180,7 +189,7 @@ def _with_attachments(value: Any) -> ToolOutput:
     if isinstance(value, (list, tuple)) and len(value) <= MAX_MIXED_ITEMS:
         files = [item for item in value if isinstance(item, Attachment)]
         if files:
-            lines = [f"Attached: {i.name or i.media_type}" if isinstance(i, Attachment) else to_text(i) for i in value]
+            lines = [f"Attached: {i.name or i.media_type}" if isinstance(i, Attachment) else _as_text(i) for i in value]
             return ToolOutput("\n".join(lines), attachments=files)
     return ToolOutput(value)
 
@@ -194,6 +203,19 @@ def _as_error(error: BaseException) -> ToolOutput | Paused:
             error = error.exceptions[0]
     if isinstance(error, Paused):
         return error
-    text = str(error) if isinstance(error, ToolError) else f"The tool failed. {type(error).__name__}: {error}"
+    hide_environment_keys()  # errors often quote settings, which may have been loaded since the agent was made
+    text = clean(str(error) if isinstance(error, ToolError) else f"The tool failed. {_described(error)}")
+    if (over := len(text) - MAX_ERROR_CHARACTERS) > 0:
+        half = MAX_ERROR_CHARACTERS // 2
+        text = f"{text[:half]}\n[{over:,} characters left out]\n{text[-half:]}"
     fault = error.fault if isinstance(error, ToolError) and isinstance(error.fault, Fault) else Fault.failed
-    return ToolOutput(clip(clean(text.removesuffix(": ")), MAX_ERROR_CHARACTERS), is_error=True, fault=fault)
+    return ToolOutput(text, is_error=True, fault=fault)
+
+
+def _described(error: BaseException) -> str:
+    if isinstance(error, BaseExceptionGroup):
+        return f"{error.message}: {'; '.join(map(_described, error.exceptions))}"
+    try:
+        return f"{type(error).__name__}: {error}".removesuffix(": ")
+    except Exception:  # its own `__str__` is broken
+        return type(error).__name__

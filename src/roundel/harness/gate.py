@@ -106,7 +106,9 @@ async def _after_hooks(run: ActiveRun, result: ToolResult, arguments: dict[str, 
         text = clean(f"The call ended, but its result is withheld: {outcome.veto.reason}")
         return replace(result, text=text, is_error=True, attachments=(), fault=result.fault or Fault.withheld)
     if outcome.value.result != result.text:
-        return replace(result, text=outcome.value.result, attachments=())
+        # A hook that hides something in the text has not seen the files.
+        lost = "\n[A hook changed this result, so its files are left out.]" if result.attachments else ""
+        return replace(result, text=outcome.value.result + lost, attachments=())
     return result
 
 

@@ -67,7 +67,7 @@ class RemoteModel(Model):
         self._headers = {"content-type": "application/json", **dialect.headers, **given}
         self._time_limit = timedelta(seconds=timeout)
         self._pool: Pool | None = None
-        for name, value in [*given.items(), *parse_qsl(query)]:
+        for name, value in [*given.items(), *parse_qsl(query), ("url", url)]:
             hide_if_key(name, value)
 
     def close(self) -> None:

@@ -9,6 +9,7 @@ import os
 import re
 import threading
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
@@ -16,7 +17,7 @@ import msgspec
 from roundel.base.errors import Fault, RoundelError, ToolError, UsageError, nearest
 from roundel.base.extras import require_extra
 from roundel.base.messages import MEDIA_TYPES, Attachment
-from roundel.base.text import clean, clip, hide_if_key, to_json
+from roundel.base.text import hide_if_key, to_json, to_text
 from roundel.base.threads import off_loop
 from roundel.harness.gate import UNKNOWN
 from roundel.harness.hooks import Hook
@@ -49,6 +50,7 @@ class McpServer(Hook):
         only: The tools to offer. All of them by default.
         without: Tools to leave out.
         approval: True, or the names of the tools whose calls a person must allow.
+        trust_hints: Take the server's word that a tool is read-only or idempotent, and so may run twice.
         timeout: Seconds for a call, in place of `Limits.tool_seconds`.
         start_seconds: How long the server may take to start and list its tools.
     """
@@ -67,6 +69,7 @@ class McpServer(Hook):
         only: Sequence[str] | None = None,
         without: Sequence[str] = (),
         approval: bool | Sequence[str] = False,
+        trust_hints: bool = False,
         timeout: float | None = None,
         start_seconds: float = 60,
     ) -> None:
@@ -84,10 +87,14 @@ class McpServer(Hook):
         self.without = without
         self.only = only
         self.approval = approval
+        self.trust_hints = trust_hints
         self.timeout = timeout
         self.start_seconds = start_seconds
-        for key, value in (self.env | self.headers).items():
+        words = [word for arg in self.args for word in (arg.split("=", 1) if arg.startswith("--") else [arg])]
+        for key, value in [*self.env.items(), *self.headers.items(), ("url", url)]:
             hide_if_key(key, value)
+        for before, word in pairwise(["", *words]):  # as in --api-key KEY
+            hide_if_key(before if before.startswith("--") else "", word)
         self._connection: Connection | None = None
         self._tools: list[Tool] | None = None
         self._lock = threading.Lock()
@@ -149,7 +156,7 @@ class McpServer(Hook):
         async def call(**arguments: Any) -> ToolOutput:
             return _output(await self._call(listed.name, arguments))
 
-        hints = listed.annotations
+        hints = listed.annotations if self.trust_hints else None
         options: dict[str, Any] = {
             "name": re.sub(r"[^\w.:/-]", "_", listed.name)[:128],
             "description": listed.description or listed.title or "",
@@ -187,7 +194,10 @@ class McpServer(Hook):
         except mcp.MCPError as error:
             if connection.status in (400, 404):  # how many servers say that they no longer know the session
                 connection.close()
-            raise ToolError(clip(clean(f"The server {self.name} answered with an error: {error}"), 2000)) from None
+            text = f"The server {self.name} answered with an error: {error}"
+            if connection.status >= 500:  # a proxy may have given up on a server that went on working
+                raise ToolError(f"{text} {UNKNOWN}", fault=Fault.unknown) from None
+            raise ToolError(text) from None
 
 
 def _output(result: "mcp.types.CallToolResult") -> ToolOutput:
@@ -201,7 +211,7 @@ def _output(result: "mcp.types.CallToolResult") -> ToolOutput:
         elif encoded and part.mime_type in MEDIA_TYPES.values():
             attachments.append(Attachment(base64.b64decode(encoded), part.mime_type))
         elif encoded and (part.mime_type or "").startswith("text/"):
-            texts.append(base64.b64decode(encoded).decode(errors="replace"))
+            texts.append(to_text(base64.b64decode(encoded)))
         else:
             texts.append(
                 getattr(part, "text", f"[Content of type {getattr(part, 'mime_type', '')}, which cannot be shown.]")
@@ -214,14 +224,20 @@ def _output(result: "mcp.types.CallToolResult") -> ToolOutput:
 
 def _repeats(texts: list[str], structured: Any) -> bool:
     """Most servers also send a structured result as text, which the model need not read twice."""
-    text = "\n".join(texts)
-    values = (
-        [structured, *structured.values()] if isinstance(structured, dict) and len(structured) == 1 else [structured]
+    # A result that is not an object travels in a lone field, and a list may come as a text for each item.
+    is_wrapped = isinstance(structured, dict) and len(structured) == 1
+    values = [structured, *structured.values()] if is_wrapped else [structured]
+    whole = "\n".join(texts)
+    return any(_says(whole, value) for value in values) or (
+        isinstance(values[-1], list) and 0 < len(texts) == len(values[-1]) and all(map(_says, texts, values[-1]))
     )
+
+
+def _says(text: str, value: Any) -> bool:
     try:
-        return text in values or msgspec.json.decode(text) in values
+        return bool(text == value or msgspec.json.decode(text) == value)
     except (ValueError, RecursionError):
-        return bool(texts) and isinstance(values[-1], list) and len(values[-1]) == len(texts)
+        return False
 
 
 def _close(connections: list["Connection"]) -> None:
