@@ -126,20 +126,9 @@ def test_a_store_moves_to_postgresql_whole_and_is_restored_from_a_dump(home, pos
         assert b"nine vans" in vans.index.copy_of(vans.search("vans")[0].version).read_bytes()
 
 
-def test_a_backup_is_taken_while_serving_and_restores(home):
-    with served() as site:
-        say(site.owner, "s", "before")
-        roundel("db", "backup", home / "copy.db")
-        say(site.owner, "s", "after")
-        assert "exists" in roundel("db", "backup", home / "copy.db", code=2).stderr
-    with served(store=home / "copy.db") as site:
-        say(site.owner, "s", "restored")
-        assert [each.text for each in site.model.requests[0].messages] == ["before", "re: before", "restored"]
-
-
 def test_postgresql_is_upgraded_only_by_the_command(postgres, monkeypatch):
     from roundel import StoreError
-    from roundel.gateway.admin import backup
+    from roundel.gateway.admin import stores
     from roundel.journal import sql
 
     Sessions(url := postgres.fresh())
@@ -147,7 +136,7 @@ def test_postgresql_is_upgraded_only_by_the_command(postgres, monkeypatch):
         patch.setattr(sql, "MIGRATIONS", [*sql.MIGRATIONS, "ALTER TABLE sessions ADD COLUMN later TEXT"])
         with pytest.raises(StoreError, match="roundel db upgrade"):
             Sessions(url)
-        assert ("journal", 2) in backup.upgrade(url) and Sessions(url).list() == []
+        assert ("journal", 2) in stores.upgrade(url) and Sessions(url).list() == []
     assert "Upgrade Roundel" in roundel("sessions", "list", "--store", url, code=1).stderr
 
 

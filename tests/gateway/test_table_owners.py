@@ -23,7 +23,12 @@ OWNERS = {
     "gateway/state/roster.py": {"people"},
     "gateway/state/spending.py": {"spending"},
 }
-WHOLE_STORE = {"gateway/db/tables.py", "gateway/admin/backup.py"}
+WHOLE_STORE = {
+    "gateway/db/tables.py",
+    "gateway/admin/stores.py",
+    "gateway/admin/backup/server.py",
+    "gateway/admin/backup/sqlite_files.py",
+}
 MODULES = {
     path.relative_to(SOURCE).as_posix(): path
     for package in ("gateway", "web", "cli")

@@ -1,7 +1,7 @@
 """Looking after a gateway, running or not: `cron`, `outbox`, `pairing`, `people` and `db`."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -9,6 +9,9 @@ from roundel.base.errors import UsageError, counted
 from roundel.base.extras import require_extra
 from roundel.cli.gateway import gateway_options, open_gateway
 from roundel.cli.output import json_option, one_line, options, print_json, print_table, say, warn
+
+if TYPE_CHECKING:
+    from roundel.gateway.admin.backup.archive import Manifest
 
 CELL_CHARACTERS = 70
 listing_options = options(gateway_options, json_option)
@@ -225,7 +228,7 @@ def erase(who: str, as_json: bool, **given: Any) -> None:
 
 @click.group()
 def db() -> None:
-    """Upgrade, copy and back up the store."""
+    """Back up and restore everything; upgrade or move the store."""
 
 
 def _find_store(config: str | None, store: str | None) -> str:
@@ -242,7 +245,7 @@ def _find_store(config: str | None, store: str | None) -> str:
 def upgrade_store(as_json: bool, **given: Any) -> None:
     """Bring the store's tables to this release's formats. Stop the older workers first."""
     place = _find_store(**given)
-    from roundel.gateway.admin.backup import upgrade
+    from roundel.gateway.admin.stores import upgrade
 
     _show(["part", "format"], upgrade(place), as_json, "")
 
@@ -253,18 +256,61 @@ def upgrade_store(as_json: bool, **given: Any) -> None:
 def copy_store(url: str, as_json: bool, **given: Any) -> None:
     """Copy the SQLite store, documents and months to an empty PostgreSQL database. All of it, or nothing."""
     place = _find_store(**given)
-    from roundel.gateway.admin.backup import copy
+    from roundel.gateway.admin.stores import copy
 
     _show(["table", "rows"], list(copy(place, url).items()), as_json, "")
 
 
 @db.command("backup")
 @click.argument("file")
-@gateway_options
-def back_up_store(file: str, **given: Any) -> None:
-    """Write a consistent copy of the SQLite store, even while it is in use."""
-    place = _find_store(**given)
-    from roundel.gateway.admin.backup import backup
+@listing_options
+def back_up_everything(file: str, as_json: bool, **given: Any) -> None:
+    """Write the store, the home, the config and its files to one checked FILE, even while they are in use."""
+    require_extra("gateway", "cronsim")
+    from roundel.gateway.admin.backup.writing import back_up
 
-    backup(place, file)
-    say(f"Wrote {file}.")
+    _show_backup(back_up(file, **given), f"Wrote and verified {file}.", as_json)
+
+
+@db.command("verify")
+@click.argument("file")
+@json_option
+def verify_backup(file: str, as_json: bool) -> None:
+    """Read all of a backup, check it, and say what it holds."""
+    require_extra("gateway", "cronsim")
+    from roundel.gateway.admin.backup.writing import verify
+
+    manifest = verify(file)
+    _show_backup(manifest, f"{file} is whole. It was made at {manifest.created}.", as_json)
+
+
+def _show_backup(manifest: "Manifest", verdict: str, as_json: bool) -> None:
+    head = ["what", "files", "bytes"]
+    groups = [(part.path, [each.content for each in part.entries if each.content]) for part in manifest.parts]
+    if manifest.server:
+        groups.insert(0, ("the PostgreSQL store", [table.content for table in manifest.server.tables]))
+    rows = [(what, len(contents), sum(each.size for each in contents)) for what, contents in groups]
+    if as_json:
+        parts = [dict(zip(head, row, strict=True)) for row in rows]
+        print_json({"format": manifest.version, "created": manifest.created, "parts": parts, "notes": manifest.notes})
+        return
+    print_table(head, rows)
+    for line in (*manifest.notes, verdict):
+        say(line)
+
+
+@db.command("restore")
+@click.argument("file")
+@click.option("--replace", is_flag=True, help="Move aside whatever is in the way. Nothing is deleted.")
+@listing_options
+def restore_backup(file: str, as_json: bool, **given: Any) -> None:
+    """Put back everything in a backup, or nothing. It refuses to write over what is there."""
+    require_extra("gateway", "cronsim")
+    from roundel.gateway.admin.backup.restoring import restore
+
+    restored = restore(file, **given)
+    if as_json:
+        print_json({"done": restored.done, "notes": restored.notes})
+        return
+    for line in (*restored.done, *restored.notes):
+        say(line)

@@ -28,6 +28,7 @@ class Database(ABC):
     is_shared = False  # whether other machines may be using it
     epoch = 0  # changes when the connection is lost, and with it whatever it had locked
     upgrades = True  # whether opening it may migrate it
+    formats: dict[str, int] | None = None  # while a backup is loaded: the version at which each part is to stop
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
@@ -99,6 +100,11 @@ class Database(ABC):
 
     def migrate(self, part: str, steps: Sequence[str]) -> None:
         """Bring one part's tables to the last of `steps`, each of which is a version."""
+        if self.formats is not None:
+            wanted = self.formats.get(part, 0)
+            if wanted > len(steps):
+                raise StoreError(f"The backup's {part} tables are in the newer format {wanted}. Upgrade Roundel.")
+            steps = steps[:wanted]
         if self.version(part) == len(steps):
             return
         with self.transaction():

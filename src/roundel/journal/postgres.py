@@ -77,7 +77,7 @@ class Postgres(Database):
                 self._cursor.execute(f"SET idle_session_timeout = {LEASE_SECONDS * 1000}".encode())
             except psycopg.Error as error:
                 self._drop()
-                self._failed = time.monotonic() + RETRY_SECONDS, self._explain(error)
+                self._failed = time.monotonic() + RETRY_SECONDS, self.explain(error)
                 raise self._failed[1] from None
             self._close = weakref.finalize(self, self._db.close)
             self._close.atexit = False
@@ -98,7 +98,7 @@ class Postgres(Database):
             except psycopg.Error as error:
                 if db.closed:
                     self._drop()
-                raise self._explain(error) from None
+                raise self.explain(error) from None
             finally:
                 self._asked = None
 
@@ -144,7 +144,7 @@ class Postgres(Database):
         if not self.value("SELECT count(*) FROM pg_namespace WHERE nspname = ?", SCHEMA):
             self.run(f"CREATE SCHEMA {SCHEMA}")
 
-    def _explain(self, error: psycopg.Error) -> StoreError:
+    def explain(self, error: psycopg.Error) -> StoreError:
         reason = " ".join((error.diag.message_primary or str(error)).split())[:300]
         if isinstance(error, psycopg.IntegrityError):
             return Conflict(reason)

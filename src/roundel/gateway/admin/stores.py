@@ -1,8 +1,7 @@
-"""A whole store at once: upgrading it, backing it up, and moving it from SQLite to PostgreSQL."""
+"""A whole store at once: upgrading it, and moving it from SQLite to PostgreSQL."""
 
 import contextlib
 import os
-import sqlite3
 from collections.abc import Iterator
 
 from roundel import SessionBusy, StoreError, UsageError
@@ -20,7 +19,8 @@ BATCH = 2000
 SERIALS = {"sessions": "key", "inbox": "id", "outbox": "id", "memory_owners": "id"}
 
 
-def _prepare(db: Database) -> None:
+def prepare(db: Database) -> None:
+    """Make or migrate every table that this kind of store can have."""
     SqlStore(db)
     tables.prepare(db)
     if db.is_shared:
@@ -40,55 +40,27 @@ def upgrade(place: str) -> list[Row]:
         before = db.upgrades
         db.upgrades = True
         try:
-            _prepare(db)
+            prepare(db)
         finally:
             db.upgrades = before
         return db.rows("SELECT part, version FROM versions ORDER BY part")
-
-
-def _open_sqlite(place: str, cure: str) -> Database:
-    if is_postgres(place) or not os.path.isfile(os.path.expanduser(place)):
-        raise UsageError(f"The store is not a SQLite file that exists. {cure}")
-    return open_database(place)
-
-
-def backup(place: str, file: str) -> None:
-    """Copy a SQLite store, which may be in use, to a new file. The file appears only once it is whole."""
-    source = _open_sqlite(place, "For PostgreSQL, use pg_dump.")
-    partial = f"{file}.{os.getpid()}.partial"
-    if os.path.exists(file):
-        raise UsageError(f"{file} exists already. Choose another name.")
-    try:
-        os.close(os.open(partial, os.O_CREAT | os.O_EXCL, 0o600))
-    except OSError as error:
-        raise UsageError(f"Cannot write {file}: {error.strerror}. Check its folder.") from None
-    try:
-        with (
-            contextlib.closing(sqlite3.connect(source.where)) as db,
-            contextlib.closing(sqlite3.connect(partial)) as to,
-        ):
-            db.backup(to)
-        os.replace(partial, file)
-    except sqlite3.Error as error:
-        raise StoreError(f"The backup to {file} failed: {error}. Check that there is room for it.") from None
-    finally:
-        with contextlib.suppress(FileNotFoundError):
-            os.remove(partial)
 
 
 def copy(place: str, url: str) -> dict[str, int]:
     """Copy a SQLite store, documents and months to an empty PostgreSQL database. Gives each table's rows."""
     if not is_postgres(url):
         raise UsageError("Give the URL to copy to, as postgresql://USER@HOST/DATABASE.")
-    source = _open_sqlite(place, "Name one with --store.")
+    if is_postgres(place) or not os.path.isfile(os.path.expanduser(place)):
+        raise UsageError("The store is not a SQLite file that exists. Name one with --store.")
+    source = open_database(place)
     target = open_database(url)
     with contextlib.closing(source), contextlib.closing(target), contextlib.ExitStack() as stack:
         try:
             stack.enter_context(SqlStore(source).locked(tables.GATEWAY_LOCK))
         except SessionBusy:
             raise StoreError("A gateway is running on the SQLite store. Stop it, so that nothing is missed.") from None
-        _prepare(source)
-        _prepare(target)
+        prepare(source)
+        prepare(target)
         stack.enter_context(source.transaction())
         stack.enter_context(target.transaction())
         names = [name for name in source.tables() if not name.startswith(("sqlite_", "versions", "memories_"))]

@@ -1,0 +1,1 @@
+"""Backing up all that a user has stored, and restoring it."""
