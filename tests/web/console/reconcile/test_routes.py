@@ -57,3 +57,12 @@ def test_a_refused_file_is_not_kept_and_the_refusal_names_no_path_or_option():
     assert "“Columns” (cashbook)" in refusals[0] and " bank.csv has" in refusals[1] and "“Account”" in refusals[1]
     assert not any("--" in text or str(home()) in text for text in refusals)
     assert list(home().rglob("*.csv")) == []
+
+
+def test_a_damaged_month_is_listed_with_its_problem_beside_the_others():
+    with finance() as site:
+        name = site.owner.post("/api/months", json=month_files("may")).json()["name"]
+        (home() / "reconciliations/2026-04.json").touch()
+        good, bad = site.owner.get("/api/months").json()
+    assert (good["name"], good["problem"], bad["name"]) == (name, "", "2026-04")
+    assert bad["problem"].startswith("2026-04.json is damaged (it is empty). Restore it")

@@ -1,5 +1,6 @@
 """CSV files and workbooks as rows of text."""
 
+import html
 import re
 from io import BytesIO
 from zipfile import ZipFile
@@ -7,6 +8,7 @@ from zipfile import ZipFile
 from roundel.documents.pages import Table, Unreadable
 from roundel.documents.readers.limits import check_archive, check_cells
 from roundel.documents.readers.sheets.cells import Cell, Sheet
+from roundel.documents.readers.sheets.formats import cell_of
 from roundel.reconcile.notices import Notice
 from roundel.reconcile.readers.money import side_of, typed
 from roundel.reconcile.readers.reading import Reading
@@ -14,9 +16,10 @@ from roundel.reconcile.readers.table import table
 from roundel.reconcile.readers.table.header import Rows, find_header, first_line
 from roundel.reconcile.statements import Account
 
-LARGE = 200_000  # bytes of xlsx, from which speed matters more than how cells are shown
+LARGE = 200_000  # bytes of xlsx, from which a quicker reader is used, if number formats make no difference
 # Calamine reads a formula with no saved value as empty, and sets aside room for every cell up to the furthest.
 _NOT_PLAIN = re.compile(rb'</f>(?:<v ?/>|<v></v>)?</c>|<c r="[A-Z]{2,}\d+"[^>/]*>|<\w+:sheetData')
+_FORMAT_CODE = re.compile(r"""formatCode\s*=\s*(["'])(.*?)\1""")
 
 
 def read_csv(text: str, reading: Reading) -> list[Account]:
@@ -91,10 +94,19 @@ def _rows(sheet: Sheet) -> Rows:
 
 
 def _text(cell: Cell) -> str:
-    """A number's format can hold a cheque number's zeros, or say Dr or Cr."""
-    if cell.value is None or re.fullmatch(r"0\d+", cell.text) or side_of(cell.text):
+    if cell.value is None or _says_more(cell):
         return cell.text
     return typed(cell.value) if re.fullmatch(r"-?\d{1,15}(?:\.\d+)?", cell.value) else cell.value
+
+
+def _says_more(cell: Cell) -> bool:
+    """A number's format can hold a cheque number's zeros, or say Dr or Cr."""
+    return bool(re.fullmatch(r"0\d+", cell.text) or side_of(cell.text))
+
+
+def _has_telling_format(styles: bytes) -> bool:
+    codes = {html.unescape(code) for _, code in _FORMAT_CODE.findall(styles.decode(errors="replace"))}
+    return any(_says_more(cell_of(number, code, False)) for code in codes for number in (1, -1))
 
 
 def _is_large_and_plain(data: bytes) -> bool:
@@ -102,6 +114,8 @@ def _is_large_and_plain(data: bytes) -> bool:
         return False
     check_archive(data)
     with ZipFile(BytesIO(data)) as archive:
+        if any(_has_telling_format(archive.read(name)) for name in archive.namelist() if name.endswith("styles.xml")):
+            return False
         return not any(_NOT_PLAIN.search(archive.read(name)) for name in archive.namelist() if "sheets/" in name)
 
 

@@ -50,14 +50,17 @@ class NewAct(Struct):
 
 
 class Heading(Struct):
+    """A month that cannot be read has only its name and the `problem`."""
+
     name: str
-    account: str
-    currency: str
-    as_of: datetime.date
-    preparers: list[str]
-    reviewer: str
-    signed_by: str
-    signed_at: datetime.datetime | None
+    account: str = ""
+    currency: str = ""
+    as_of: datetime.date | None = None
+    preparers: list[str] = []
+    reviewer: str = ""
+    signed_by: str = ""
+    signed_at: datetime.datetime | None = None
+    problem: str = ""
 
 
 class Line(Struct):

@@ -2,7 +2,7 @@
 
 import contextlib
 import hashlib
-import logging
+import os
 import re
 import shutil
 import threading
@@ -43,7 +43,7 @@ def headings(months: Months) -> list[Heading]:
         try:
             found.append(heading_of(months.load(name)))
         except (StoreError, UsageError) as error:  # one damaged month must not hide the others
-            logging.getLogger("roundel").warning("Left out: %s", error)
+            found.append(Heading(name, problem=str(error).replace(f"{months.folder}{os.sep}", "")))
     return found
 
 

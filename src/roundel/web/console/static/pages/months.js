@@ -25,6 +25,7 @@ export default function Months() {
       ? html`<${Badge} tone="good">Signed by ${month.signed_by}<//>`
       : html`<${Badge} tone="warn">Open<//>`,
   ];
+  const unreadable = (month) => [month.name, month.problem, "", "", html`<${Badge} tone="warn">Cannot be read<//>`];
   const shown = (months) =>
     months.length
       ? html`
@@ -32,7 +33,7 @@ export default function Months() {
             <${Table}
               label="Reconciliations"
               head=${["Month", "Account", "As of", "Prepared by", "Status"]}
-              rows=${months.map(row)}
+              rows=${months.map((month) => (month.problem ? unreadable(month) : row(month)))}
             />
           </div>
         `
