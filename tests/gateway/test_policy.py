@@ -13,7 +13,7 @@ from releases.assistant import do, obey
 from releases.kept import command
 from support.gateways import Clock, ListChannel, everything_in, settled
 
-from roundel import Agent, Hook, Sessions, UsageError, web
+from roundel import Agent, Files, Hook, Sessions, UsageError, web
 from roundel.documents import Collection
 from roundel.extend import home
 from roundel.gateway import Gateway
@@ -181,6 +181,17 @@ async def test_sharing_files_is_a_choice():
         await site.ask("ana", "chat", do("write_file", path="notes.md", content="For all."))
         assert await site.ask("ben", "chat", do("read_file", path="notes.md")) == "For all."
         assert (home() / "workspace/files/notes.md").read_text() == "For all."
+
+
+@pytest.mark.parametrize("read_only", [False, True])
+async def test_an_agents_own_folder_is_shared_only_if_nobody_can_write_in_it(tmp_path, read_only):
+    (tmp_path / "desk").mkdir()
+    (tmp_path / "desk/guide.md").write_text("The guide.")
+    agent = Agent(ScriptedModel(obey), tools=[Files(tmp_path / "desk", read_only=read_only)])
+    async with running(agents=agent) as site:
+        await site.ask("ana", "chat", do("write_file", path="notes.md", content="Mine."))
+        listed = [await site.ask(who, "chat", do("list_files")) for who in ("boss", "ana", "ben")]
+    assert listed == (["guide.md"] * 3 if read_only else ["guide.md", "notes.md", "No files."])
 
 
 async def test_another_store_in_the_same_home_has_other_folders(tmp_path):

@@ -33,15 +33,19 @@ agent_options = options(
     click.option("--effort", metavar="LEVEL", help="How hard a reasoning model thinks: low, medium or high."),
     json_option,
 )
+trust_option = click.option(
+    "--trust", is_flag=True, help="Let an imported session load the code that it names, and run its open calls."
+)
 run_options = options(
     agent_options,
     store_option,
+    trust_option,
     click.option("--trace", is_flag=True, help="Export OpenTelemetry spans, as the OTEL_ variables say."),
     click.option("-q", "--quiet", is_flag=True, help="Show only the answer, and any warning about it."),
 )
 session_options = options(
     click.option("-s", "--session", metavar="ID", help="Continue this session, or begin it."),
-    click.option("-c", "--continue", "last", is_flag=True, help="Continue the latest session."),
+    click.option("-c", "--continue", "last", is_flag=True, help="Continue your latest session."),
 )
 
 

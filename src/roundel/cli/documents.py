@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from roundel.documents.adding import Added, Progress
 
 MAX_SKIPPED_SHOWN = 20
+GROUNDED = "roundel.grounded:Grounded"
 collection_option = click.option(
     "-C",
     "--collection",
@@ -206,10 +207,15 @@ def ask(question: tuple[str, ...], collection: str | None, ledger: str | None, n
         "second_opinion": given.pop("second_opinion"),
     }
     options = {key: value for key, value in options.items() if value}
-    # With no option of its own, a session that goes on keeps its sources.
-    keeps_sources = not options and not no_check and (given["last"] or given["session"])
-    hooks = {"roundel.grounded:Grounded": {"documents": "default", **options, "check": not no_check}}
-    with turns(**given, hooks={} if keeps_sources else hooks, first_hooks=hooks) as session:
+
+    def with_grounding(recorded: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+        """A session that goes on keeps what is not given afresh. Any option switches back on what was off."""
+        if recorded and not options and not no_check:
+            return recorded
+        kept = {key: value for key, value in recorded.get(GROUNDED, {}).items() if key != "off"}
+        return {**recorded, GROUNDED: {"documents": "default", **kept, **options, "check": not no_check}}
+
+    with turns(**given, with_hooks=with_grounding) as session:
         if not session.exists and not ledger:
             _require_documents(collection)
         result = session.take(prompt_of(question))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from roundel.base.errors import UsageError
-from roundel.cli.agents import agent_options
+from roundel.cli.agents import agent_options, trust_option
 from roundel.cli.output import EXIT_ERROR, diverted, open_sessions, print_json, say, store_option
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ def {name}():
 @click.option("--ignore-prompt", is_flag=True, help="Do not count a changed system prompt or tool description.")
 @click.option("--save", metavar="test_NAME.py", help="Write the replay as a pytest test, with its recording beside it.")
 @store_option
+@trust_option
 @agent_options
 def replay(
     session: str,
@@ -42,10 +43,12 @@ def replay(
     ignore_prompt: bool,
     save: str | None,
     store: str | None,
+    trust: bool,
     as_json: bool,
     **given: Any,
 ) -> int:
     """Play a session's recorded replies to today's agent, offline, and show where the two first part."""
+    from roundel.cli.recorded import without_foreign_code
     from roundel.config.setup import Setup
     from roundel.journal.journal import Journal
     from roundel.journal.jsonl import parse
@@ -54,11 +57,16 @@ def replay(
 
     if session.endswith(".jsonl"):
         _, records = parse(Path(session).read_bytes(), session)
+        is_foreign = not Path(session).with_suffix(".py").is_file()  # or else it is half of a saved test
     else:
-        records = open_sessions(store).records(session)
+        sessions = open_sessions(store)
+        records = sessions.records(session)
+        is_foreign = sessions.is_foreign(session)
     recorded = Journal(session, records).root.began.setup
     if recorded is None and not given["agent"]:
         raise UsageError(f"Session {session!r} was run from Python. Name its agent with --agent MODULE:NAME.")
+    if is_foreign and not trust:
+        recorded = without_foreign_code(recorded, Setup(**given), session, asks_model=False)
     setup = Setup(**given).over(recorded)
     options: dict[str, Any] = {}  # only those that were given, since a saved test repeats them
     if all_live or live:

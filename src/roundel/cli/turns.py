@@ -4,7 +4,7 @@ import contextlib
 import logging
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, TextIO
 
 import msgspec
@@ -23,6 +23,7 @@ from roundel.cli.output import (
     store_flag,
     warn,
 )
+from roundel.cli.recorded import latest_own, require_writable, without_foreign_code
 from roundel.cli.watch import Watch
 from roundel.config.setup import Setup
 from roundel.harness.hooks import Hook
@@ -34,6 +35,7 @@ from roundel.result import Pending, Result, Stop
 if TYPE_CHECKING:
     from roundel.grounded import Grounded
 
+Hooks = dict[str, dict[str, Any]]
 EXITS = {Stop.answer: 0, Stop.approval: EXIT_WAITING, Stop.cancelled: EXIT_CANCELLED}
 
 
@@ -74,13 +76,13 @@ def _tracing() -> Hook:
 
 
 def _session_id(sessions: Sessions, named: str | None, last: bool) -> str:
-    """The latest session with `last`; else the one that is named; else a new one."""
+    """Your latest session with `last`; else the one that is named; else a new one."""
     if last:
-        latest = sessions.list(1)
-        if not latest:
-            raise UsageError("There is no session to continue yet. Leave out --continue.")
-        named = latest[0].id
-    return new_session_id() if named is None else check_session_id(named)
+        return latest_own(sessions)
+    if named is None:
+        return new_session_id()
+    require_writable(sessions, check_session_id(named))
+    return named
 
 
 class Turns:
@@ -96,10 +98,11 @@ class Turns:
         quiet: bool,
         as_json: bool,
         trace: bool,
-        first_hooks: dict[str, dict[str, Any]] | None = None,
+        trust: bool,
+        with_hooks: Callable[[Hooks], Hooks] = dict,
         **options: Any,
     ) -> None:
-        """`first_hooks` are for a session that has recorded none. The other `options` are those of `Setup`."""
+        """`with_hooks` turns the recorded hooks into those to use. The other `options` are those of `Setup`."""
         self._out = out
         self._quiet = quiet
         self._as_json = as_json
@@ -121,8 +124,16 @@ class Turns:
         self.from_python = self.exists and recorded is None and not given.agent
         if self.from_python and conversation.open:  # another agent would answer those calls with "no such tool"
             raise self.needs_its_agent()
+        if records and not trust and self.sessions.is_foreign(self.session):
+            if conversation.open:  # whatever it says of who approved them
+                calls = ", ".join(sorted({call.name for call in conversation.open.values()}))
+                raise UsageError(
+                    f"Session {self.session!r} came from elsewhere, with calls that would now run: {calls}. "
+                    "If you trust its source, add --trust. Or close them in a copy, from `roundel sessions fork`."
+                )
+            recorded = without_foreign_code(recorded, given, self.session)
         self._setup = given.over(recorded)
-        self._setup.hooks = self._setup.hooks or first_hooks or {}
+        self._setup.hooks = with_hooks(self._setup.hooks)
         if self._own and self._setup != given.over():  # it was built without the session's recorded options
             self._own.close()
             self._own = None

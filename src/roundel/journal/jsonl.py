@@ -23,26 +23,27 @@ FORMAT = "roundel-session"
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
-class Header(msgspec.Struct):
+class Header(msgspec.Struct, omit_defaults=True):
     format: str
     version: int
     session: str
+    imported: int = 0  # in a store's own file: how many records came from elsewhere
 
 
-def dump(session: str, records: list[Record]) -> bytes:
-    return b"\n".join([msgspec.json.encode(Header(FORMAT, VERSION, session)), *map(encode, records), b""])
+def dump(session: str, records: list[Record], imported: int = 0) -> bytes:
+    return b"\n".join([msgspec.json.encode(Header(FORMAT, VERSION, session, imported)), *map(encode, records), b""])
 
 
 def parse(data: bytes, where: str) -> tuple[str, list[Record]]:
     """Read a session. A last line that was cut off in mid-write is left out; damage elsewhere is an error."""
     lines = [line for line in data.removeprefix(b"\xef\xbb\xbf").splitlines() if line.strip()]
-    session = _read_header(lines[0] if lines else b"", where)
+    session = _read_header(lines[0] if lines else b"", where).session
     if _is_torn(lines[-1], ended=data.endswith(b"\n")):
         lines.pop()
     return session, decode(lines[1:], where)
 
 
-def _read_header(line: bytes, where: str) -> str:
+def _read_header(line: bytes, where: str) -> Header:
     try:
         header = msgspec.json.decode(line, type=Header)
     except (ValueError, RecursionError):
@@ -50,7 +51,7 @@ def _read_header(line: bytes, where: str) -> str:
     if header is None or header.format != FORMAT:
         raise StoreError(f"{where} is not a Roundel session: it must be UTF-8 and start with a {FORMAT} header.")
     check_version(header.version, where)
-    return header.session
+    return header
 
 
 def _is_torn(line: bytes, ended: bool = True) -> bool:
@@ -188,11 +189,16 @@ class JsonlStore(Store):
         journal.writer = JsonlWriter(path, session, len(data), self.disk)
         return journal
 
-    def create(self, session: str, records: list[Record]) -> None:
+    def create(self, session: str, records: list[Record], imported: int = 0) -> None:
         try:
-            write_private(self._path(session), dump(session, records))
+            write_private(self._path(session), dump(session, records, imported))
         except OSError as error:
             raise cannot_write(self.where, error) from None
+
+    def imported(self, session: str) -> int:
+        path = self._path(session)
+        first_line = self._whole_lines(path)[0].removeprefix(b"\xef\xbb\xbf").lstrip().partition(b"\n")[0]
+        return _read_header(first_line, path).imported if first_line else 0
 
     def remove(self, session: str) -> bool:
         try:
@@ -231,7 +237,7 @@ class JsonlStore(Store):
             if not data:  # it was deleted just now
                 return None
             last_line = data.rfind(b"\n", 0, -1) + 1
-            session = _read_header(data[: data.index(b"\n")], path)
+            session = _read_header(data[: data.index(b"\n")], path).session
             [last] = decode([data[last_line:]], path)
             if statuses and status_after(last) not in statuses:
                 return None

@@ -62,7 +62,7 @@ class Sessions:
         for call in builtins.list(copy.root.open.values()):
             text = "This call belongs to the session that this one was forked from, and its outcome is unknown."
             copy.append(ToolResult(call.id, call.name, text, is_error=True, fault=Fault.unknown))
-        return self._create(copy.session, copy.records)
+        return self._create(copy.session, copy.records, min(self.store.imported(session), len(copy.records)))
 
     def export(self, session: str) -> bytes:
         """The whole session as JSON Lines."""
@@ -77,7 +77,13 @@ class Sessions:
         session, records = parse(data, source)
         if not records:
             raise UsageError(f"{source} has a header and no entries, so there is nothing to import.")
-        return self._create(to or session, Journal(session, records).records)
+        return self._create(to or session, Journal(session, records).records, len(records))
+
+    def is_foreign(self, session: str) -> bool:
+        """Whether it was imported and has not been run since, so that its options and open calls are someone else's."""
+        imported = self.store.imported(session)
+        later = self.store.read(session)[imported:] if imported else []
+        return bool(imported) and not any(isinstance(record.entry, Began) for record in later)
 
     def delete(self, session: str) -> None:
         with self.store.locked(session):
@@ -187,11 +193,11 @@ class Sessions:
             assert journal.writer
             journal.writer.sync()
 
-    def _create(self, session: str, records: builtins.list[Record]) -> str:
+    def _create(self, session: str, records: builtins.list[Record], imported: int) -> str:
         with self.store.locked(session):
             if self.store.read(session):
                 raise UsageError(f"Session {session!r} exists already. Choose another id, or delete it first.")
-            self.store.create(session, records)
+            self.store.create(session, records, imported)
         return session
 
     def _readable(self, infos: builtins.list[SessionInfo]) -> Iterator[Journal]:

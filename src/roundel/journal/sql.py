@@ -22,6 +22,8 @@ CREATE TABLE records (
     json TEXT NOT NULL
 )"""
 ]
+# A part of its own, made by the first import, so that a store which lacks it needs no upgrade.
+IMPORTS = ["CREATE TABLE imports (key INTEGER PRIMARY KEY, records INTEGER NOT NULL)"]
 ADD_SESSION = "INSERT INTO sessions (id, title, status, created, updated) VALUES (?, ?, ?, ?, ?) RETURNING key"
 ADD_RECORD = "INSERT INTO records SELECT (key << 32) + ?, ? FROM sessions WHERE key = ?"
 READ = """
@@ -100,11 +102,23 @@ class SqlStore(Store):
         journal.writer = writer
         return journal
 
-    def create(self, session: str, records: list[Record]) -> None:
+    def create(self, session: str, records: list[Record], imported: int = 0) -> None:
         info = summarise(session, records[:5], records[-1])
         with self.db.transaction():
             key = self.db.value(ADD_SESSION, session, info.title, info.status, info.created, info.updated)
             self.db.many(ADD_RECORD, ((record.n, encode(record).decode(), key) for record in records))
+            if imported:
+                self.db.migrate("imports", IMPORTS)
+                self.db.run("INSERT INTO imports VALUES (?, ?)", key, imported)
+
+    def imported(self, session: str) -> int:
+        """A session's key is never used again, so its row may outlast it."""
+        if not self.db.version("imports"):
+            return 0
+        return self.db.value("SELECT records FROM imports JOIN sessions USING (key) WHERE id = ?", session) or 0
+
+    def database(self) -> Database:
+        return self.db
 
     def remove(self, session: str) -> bool:
         with self.db.transaction():

@@ -5,6 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -14,6 +15,9 @@ from roundel.base.text import clip
 from roundel.journal.entries import Record, status_after
 from roundel.journal.journal import Journal, Writer
 from roundel.journal.locks import Locks
+
+if TYPE_CHECKING:
+    from roundel.journal.database import Database
 
 # How many sessions that nobody named stay in memory, besides those that wait for a person.
 KEEP_UNNAMED = 256
@@ -67,8 +71,12 @@ class Store(ABC):
         """The journal with its writer. The caller holds the lock. `new` means that the id was just made up."""
 
     @abstractmethod
-    def create(self, session: str, records: list[Record]) -> None:
+    def create(self, session: str, records: list[Record], imported: int = 0) -> None:
         """Store a whole session, or nothing. The caller holds the lock."""
+
+    @abstractmethod
+    def imported(self, session: str) -> int:
+        """How many of its first records came from elsewhere. They cannot be left to say so themselves."""
 
     @abstractmethod
     def remove(self, session: str) -> bool:
@@ -77,6 +85,10 @@ class Store(ABC):
     @abstractmethod
     def latest(self, limit: int | None, statuses: tuple[str, ...] = ()) -> list[SessionInfo]:
         """Sessions, most recently used first."""
+
+    def database(self) -> "Database | None":
+        """The one that it is in, which may have a gateway's tables too."""
+        return None
 
     def scrub(self) -> None:  # noqa: B027 (only some stores have any)
         """Overwrite the copies of deleted text that the store still has on disk."""
@@ -106,6 +118,7 @@ class MemoryStore(Store):
         self.locks = Locks()
         self.where = "memory"
         self._journals: dict[str, Journal] = {}
+        self._imported: dict[str, int] = {}
         self._spare: dict[str, None] = {}  # unnamed and finished, oldest first
 
     def read(self, session: str) -> list[Record]:
@@ -133,11 +146,16 @@ class MemoryStore(Store):
                 self.remove(session)
         super().release(journal)
 
-    def create(self, session: str, records: list[Record]) -> None:
+    def create(self, session: str, records: list[Record], imported: int = 0) -> None:
         self._journals[session] = Journal(session, records)
+        self._imported[session] = imported
+
+    def imported(self, session: str) -> int:
+        return self._imported.get(session, 0)
 
     def remove(self, session: str) -> bool:
         self._spare.pop(session, None)
+        self._imported.pop(session, None)
         return self._journals.pop(session, None) is not None
 
     def latest(self, limit: int | None, statuses: tuple[str, ...] = ()) -> list[SessionInfo]:

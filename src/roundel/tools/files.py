@@ -1,5 +1,6 @@
 """Tools that read and write the files of one folder."""
 
+import copy
 import os
 import shutil
 import threading
@@ -7,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
+from typing import Self
 
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
@@ -42,9 +44,24 @@ class Files(Hook):
         off_limits: Sequence[str] = OFF_LIMITS,
     ) -> None:
         self.workspace = Workspace(workspace, off_limits)
+        self.read_only = read_only
+        self._approval = approval
+        self._off_limits = off_limits
+        self._make_tools()
+
+    def in_folder(self, folder: str | os.PathLike[str]) -> Self:
+        """The same tools, confined to another folder."""
+        other = copy.copy(self)
+        other.workspace = Workspace(folder, self._off_limits)
+        other._make_tools()
+        return other
+
+    def _make_tools(self) -> None:
         reads = [Tool(function, idempotent=True) for function in (self.read_file, self.list_files, self.search_files)]
-        writes = [Tool(function, sequential=True, approval=approval) for function in (self.write_file, self.edit_file)]
-        self.tools = reads if read_only else [*reads, *writes]
+        writes = [
+            Tool(function, sequential=True, approval=self._approval) for function in (self.write_file, self.edit_file)
+        ]
+        self.tools = reads if self.read_only else [*reads, *writes]
 
     def read_file(self, path: str, offset: int = 0) -> str | Attachment:
         """Read a text file, an image or a PDF in the workspace.

@@ -11,7 +11,7 @@ from roundel.extend import home, needs_extra
 from roundel.gateway.db import tables
 from roundel.journal.database import Database, Row, is_postgres
 from roundel.journal.opening import open_database
-from roundel.journal.sql import SqlStore
+from roundel.journal.sql import IMPORTS, SqlStore
 from roundel.reconcile.keeping import adopting, shelves
 
 BATCH = 2000
@@ -22,6 +22,7 @@ SERIALS = {"sessions": "key", "inbox": "id", "outbox": "id", "memory_owners": "i
 def prepare(db: Database) -> None:
     """Make or migrate every table that this kind of store can have."""
     SqlStore(db)
+    db.migrate("imports", IMPORTS)
     tables.prepare(db)
     if db.is_shared:
         index.prepare(db)

@@ -90,7 +90,7 @@ class Agents:
         return known.agent
 
     def _private_folder(self, message: Message) -> Path | None:
-        if not self._catalog.file_tool_names(message.agent):
+        if not self._catalog.has_file_tools(message.agent):
             return None
         owner = private_files_owner(message, shared_files=self._catalog.entries[message.agent].shared_files)
         return None if owner is None else self._folders.of(owner)
@@ -110,7 +110,7 @@ class Agents:
         skills = self._skills(base, audience.agent)
         system = "\n\n".join(layer.text for layer in self._layers(base, audience, skills) if layer.text)
 
-        hooks = [self._turn_hook, *base.hooks]
+        hooks = [self._turn_hook, *self._catalog.hooks(audience.agent, audience.folder)]
         if skills:
             skills.instructions = ""  # they are a layer of the prompt
             hooks.append(skills)

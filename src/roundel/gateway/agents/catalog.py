@@ -3,10 +3,11 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TypeGuard
 
 from msgspec.structs import replace
 
-from roundel import Agent, MinimalModel, UsageError, calculator, clock, load_agent
+from roundel import Agent, Files, Hook, MinimalModel, UsageError, calculator, clock, load_agent
 from roundel.config.agents import build_agent, load_tools
 from roundel.gateway.config import AgentEntry, require_known
 
@@ -68,10 +69,16 @@ class AgentCatalog:
     def file_tools(self, name: str, private: Path | None) -> list[object]:
         """Those of its entry's tools that work in a folder: a `private` one, or else `files` in its workspace."""
         folder = private or self._files(name)
-        return [tool for each in self.file_tool_names(name) for tool in load_tools(each, self._path.parent, folder)]
+        return [tool for each in self._file_tool_names(name) for tool in load_tools(each, self._path.parent, folder)]
 
-    def file_tool_names(self, name: str) -> list[str]:
-        """Empty for an agent that is made elsewhere, whose author has chosen its folders."""
+    def hooks(self, name: str, private: Path | None) -> list[Hook]:
+        """Its own. If it was made elsewhere with `Files` that can write, those move to the `private` folder."""
+        return [hook.in_folder(private) if private and _writes_files(hook) else hook for hook in self.agent(name).hooks]
+
+    def has_file_tools(self, name: str) -> bool:
+        return bool(self._file_tool_names(name)) or any(map(_writes_files, self.agent(name).hooks))
+
+    def _file_tool_names(self, name: str) -> list[str]:
         entry = self.entries[name]
         return [] if entry.source or name in self._given else [each for each in entry.tools if each in FILE_TOOLS]
 
@@ -96,6 +103,10 @@ class AgentCatalog:
         agent = build_agent(replace(entry, workspace=str(files), tools=others, skills=[]), self._path, self._model)
         usual_tools = [tool for tool in (calculator, clock) if tool.name not in agent.tools]
         return agent.replace(tools=[*agent.own_tools.values(), *usual_tools])
+
+
+def _writes_files(hook: Hook) -> TypeGuard[Files]:
+    return isinstance(hook, Files) and not hook.read_only
 
 
 def _usual_workspace(name: str) -> str:

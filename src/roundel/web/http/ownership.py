@@ -28,8 +28,12 @@ def require_readable(context: RequestContext, session: str) -> Chat | None:
 def require_writable(context: RequestContext, session: str) -> Chat | None:
     """Refuse a session that someone else began. Gives its chat, if it has one."""
     chat = context.gateway.chats.get(check_session_id(session))
-    if not policy.may_write_session(context.person, chat) and (chat or context.gateway.store.has(session)):
+    if not (chat or context.gateway.store.has(session)):
+        return None
+    if not policy.may_write_session(context.person, chat):
         raise NotAllowed("That session is someone else's. Choose another id.")
+    if chat is None and context.gateway.sessions.is_foreign(session):  # its open calls would run, as if approved here
+        raise NotAllowed("That session was imported. Fork it, and write in the copy.")
     return chat
 
 
