@@ -136,6 +136,7 @@ async def test_a_group_gets_a_collection_only_from_a_binding_that_names_it(payro
         assert not await was_shown_payroll(site, "boss", "canteen")
         assert "This group has not been granted" in site.app.texts("canteen")[0]
         assert not await was_shown_payroll(site, "ben", "chat")  # a person needs a grant, as they do over HTTP
+        assert not await was_shown_payroll(site, "ben", "schedule")
 
 
 async def test_an_open_collection_needs_no_grant(payroll):
@@ -271,6 +272,10 @@ async def test_a_name_in_the_config_stays_with_its_accounts(database, caplog):
         assert "people add --restore 'Sam#1'" in caplog.text
         site.gateway.people.issue("Sam#1", restore=True)
         assert await site.ask("new", "chat", do("read_file", path="notes.md")) == "OKAPI"
+    async with listing() as site:
+        site.gateway.people.revoke("Sam")
+    async with listing("new") as site:
+        assert await found_by(site, "new") == 0
 
 
 @pytest.mark.parametrize("way", ["http", "delete", "prune", "python", "retention"])

@@ -115,8 +115,9 @@ class Policy:
         if not closed:
             return ""
         is_group = self._router.is_group(message)
-        is_owners_job = bool(message.job) and not message.origin  # its `to` may be a group
-        if (is_group or is_owners_job) and self._router.is_bound_by_name(message):
+        # Nothing tells whether the `to` of one of the owner's jobs is a group, unless it has a person's name.
+        may_be_group = bool(message.job) and not message.origin and ":" in message.person
+        if (is_group or may_be_group) and self._router.is_bound_by_name(message):
             return ""
         if is_group:  # whoever asks, everyone there reads the answer
             return GROUP_NOT_GRANTED

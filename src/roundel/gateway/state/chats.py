@@ -89,10 +89,9 @@ class Chats:
     def belongs_to(self, session: str, person: str) -> bool:
         return bool(self._db.value("SELECT person FROM chats WHERE session = ?", session) == person)
 
-    def sessions_of(self, person: str, sender: str | None = None) -> list[str]:
-        """A person's, and all that were begun from `sender`, which is ACCOUNT:SENDER."""
-        rows = self._db.rows("SELECT session FROM chats WHERE person = ? OR sender = ?", person, sender)
-        return [session for (session,) in rows]
+    def sessions_of(self, who: str) -> list[str]:
+        """By a person's id, or by ACCOUNT:SENDER."""
+        return [session for (session,) in self._db.rows("SELECT session FROM chats WHERE ? IN (person, sender)", who)]
 
     def add(self, session: str, chat: Chat) -> None:
         sql = "INSERT INTO chats (session, person, agent, collection) VALUES (?, ?, ?, ?)"

@@ -250,15 +250,16 @@ class People:
             raise UsageError(f"Nobody called {who!r} has a token or is paired. See: roundel people list")
 
     def _revoke_name(self, name: str) -> bool:
-        entry = self._roster.holder(name)
-        person_id = entry.person.id if entry else name
-        paired = self._paired_as(person_id)
-        self._db.run("DELETE FROM senders WHERE person = ?", person_id)
-        if entry and self._listed_for(name):
-            self._roster.strip(person_id, Standing.current, list(entry.accounts))
-        elif entry:
-            self._roster.strip(person_id, Standing.revoked, [*entry.accounts, *paired])
-        return bool(entry or paired)
+        """It is final: if the config lists the name, now or later, that is a new person."""
+        if name == OWNER.name:
+            return bool(self._db.run("DELETE FROM senders WHERE person = ?", OWNER.id))
+        namesakes = (each for each in self._roster.all() if _is_same_name(each.person.name, name))
+        entries = [each for each in namesakes if each.standing is not Standing.revoked]
+        for entry in entries:
+            person_id = entry.person.id
+            self._roster.strip(person_id, Standing.revoked, [*entry.accounts, *self._paired_as(person_id)])
+            self._db.run("DELETE FROM senders WHERE person = ?", person_id)
+        return bool(entries)
 
     def _unpair(self, key: str) -> bool:
         """If it was someone's only way in, their name is free."""

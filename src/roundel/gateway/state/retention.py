@@ -102,7 +102,7 @@ class Retention:
         is_known = self._people.is_known(ids[0])
         counts = dict.fromkeys(["sessions", "memories", "schedules", "messages"], 0)
         for who in reversed(ids):  # their own id goes last, so that an erasure that was cut off can be run again
-            for kind, count in self._erase_under(who, any_name=who == ids[0]).items():
+            for kind, count in self._erase_under(who).items():
                 counts[kind] = counts.get(kind, 0) + count
         if not self._store.is_shared:
             self._memory.rewrite_word_index()
@@ -111,9 +111,9 @@ class Retention:
             raise UsageError(f"Nothing is stored of anyone called {person!r}. See: roundel people list")
         return counts
 
-    def _erase_under(self, who: str, *, any_name: bool) -> dict[str, int]:
-        """What is stored under this id. With `any_name`, also an account's sessions from when it had a name."""
-        sessions = self._chats.sessions_of(who, sender=who if any_name else None)
+    def _erase_under(self, who: str) -> dict[str, int]:
+        """What is stored under exactly this id."""
+        sessions = self._chats.sessions_of(who)
         self._outbox.remove_sessions(sessions)
         counts = {"schedules": self._jobs.remove_person(who)}
         for session in sessions:
