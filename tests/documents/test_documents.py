@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from support.helpers import DATA, NO_DATA, Playback, roundel, run_python, start_python, value, wait_for
 
 from roundel import StoreError, UsageError
@@ -336,3 +337,32 @@ def test_underscores_in_a_question_are_spaces(tmp_path):
     with Collection(folder=tmp_path / "index") as docs:
         add(docs, tmp_path / "files")
         assert found(docs, "capital_expenditure") == found(docs, "capital expenditure") == ["a.md"]
+
+
+def test_an_upload_outlasts_a_namesake_a_folder_above_it_and_another_home(docs, files, tmp_path, monkeypatch):
+    upload = Path(os.environ["ROUNDEL_HOME"], "uploads", docs.name, "a.txt")
+    upload.parent.mkdir(parents=True)
+    upload.write_text("The zebra budget is 7.")
+    add(docs, upload)
+    upload.unlink()
+    assert add(docs, files).gone == add(docs, upload.parents[2]).gone == []
+    monkeypatch.setenv("ROUNDEL_HOME", str(tmp_path / "another"))
+    assert add(docs, upload.parent).gone == [] and "zebra" in docs.search("zebra")[0].text
+
+
+def test_a_namesake_is_not_taken_for_a_folder_that_has_moved(docs, files, tmp_path):
+    add(docs, files)
+    moved = files.rename(tmp_path / "moved")
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/a.txt").write_text("Another team's notes.")
+    assert add(docs, tmp_path / "other").gone == [] and "40" in docs.search("kettle")[0].text
+    (moved / "a.txt").write_text("The kettle budget is 55.")
+    assert sorted(add(docs, moved).gone) == ["a.txt", "old/b.md"]
+
+
+def test_a_web_page_that_earlier_readers_read_is_read_again_once(docs, files):
+    (files / "c.html").write_text("<p>The mixer budget is 9.</p>")
+    add(docs, files)
+    for file in docs.files():
+        docs.index.update(replace(file, readers=0))
+    assert [outcome.file for outcome in add(docs, files).read] == ["c.html"] and not add(docs, files).read

@@ -13,6 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from roundel.base.errors import UsageError
+from roundel.base.home import home
 from roundel.base.threads import usable_cores
 from roundel.documents.index import File, Index
 from roundel.documents.pages import Unreadable
@@ -23,6 +24,8 @@ from roundel.documents.workers import Workers
 from roundel.grammar.periods import period_in
 
 EMBED_BATCH = 32
+READERS = 1  # their edition
+MISREAD_BEFORE = (".html", ".htm", ".eml")  # earlier readers could leave part of these out without a word
 Progress = Callable[[str, int, int], object]  # a stage, how much of it is done, and of how much
 
 
@@ -58,7 +61,7 @@ def add_files(index: Index, paths: Iterable[str | os.PathLike[str]], ocr: bool, 
             index.update(fresh)
     known = {file.path: file for file in index.files()}
     found = {str(path): name for root in roots for path, name in _walk(root, index.folder, added)}
-    for file in _gone(known.values(), roots, set(found.values())):
+    for file in _gone(known.values(), roots, found):
         index.retire(known.pop(file.path))
         added.gone.append(file.name)
     if todo := _to_read(found, known, ocr, added):
@@ -67,10 +70,43 @@ def add_files(index: Index, paths: Iterable[str | os.PathLike[str]], ocr: bool, 
     return added
 
 
-def _gone(known: Iterable[File], roots: list[Path], names_found: set[str]) -> list[File]:
-    """Missing files under the roots. One from elsewhere may be on an unmounted drive, unless its name has turned up."""
-    missing = [file for file in known if not os.path.lexists(file.path)]
-    return [file for file in missing if file.name in names_found or any(map(Path(file.path).is_relative_to, roots))]
+def _gone(known: Iterable[File], roots: list[Path], found: dict[str, str]) -> list[File]:
+    """Missing files under the roots. One from elsewhere may be on an unmounted drive, unless its folder has moved.
+
+    A name alone does not show a move: some file of that folder must have turned up with its name and its bytes.
+    """
+    missing = [file for file in known if not (file.uploaded or _is_upload(file.path) or os.path.lexists(file.path))]
+    paths = {name: path for path, name in found.items()}
+    namesakes = [file for file in missing if file.name in paths]
+    moved = {_folder_of(file) for file in namesakes if _version_at(paths[file.name]) == file.version}
+    return [
+        file
+        for file in missing
+        if any(map(Path(file.path).is_relative_to, roots)) or (file.name in paths and _folder_of(file) in moved)
+    ]
+
+
+def _is_upload(path: str) -> bool:
+    """The console adds a file from this folder, and then deletes it."""
+    return Path(path).is_relative_to(os.path.abspath(home() / "uploads"))
+
+
+def _folder_of(file: File) -> str:
+    """The folder that it was added with."""
+    return file.path.replace(os.sep, "/").removesuffix(file.name)
+
+
+def _version_at(path: str) -> str:
+    """The version of the file that is there, or "" if it cannot be read."""
+    with contextlib.suppress(Unreadable, OSError):
+        check_size(path)
+        return _version_of(Path(path))
+    return ""
+
+
+def _version_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _to_read(found: dict[str, str], known: dict[str, File], ocr: bool, added: Added) -> list[File]:
@@ -82,12 +118,14 @@ def _to_read(found: dict[str, str], known: dict[str, File], ocr: bool, added: Ad
         if Path(path).suffix.lower() not in SUFFIXES and not is_glossary(path):
             reason = f"This kind of file is not read. These are: {' '.join(sorted(SUFFIXES))} and glossary.toml"
             added.skipped.append(Outcome(name, reason=reason))
-        elif old and old.stamp == _stamp(path) and not _wants_ocr(old, ocr):
+        elif old and old.stamp == _stamp(path) and not _is_worth_rereading(old, ocr):
             added.unchanged.append(old.name)
         else:
             name = old.name if old else _unique(name, path, taken)
             taken.add(name)
-            todo.append(File(name, path, version="", stamp=_stamp(path), ocr=ocr))
+            todo.append(
+                File(name, path, version="", stamp=_stamp(path), ocr=ocr, uploaded=_is_upload(path), readers=READERS)
+            )
     return todo
 
 
@@ -120,8 +158,10 @@ def _stamp(path: str) -> tuple[int, ...]:
     return (0,)
 
 
-def _wants_ocr(file: File, ocr: bool) -> bool:
-    """Whether OCR is asked for, and the file has scanned pages that were read without it."""
+def _is_worth_rereading(file: File, ocr: bool) -> bool:
+    """Whether the same bytes may give more now: with OCR for its scanned pages, or with today's readers."""
+    if file.readers < READERS and file.name.lower().endswith(MISREAD_BEFORE):
+        return True
     return ocr and not file.ocr and file.scanned > 0
 
 
@@ -189,7 +229,7 @@ class _Batch:
             file = replace(file, version=self._copy(file))
             with self._lock:
                 twin = self._versions.setdefault(file.version, file)
-            if old and old.version == file.version and not _wants_ocr(old, file.ocr):
+            if old and old.version == file.version and not _is_worth_rereading(old, file.ocr):
                 self._index.update(replace(old, stamp=file.stamp))
                 self._added.unchanged.append(old.name)
             elif not old and _is_copy(file, twin):
@@ -206,8 +246,7 @@ class _Batch:
         check_size(file.path)
         partial = self._index.copy_of(f"{os.urandom(8).hex()}.partial")
         shutil.copyfile(file.path, partial)
-        with partial.open("rb") as copy:
-            version = hashlib.file_digest(copy, "sha256").hexdigest()
+        version = _version_of(partial)
         partial.replace(self._index.copy_of(version))
         return version
 

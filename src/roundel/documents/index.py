@@ -53,6 +53,8 @@ class File(Struct, frozen=True):
     about: About = About()
     warnings: list[str] = []
     added: float = 0
+    uploaded: bool = False  # the collection's copy is the only one, so it is never missed at `path`
+    readers: int = 0  # the edition of the readers that made its pages
 
 
 def prepare(db: Database) -> Finder:

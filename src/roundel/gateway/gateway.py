@@ -52,6 +52,7 @@ from roundel.gateway.state.retention import Retention
 from roundel.gateway.state.spending import Spending
 from roundel.gateway.status import Counts, Lifecycle, State
 from roundel.gateway.times import zone_of
+from roundel.gateway.turns.attachments import Attachments
 from roundel.gateway.turns.channel_intake import ChannelIntake
 from roundel.gateway.turns.commands import Commands
 from roundel.gateway.turns.intake import Intake
@@ -241,7 +242,9 @@ class Gateway:
             addresses=self.addresses,
             channels=self.channels,
         )
+        attachments = Attachments(self.outbox)
         turn_hook = TurnHook(
+            attachments=attachments,
             turns=turns,
             inbox=self.inbox,
             chats=self.chats,
@@ -279,6 +282,7 @@ class Gateway:
             agents=self.agents,
             policy=self.policy,
             questions=self.questions,
+            attachments=attachments,
             recorder=recorder,
             channels=self.channels,
             signals=self.signals,

@@ -82,11 +82,13 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     text: str
     stop: str
     check: Grading | None = None  # of the figures in `text`, if they were checked
+    notice: str = ""  # what the model was not shown of the message's files
 
     @property
-    def extras(self) -> dict[str, Grading]:
-        """The fields that an API adds to a reply of its own shape, which are none unless the answer was checked."""
-        return {"check": self.check} if self.check else {}
+    def extras(self) -> dict[str, Grading | str]:
+        """The fields that an API adds to a reply of its own shape, which are mostly none."""
+        fields: dict[str, Grading | str | None] = {"check": self.check, "notice": self.notice}
+        return {name: value for name, value in fields.items() if value}
 
 
 def encode(value: object) -> str:
@@ -95,5 +97,5 @@ def encode(value: object) -> str:
 
 
 message_from = msgspec.json.Decoder(Message).decode
-grading_from = msgspec.json.Decoder(Grading).decode
+remarks_from = msgspec.json.Decoder(Grading | tuple[Grading | None, str]).decode  # a check, or that and a notice
 address_from = msgspec.json.Decoder(Address).decode

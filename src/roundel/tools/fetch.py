@@ -14,6 +14,7 @@ from roundel.base.messages import MEDIA_TYPES, Attachment
 from roundel.base.threads import off_loop
 from roundel.harness.tool import Tool
 from roundel.models.http import cause_of, client_builder
+from roundel.tools.html import to_markdown
 from roundel.tools.workspace import page_of
 
 MAX_BYTES = 10_000_000
@@ -107,14 +108,4 @@ async def _content(response: Response) -> str | Attachment:
     if kind in MEDIA_TYPES.values():
         return Attachment(body, kind)
     text = body.decode(charset or "utf-8-sig", "replace")
-    return await off_loop(lambda: readable(text)) if "html" in kind else text
-
-
-def readable(html: str) -> str:
-    """Markdown, without scripts, styles or pictures."""
-    from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
-
-    # Some sites wrap the whole page in a form.
-    tidy = PreprocessingOptions(remove_forms=False)
-    options = ConversionOptions(extract_metadata=False, skip_images=True, preprocessing=tidy)
-    return (convert(html, options).content or "").strip()
+    return await off_loop(lambda: str(to_markdown(text, navigation=False))) if "html" in kind else text

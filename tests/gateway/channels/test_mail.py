@@ -156,6 +156,17 @@ async def test_a_loop_is_capped_across_restarts_even_if_it_breaks_the_thread(ser
     assert not server.sent  # she is a stranger
 
 
+async def test_text_after_a_file_is_read_and_a_cut_file_is_not(server, channel):
+    mail = letter("Pay these.")
+    mail.add_attachment(b"Birch,9870000\n" * 9, "application", "csv", filename="pay.csv")
+    cut = bytes(mail)[:-120].replace(b"Message-ID: <", b"Message-ID: <cut")
+    mail.add_attachment("But not Birch.", disposition="inline")
+    whole, short = await heard(server, channel, mail, cut)
+    assert whole.text == "Pay these.\n\nBut not Birch." and "cut short" in short.text
+    with pytest.raises(RoundelError, match="stops inside"):
+        await short.uploads[0].fetch()
+
+
 async def test_someone_over_the_cap_is_told_once(server):
     async with opened(Mail, server, max_replies=1, allow=["ann@example.com"]) as channel:
         assert len(await heard(server, channel, *(letter(References="<root@example.com>") for _ in range(4)))) == 1

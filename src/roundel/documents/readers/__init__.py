@@ -88,10 +88,10 @@ def _read_as(kind: Format, data: bytes, ocr: bool, rough: bool) -> Document:
 
             return _read_as(Format.HTML, data, ocr, rough) if is_web_page(data) else read_workbook(data)
         case Format.CSV:
-            from roundel.documents.readers.decoding import decode
+            from roundel.documents.readers.prose import read_decoded
             from roundel.documents.readers.sheets.delimited import read_csv
 
-            return read_csv(decode(data))
+            return read_decoded(data, read_csv)
         case Format.WORD:
             from roundel.documents.readers.word import read_docx
 

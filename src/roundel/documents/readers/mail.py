@@ -8,9 +8,11 @@ from pathlib import PurePath
 from msgspec.structs import replace
 
 from roundel.documents.pages import Document, Page, Unreadable
+from roundel.documents.readers.cuts import CUT_SHORT, cut_parts, without_last_number
 from roundel.documents.readers.decoding import decode
 from roundel.documents.readers.paging import Block, Heading, pages_of
-from roundel.documents.readers.prose import html_blocks, text_blocks
+from roundel.documents.readers.prose import markdown_blocks, text_blocks
+from roundel.tools.html import to_markdown
 
 MAX_DEPTH = 8  # of emails inside emails
 MAX_ATTACHMENTS = 100
@@ -30,22 +32,34 @@ def _message(message: MIMEPart, read_file: ReadFile, depth: int) -> Document:
     attached = list(_parts(message, body))
     if len(attached) > MAX_ATTACHMENTS:
         raise Unreadable(f"it has more than {MAX_ATTACHMENTS} attachments, which is the limit. Save them apart.")
-    blocks = _envelope(message, subject, attached)
-    if body is not None:
-        text = _text(body)
-        blocks += html_blocks(text) if body.get_content_subtype() == "html" else text_blocks(text)
-    pages = pages_of(blocks)
-    warnings = []
+    cut = cut_parts(message)
+    blocks, problem = _body(body, is_cut=body in cut) if body is not None else ([], "")
+    warnings = [problem] if problem else []
+    if cut:
+        warnings.append(CUT_SHORT)
+    pages = []
     for part in attached:
         name = _file_name(part)
         try:
+            if part in cut:
+                raise Unreadable(f"Cannot read {name}: the email stops inside it.")
             inner = _attachment(part, name, read_file, depth)
         except Unreadable as error:
             warnings.append(f"An attachment was left out. {error}")
             continue
         pages += [_labelled(page, name, number) for number, page in enumerate(inner.pages, 1)]
         warnings += [f"Attachment {name}: {warning}" for warning in inner.warnings]
-    return Document(pages, subject, warnings)
+    notes = [f"[{warning}]" for warning in warnings]  # for whoever reads only the pages
+    return Document(pages_of([*_envelope(message, subject, attached), *blocks, *notes]) + pages, subject, warnings)
+
+
+def _body(part: MIMEPart, *, is_cut: bool) -> tuple[list[Block], str]:
+    """Its blocks, and why some are missing, if its HTML is at fault."""
+    text = without_last_number(_text(part)) if is_cut else _text(part)
+    if part.get_content_subtype() != "html":
+        return text_blocks(text), ""
+    markdown, problem = to_markdown(text)
+    return markdown_blocks(markdown), "" if is_cut else problem
 
 
 def _envelope(message: MIMEPart, subject: str, attached: list[MIMEPart]) -> list[Block]:

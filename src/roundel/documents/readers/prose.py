@@ -2,27 +2,52 @@
 
 import html
 import re
+from collections.abc import Callable
 
-from roundel.documents.pages import Document
+from roundel.documents.pages import Document, Unreadable
+from roundel.documents.readers.cuts import (
+    CUT_SHORT,
+    is_cut_html,
+    is_unfinished,
+    stops_in_table,
+    with_warning,
+    without_last_number,
+)
 from roundel.documents.readers.decoding import decode
 from roundel.documents.readers.paging import Block, Heading, pages_of
 from roundel.documents.readers.sheets.grid import written_table
+from roundel.tools.html import to_markdown
 
 TITLE_BLOCKS = 3  # a heading among this many first blocks is the document's title
+_UNFINISHED_TAG = re.compile(r"<[^<>]*\Z")
 
 
 def read_text(data: bytes) -> Document:
-    return Document(pages_of(text_blocks(decode(data))))
+    return read_decoded(data, lambda text: Document(pages_of(text_blocks(text))))
 
 
 def read_markdown(data: bytes) -> Document:
-    return document_of(markdown_blocks(decode(data)))
+    return read_decoded(data, lambda text: document_of(markdown_blocks(text)))
 
 
 def read_html(data: bytes) -> Document:
     text = decode(data)
+    if is_unfinished(data) or is_cut_html(text):
+        return with_warning(_html_document(without_last_number(_UNFINISHED_TAG.sub("", text))), CUT_SHORT)
+    return _html_document(text)
+
+
+def read_decoded(data: bytes, read: Callable[[str], Document]) -> Document:
+    """A file that is text, with a warning if it was never written to its end."""
+    text = decode(data)
+    return with_warning(read(without_last_number(text)), CUT_SHORT) if is_unfinished(data) else read(text)
+
+
+def _html_document(text: str) -> Document:
     title = re.search(r"<title[^<>]*>([^<]*)</title>", text, re.IGNORECASE)
-    return document_of(html_blocks(text), " ".join(html.unescape(title[1]).split()) if title else "")
+    markdown, problem = to_markdown(text)
+    document = document_of(markdown_blocks(markdown), " ".join(html.unescape(title[1]).split()) if title else "")
+    return with_warning(document, problem) if problem else document
 
 
 def document_of(blocks: list[Block], title: str = "") -> Document:
@@ -38,9 +63,13 @@ def text_blocks(text: str) -> list[Block]:
 
 
 def html_blocks(text: str) -> list[Block]:
-    from roundel.tools.fetch import readable
-
-    return markdown_blocks(readable(text))
+    """For a reader that can use only whole tables."""
+    markdown, problem = to_markdown(text, navigation=False)
+    if stops_in_table(text):
+        problem = CUT_SHORT
+    if problem:
+        raise Unreadable(problem[0].lower() + problem[1:])
+    return markdown_blocks(markdown)
 
 
 def markdown_blocks(text: str) -> list[Block]:

@@ -9,6 +9,7 @@ import pptx
 from msgspec.structs import replace
 
 from roundel.documents.pages import Document, Page
+from roundel.documents.readers.cuts import embedded
 from roundel.documents.readers.limits import check_archive
 from roundel.documents.readers.paging import Block, Heading, page_of
 from roundel.documents.readers.sheets.cells import Span
@@ -21,7 +22,15 @@ def read_pptx(data: bytes) -> Document:
     deck = pptx.Presentation(BytesIO(data))
     pages = [_slide(slide, number) for number, slide in enumerate(deck.slides, 1)]
     title = pages[0].headings[0] if pages and pages[0].headings else deck.core_properties.title
-    return Document(pages, title or "", _warnings(pages))
+    warnings = _warnings(pages)
+    for number, slide in enumerate(deck.slides, 1):
+        if unread := _unread(slide):
+            warnings.append(f"On slide {number}, these were not read: {unread}. Save it as a PDF to have them read.")
+    return Document(pages, title or "", warnings)
+
+
+def _unread(slide: Any) -> str:
+    return embedded(slide.part.rels.values(), read="chart")
 
 
 def _warnings(pages: list[Page]) -> list[str]:
@@ -43,6 +52,8 @@ def _slide(slide: Any, number: int) -> Page:
         elif shape.has_text_frame and shape != title and (text := shape.text_frame.text.strip()):
             blocks.append(text.replace("\v", "\n"))
     scanned = not blocks and any(hasattr(type(shape), "image") for shape in shapes)
+    if unread := _unread(slide):
+        blocks.append(f"[not read: {unread}]")
     notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
     if notes is not None and notes.text.strip():
         blocks.append("Speaker notes: " + notes.text.strip().replace("\v", "\n"))

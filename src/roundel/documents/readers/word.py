@@ -9,6 +9,7 @@ import docx
 from docx.oxml import parse_xml
 
 from roundel.documents.pages import Document
+from roundel.documents.readers.cuts import embedded, with_warning
 from roundel.documents.readers.limits import check_archive
 from roundel.documents.readers.paging import Block, Heading
 from roundel.documents.readers.prose import document_of
@@ -40,6 +41,8 @@ def read_docx(data: bytes) -> Document:
     result = document_of(blocks, document.core_properties.title or "")
     if not result.pages and document.inline_shapes:
         result.warnings.append("It holds only pictures. Save it as a PDF, and read that with OCR.")
+    if unread := embedded(document.part.rels.values()):
+        return with_warning(result, f"These were not read: {unread}. Save it as a PDF to have them read.")
     return result
 
 

@@ -7,12 +7,14 @@ from email.message import EmailMessage, MIMEPart
 from email.utils import formatdate
 from typing import Any, cast
 
+from roundel.base.errors import RoundelError
 from roundel.base.text import clip, digest
+from roundel.documents.readers.cuts import CUT_SHORT, cut_parts, without_last_number
 from roundel.gateway.channel import Address, Inbound, Upload
 from roundel.gateway.channels.mail_trust import raw_headers
 from roundel.gateway.channels.markup import to_html
 from roundel.gateway.message import COMMAND, MAX_COMMAND_CHARACTERS
-from roundel.tools.fetch import readable
+from roundel.tools.html import to_markdown
 
 MAX_REFERENCES = 10
 MAX_HEADER = 2000  # the time to parse one grows with the square of its length
@@ -60,14 +62,17 @@ def read(mail: EmailMessage, account: str, sender: str, fingerprint: str) -> Inb
     references = " ".join(chain[:1] + chain[1:][-MAX_REFERENCES:])
     subject = _one_line(str(mail.get("Subject", "")))
     body = mail.get_body(("plain", "html"))
-    text = _text(body) if body is not None else ""
+    cut = cut_parts(mail)
+    written = [part for part in (body, *_further_texts(mail, body)) if part is not None]
+    text = "\n\n".join(without_last_number(_text(part)) if part in cut else _text(part) for part in written)
+    text = _message_text(subject, text, is_reply=bool(earlier))
     return Inbound(
         id=digest(f"{sender} {own_id[0] if own_id else fingerprint}", 32),
         sender=sender,
-        text=_message_text(subject, text, is_reply=bool(earlier)),
+        text=f"{text}\n[About this mail: {CUT_SHORT}]" if cut else text,
         address=Address(account, sender, thread, {"subject": subject, "references": references}),
         name=_one_line(mail["From"].addresses[0].display_name),
-        uploads=tuple(_upload(part) for part in _files(mail) if part is not body),
+        uploads=tuple(_upload(part, is_cut=part in cut) for part in _files(mail) if part is not body),
     )
 
 
@@ -155,8 +160,16 @@ def _text(part: MIMEPart) -> str:
         text = data.decode(errors="replace")
     if part.get_content_subtype() == "html":
         with suppress(Exception):  # the converter refuses what looks binary
-            return readable(text)
+            return str(to_markdown(text))
     return text.replace("\r\n", "\n").strip()
+
+
+def _further_texts(mail: MIMEPart, body: MIMEPart | None) -> list[MIMEPart]:
+    """Some programs break the text into parts, one after each file that is placed in it."""
+    if mail.get_content_type() != "multipart/mixed":
+        return []
+    texts = [part for part in mail.iter_parts() if part.get_content_maintype() == "text"]
+    return [part for part in texts if part is not body and not _files(part)]
 
 
 def _files(part: MIMEPart) -> list[MIMEPart]:
@@ -180,10 +193,12 @@ def _content(part: MIMEPart) -> bytes:
     return data if isinstance(data, bytes) else b"".join(child.as_bytes() for child in part.iter_parts())
 
 
-def _upload(part: MIMEPart) -> Upload:
+def _upload(part: MIMEPart, *, is_cut: bool) -> Upload:
     data = _content(part)
 
     async def fetch() -> bytes:
+        if is_cut:
+            raise RoundelError("the mail stops inside it")
         return data
 
     return Upload(_one_line(_name(part) or "attachment"), part.get_content_type(), len(data), fetch)

@@ -11,7 +11,7 @@ from roundel.extend import clean
 from roundel.gateway.config import Caps
 from roundel.gateway.lanes.lanes import Key, Lanes
 from roundel.gateway.lanes.signals import cancel_topic, done_topic
-from roundel.gateway.message import COMMAND_STOP, HTTP, Message, Outcome, encode, grading_from, message_from
+from roundel.gateway.message import COMMAND_STOP, HTTP, Message, Outcome, encode, message_from, remarks_from
 from roundel.gateway.state.chats import Chat, Chats
 from roundel.gateway.state.people import OWNER, NotAllowed
 from roundel.journal.database import Database
@@ -164,12 +164,13 @@ class Inbox:
     def close(self, items: list[InboxItem], outcome: Outcome) -> None:
         """Part of the transaction that ends a turn.
 
-        A message that is done is not kept, and its column then holds the answer's check, for a caller of the API.
+        A message that is done is not kept, and its column then holds any check and notice, for a caller of the API.
         """
         sql = f"UPDATE inbox SET state = 'done', message = ?, text = ?, stop = ? WHERE id = ? AND {OPEN}"
+        remarks = (outcome.check, outcome.notice) if outcome.notice else outcome.check
         for item in items:
-            check = clean(encode(outcome.check)) if outcome.check and item.message.address.account == HTTP else ""
-            if not self._db.run(sql, check, outcome.text, outcome.stop, item.id):
+            stored = clean(encode(remarks)) if remarks and item.message.address.account == HTTP else ""
+            if not self._db.run(sql, stored, outcome.text, outcome.stop, item.id):
                 raise StoreError("Another worker has answered this message.")
             self._lanes.signals.send(done_topic(item.id))
         self._depth -= len(items)
@@ -179,10 +180,11 @@ class Inbox:
         row = self._db.row("SELECT state, text, stop, message FROM inbox WHERE id = ?", message_id)
         if row is None:
             return CANCELLED
-        state, text, stop, check = row
+        state, text, stop, stored = row
         if state != InboxState.done:
             return None
-        return Outcome(text, stop, grading_from(check) if check else None)
+        remarks = remarks_from(stored) if stored else None
+        return Outcome(text, stop, *remarks) if isinstance(remarks, tuple) else Outcome(text, stop, remarks)
 
     # Cancelling.
 

@@ -103,6 +103,13 @@ class Outbox:
         if message.address.account != HTTP:
             self.put(f"reply:{message_id}", message.address, text, session=message.session, person=message.person)
 
+    def tell_of_files(self, message_id: int, message: Message, text: str) -> None:
+        """Tell a message's sender what the model is not shown of its files."""
+        self.put(f"files:{message_id}", message.address, text, session=message.session, person=message.person)
+
+    def told_of_files(self, message_id: int) -> str:
+        return str(self._db.value("SELECT text FROM outbox WHERE key = ?", f"files:{message_id}") or "")
+
     def addressee_of(self, key: str) -> Addressee | None:
         """Where the letter with this key went, if there is one."""
         row = self._db.row("SELECT address, person FROM outbox WHERE key = ?", key)

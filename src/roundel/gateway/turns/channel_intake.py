@@ -65,7 +65,9 @@ class ChannelIntake:
         try:
             if inbound.uploads:
                 self._inbox.check_limits(message)  # before anything is fetched
-                message = await with_files(message, inbound.uploads, file_limit(self._caps, person.id))
+                message, left_out = await with_files(message, inbound.uploads, file_limit(self._caps, person.id))
+                about = {"session": message.session, "person": message.person}
+                self._outbox.put(f"left out:{channel.name}:{key}", message.address, left_out, **about)
             if message.text.strip() or message.files:
                 await self._intake.submit(channel.name, key, message, person, commands=is_command)
         except TurnedAway as refusal:

@@ -7,6 +7,8 @@ turn and queues the reply. So after a crash the inbox alone says whether to begi
 import logging
 import time
 
+from msgspec.structs import replace
+
 from roundel import Record, Stop, StoreError, User
 from roundel.extend import clip, entries
 from roundel.footnotes import with_footnotes
@@ -136,6 +138,8 @@ class TurnRecorder:
             outcome = Outcome(self._questions.ask(turn.message, run_internals.waiting_calls(turn.run)), outcome.stop)
         if turn.asked and turn.run:
             outcome = self._questions.withdraw(turn.asked, turn.run, outcome)
+        if notices := [self._outbox.told_of_files(item.id) for item in turn.items if item.message.files]:
+            outcome = replace(outcome, notice="\n".join(filter(None, notices)))
         return outcome
 
     def _report(self, turn: ActiveTurn, stop: str, tokens: int) -> None:

@@ -17,11 +17,11 @@ from roundel.gateway.message import COMMAND_STOP, ERROR_STOP, Outcome
 from roundel.gateway.policy import Policy
 from roundel.gateway.state.chats import Carryover, Chats
 from roundel.gateway.state.inbox import CANCELLED, Inbox, InboxItem, InboxState
+from roundel.gateway.turns.attachments import Attachments
 from roundel.gateway.turns.live import Broadcast
 from roundel.gateway.turns.questions import Questions
 from roundel.gateway.turns.recorder import TurnRecorder
 from roundel.gateway.turns.turn import MAX_JOINED, ActiveTurn, joinable
-from roundel.gateway.turns.uploads import prompt_of
 from roundel.levels import CHECK_NOTE, grading_in
 
 log = logging.getLogger("roundel")
@@ -39,6 +39,7 @@ class TurnRunner:
         inbox: Inbox,
         chats: Chats,
         agents: Agents,
+        attachments: Attachments,
         policy: Policy,
         questions: Questions,
         recorder: TurnRecorder,
@@ -53,6 +54,7 @@ class TurnRunner:
         self._inbox = inbox
         self._chats = chats
         self._agents = agents
+        self._attachments = attachments
         self._policy = policy
         self._questions = questions
         self._recorder = recorder
@@ -151,11 +153,17 @@ class TurnRunner:
         try:
             if turn.first.state is InboxState.running or message.kind == "resume":
                 return await agent.aresume(message.session, deps=message, on_event=on_event)
-            text, files = await prompt_of([item.message for item in turn.items])
+            prompt = await self._attachments.prompt_of(turn.items, agent.model)
+            turn.long_files = prompt.long_files
             has_own_past = message.history and self._store.read(message.session)
             history = None if has_own_past else message.history
             return await agent.arun(
-                text, session=message.session, history=history, deps=message, files=files, on_event=on_event
+                prompt.text,
+                session=message.session,
+                history=history,
+                deps=message,
+                files=prompt.files,
+                on_event=on_event,
             )
         finally:
             if typing:

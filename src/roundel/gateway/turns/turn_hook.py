@@ -12,8 +12,8 @@ from roundel.gateway.state.memory import Memory
 from roundel.gateway.state.people import OWNER
 from roundel.gateway.state.spending import Spending
 from roundel.gateway.turns import run_internals
+from roundel.gateway.turns.attachments import Attachments, offer_long_files
 from roundel.gateway.turns.turn import MAX_JOINED, ActiveTurn, joinable
-from roundel.gateway.turns.uploads import prompt_of
 from roundel.harness.decisions import CANCELLED
 from roundel.models.tokens import tokens_in
 
@@ -34,6 +34,7 @@ class TurnHook(Hook):
         turns: Mapping[str, ActiveTurn],
         inbox: Inbox,
         chats: Chats,
+        attachments: Attachments,
         spending: Spending,
         memory: Memory,
         agents: Mapping[str, AgentEntry],
@@ -43,6 +44,7 @@ class TurnHook(Hook):
         self._turns = turns
         self._inbox = inbox
         self._chats = chats
+        self._attachments = attachments
         self._spending = spending
         self._memory = memory
         self._agents = agents
@@ -51,6 +53,7 @@ class TurnHook(Hook):
     def on_start(self, run: Run) -> None:
         turn = self._turns[run.session]
         turn.attach(run)
+        offer_long_files(run, turn.long_files)
         if turn.cancelled:
             run_internals.withdraw_questions(run, "the user stopped the run before anyone decided")
 
@@ -89,9 +92,10 @@ class TurnHook(Hook):
         taken = len(turn.items)
         later = self._inbox.waiting(run.session, taken + MAX_JOINED)[taken:]
         if items := joinable(turn.message, later):
-            text, files = await prompt_of([item.message for item in items])
+            prompt = await self._attachments.prompt_of(items, run.model)
+            offer_long_files(run, prompt.long_files)
             turn.items += items
-            run_internals.add_person_message(run, text, files)
+            run_internals.add_person_message(run, prompt.text, prompt.files)
 
     def _tell_aside(self, turn: ActiveTurn, run: Run) -> None:
         """Tell the agent what jobs have sent to this chat, since the person may be answering that."""

@@ -46,6 +46,7 @@ class Receipt(Struct, omit_defaults=True):
     text: str | None = None
     stop: str | None = None
     check: Grading | None = None
+    notice: str | None = None
 
 
 class Session(Struct):

@@ -11,6 +11,7 @@ import pypdfium2.raw as raw
 from msgspec.structs import replace
 
 from roundel.documents.pages import Document, Page, Table, Unreadable
+from roundel.documents.readers.cuts import is_cut_pdf
 from roundel.documents.readers.limits import MAX_PAGES
 from roundel.documents.readers.paging import Block, page_of
 from roundel.documents.readers.pdf import breaks, glyphs, layout
@@ -42,6 +43,8 @@ def _opened(source: bytes | str | os.PathLike[str]) -> Iterator[Any]:
 
 def read_pdf(data: bytes, ocr: bool, rough: bool) -> Document:
     """With `rough`, pages of text are read quickly and not laid out. With `ocr`, scanned pages are read too."""
+    if is_cut_pdf(data):
+        raise Unreadable("it is cut short. Get another copy.")
     pages: list[Page] = []
     damaged: list[int] = []
     unread: list[int] = []

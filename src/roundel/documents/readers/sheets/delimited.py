@@ -7,6 +7,7 @@ from io import StringIO
 from itertools import islice
 
 from roundel.documents.pages import Document, Unreadable
+from roundel.documents.readers.cuts import with_warning
 from roundel.documents.readers.limits import check_cells
 from roundel.documents.readers.sheets.cells import Cell, Sheet
 from roundel.documents.readers.sheets.grid import sheet_pages
@@ -22,12 +23,24 @@ _END = "\0"
 
 
 def read_csv(text: str) -> Document:
-    sheet = _sheet(text)
-    return Document(sheet_pages(sheet), warnings=sheet.warnings)
-
-
-def _sheet(text: str) -> Sheet:
     delimiter, rows = csv_rows(text)
+    sheet = _sheet(delimiter, rows)
+    document = Document(sheet_pages(sheet), warnings=sheet.warnings)
+    if not text.endswith("\n") and _ends_in_mid_row(rows):
+        warning = f"It may be cut short: its last row, {len(rows)}, lacks cells and a line end. Check it."
+        return with_warning(document, warning)
+    return document
+
+
+def _ends_in_mid_row(rows: list[list[str]]) -> bool:
+    """Whether the last row is shorter than the two above it, and has more than a note or a label."""
+    if len(rows) < 3:
+        return False
+    first, second, last = rows[-3:]
+    return len(last) < len(second) == len(first) and (len(last) > 1 or " " not in "".join(last))
+
+
+def _sheet(delimiter: str, rows: list[list[str]]) -> Sheet:
     sheet = Sheet()
     for number, fields in enumerate(rows, 1):
         if row := {column: Cell(field) for column, field in enumerate(fields, 1) if field}:

@@ -70,10 +70,14 @@ class Workbook:
         for listed in self._root.iterfind("{*}sheets/{*}sheet"):
             link_id = next((value for key, value in listed.items() if key.endswith("}id")), "")
             link = self._parts.get(link_id)
-            if link and link.kind not in ("", "chartsheet") and link.path in self._names:
-                sheet = Sheet(listed.get("name", ""), hidden=listed.get("state", "visible") != "visible")
+            if not link_id or (link and link.kind == "chartsheet"):  # a macro module, or only a chart
+                continue
+            sheet = Sheet(listed.get("name", ""), hidden=listed.get("state", "visible") != "visible")
+            if link and link.path in self._names:
                 self._fill(sheet, self._open(link.path))
-                yield sheet
+            else:
+                sheet.warnings.append(f"Sheet {sheet.name} is missing from the file. Get another copy.")
+            yield sheet
 
     def _fill(self, sheet: Sheet, file: IO[bytes]) -> None:
         number = 0

@@ -1,0 +1,54 @@
+"""HTML as Markdown: all of it, or with word that some is missing."""
+
+import re
+from typing import NamedTuple
+
+REST_UNREAD = "A comment, a tag or a quotation mark in it is never closed, so what follows that could not be read."
+TOO_DEEP = "Its tables or lists are nested too deeply, so not all of it could be read."
+_END = "\ue001"  # put after the page, to see whether the converter gets that far
+_RAISED = "\ue000"  # the converter puts this on both sides of a superscript
+_RAISED_DIGITS = re.compile(rf"(?<=[\d*]){_RAISED}(\d[^{_RAISED}]*){_RAISED}")
+_TAG = re.compile(r"</?([a-z][\w:-]*)[^<>]*>", re.IGNORECASE)
+# Tags that give the text its structure or hide it; and those that only style a run of it.
+_NEEDED = re.compile(r"table|t[rdh]|caption|h[1-6]|p|li|br|a|sup|head|title|script|style|template|svg", re.IGNORECASE)
+_INLINE = re.compile(r"font|span|[bius]|em|strong|small|big|tt|code|label|nobr|sub|o:p", re.IGNORECASE)
+
+
+class Converted(NamedTuple):
+    text: str
+    problem: str  # why some of it is missing; empty if it is whole
+
+    def __str__(self) -> str:
+        return f"{self.text}\n\n[{self.problem}]".strip() if self.problem else self.text
+
+
+def to_markdown(html: str, *, navigation: bool = True) -> Converted:
+    """Without scripts, styles or pictures. `navigation` keeps a site's menus, and what is named like them."""
+    converted = _convert(html, navigation)
+    if converted.problem:
+        # A tag that is left open on each line nests the whole page, and the converter stops at a depth of 1,024.
+        html = _TAG.sub(_flat, html)
+        converted = _convert(html, navigation)
+    if not converted.problem and _END not in _convert(html + _END, navigation).text:
+        return Converted(converted.text, REST_UNREAD)
+    return converted
+
+
+def _convert(html: str, navigation: bool) -> Converted:
+    from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
+
+    # Some sites wrap the whole page in a form.
+    tidy = PreprocessingOptions(remove_forms=False, remove_navigation=not navigation)
+    result = convert(
+        html, ConversionOptions(extract_metadata=False, skip_images=True, preprocessing=tidy, sup_symbol=_RAISED)
+    )
+    # A raised 1 after 2,340 must not make 2,3401.
+    text = _RAISED_DIGITS.sub(r" (\1)", result.content or "").replace(_RAISED, "")
+    is_cut = any(str(warning.kind) in ("depth_limit_exceeded", "truncated_input") for warning in result.warnings)
+    return Converted(text.strip(), TOO_DEEP if is_cut else "")
+
+
+def _flat(tag: re.Match[str]) -> str:
+    if _NEEDED.fullmatch(tag[1]):
+        return tag[0]
+    return "" if _INLINE.fullmatch(tag[1]) else "<br>"
