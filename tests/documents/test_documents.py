@@ -363,6 +363,8 @@ def test_a_namesake_is_not_taken_for_a_folder_that_has_moved(docs, files, tmp_pa
 def test_a_web_page_that_earlier_readers_read_is_read_again_once(docs, files):
     (files / "c.html").write_text("<p>The mixer budget is 9.</p>")
     add(docs, files)
+    docs.index.db.run("UPDATE pages SET text = 'The mixer'")
     for file in docs.files():
         docs.index.update(replace(file, readers=0))
     assert [outcome.file for outcome in add(docs, files).read] == ["c.html"] and not add(docs, files).read
+    assert docs.page("c.html", 1).text == "The mixer budget is 9."

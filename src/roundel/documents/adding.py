@@ -20,7 +20,7 @@ from roundel.documents.pages import Unreadable
 from roundel.documents.readers import SUFFIXES
 from roundel.documents.readers.glossary import is_glossary
 from roundel.documents.readers.limits import check_size
-from roundel.documents.workers import Workers
+from roundel.documents.workers import Reading, Workers
 from roundel.grammar.periods import period_in
 
 EMBED_BATCH = 32
@@ -230,16 +230,27 @@ class _Batch:
             with self._lock:
                 twin = self._versions.setdefault(file.version, file)
             if old and old.version == file.version and not _is_worth_rereading(old, file.ocr):
-                self._index.update(replace(old, stamp=file.stamp))
-                self._added.unchanged.append(old.name)
+                self._keep(replace(old, stamp=file.stamp))
             elif not old and _is_copy(file, twin):
                 self._added.skipped.append(Outcome(file.name, reason=f"It is the same as {twin.name}."))
             else:
                 reading = self._workers.read(str(self._index.copy_of(file.version)), file.name, file.ocr)
+                if old and self._is_no_better(old, file, reading):
+                    return self._keep(replace(old, stamp=file.stamp, readers=READERS))
                 file = self._index.put(file, reading)
                 self._added.read.append(Outcome(file.name, file.pages, warnings=file.warnings))
         except (Unreadable, OSError) as error:
             self._added.failed.append(_failure(file, error, has_earlier_version=old is not None))
+
+    def _keep(self, file: File) -> None:
+        self._index.update(file)
+        self._added.unchanged.append(file.name)
+
+    def _is_no_better(self, old: File, file: File, reading: Reading) -> bool:
+        """Whether a second reading of the same bytes gave what the first did."""
+        if (old.version, old.ocr, old.warnings) != (file.version, file.ocr, reading.document.warnings):
+            return False
+        return [page.text for page in self._index.pages(old)] == [page.text for page in reading.document.pages]
 
     def _copy(self, file: File) -> str:
         """Keep a copy, and give its version. The copy is what is read and cited, so it cannot change under either."""

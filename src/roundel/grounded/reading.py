@@ -121,7 +121,7 @@ class Reader:
             found.append(self._show(context, document, number, page, excerpt(page.text, matches, 900)))
         if rest := numbers[MAX_FINDS : MAX_FINDS + MAX_LISTED]:
             found.append(f"It is also on pages {', '.join(map(str, rest))}.")
-        return "\n\n".join(found) or f"It is not in {defang(document.name)}."
+        return "\n\n".join(found) or defang(" ".join([f"It is not in {document.name}.", *document.warnings]))
 
     def _pages_with(self, document: File, cells: str) -> list[int]:
         sheet, _, area = cells.rpartition("!")

@@ -8,7 +8,7 @@ TOO_DEEP = "Its tables or lists are nested too deeply, so not all of it could be
 _END = "\ue001"  # put after the page, to see whether the converter gets that far
 _RAISED = "\ue000"  # the converter puts this on both sides of a superscript
 _RAISED_DIGITS = re.compile(rf"(?<=[\d*]){_RAISED}(\d[^{_RAISED}]*){_RAISED}")
-_TAG = re.compile(r"</?([a-z][\w:-]*)[^<>]*>", re.IGNORECASE)
+_TAG = re.compile(r"</?([a-z][\w:-]*+)[^<>]*>", re.IGNORECASE)
 # Tags that give the text its structure or hide it; and those that only style a run of it.
 _NEEDED = re.compile(r"table|t[rdh]|caption|h[1-6]|p|li|br|a|sup|head|title|script|style|template|svg", re.IGNORECASE)
 _INLINE = re.compile(r"font|span|[bius]|em|strong|small|big|tt|code|label|nobr|sub|o:p", re.IGNORECASE)

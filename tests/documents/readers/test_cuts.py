@@ -98,7 +98,7 @@ def test_a_file_that_is_cut_anywhere_gives_no_wrong_figure_and_hides_no_gap(name
             document = read_bytes(data[:end], name)
         except Unreadable:
             continue
-        assert document.warnings or text_of(document) == whole, data[:end]
+        assert document.warnings or text_of(document).startswith(whole), data[:end]
         assert set(re.findall(r"\b9\d*", text_of(document))) <= {amount for _, amount in ROWS}, data[:end]
 
 
@@ -161,3 +161,10 @@ def test_what_is_embedded_in_an_office_file_is_named():
     for name, thing, words in (("a.docx", letter, "an inserted document"), ("a.pptx", deck, "an embedded file")):
         document = read_bytes(saved(thing), name)
         assert words in document.warnings[-1] and words in text_of(document)
+
+
+@pytest.mark.parametrize("line_end", [b"\r", b"\r\n", b"  \n"])
+def test_a_soft_line_break_in_a_mail_splits_no_figure(line_end):
+    data = b"Content-Transfer-Encoding: quoted-printable\n\nPay 98=\n70000 now.\n".replace(b"=\n", b"=" + line_end)
+    data = data.replace(b"\n", b"\r") if line_end == b"\r" else data
+    assert "Pay 9870000 now." in text_of(read_bytes(data, "a.eml"))

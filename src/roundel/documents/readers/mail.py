@@ -1,5 +1,6 @@
 """An email: its headers, its body, and the attachments that can be read."""
 
+import re
 from collections.abc import Callable, Iterator
 from email import message_from_bytes, policy
 from email.message import EmailMessage, MIMEPart
@@ -21,7 +22,16 @@ ReadFile = Callable[[bytes, str], Document]  # from a file's bytes and its name
 
 def read_mail(data: bytes, read_file: ReadFile) -> Document:
     """The message's pages, and then those of each attachment, which `read_file` reads."""
-    return _message(message_from_bytes(data, policy=policy.default), read_file, depth=0)
+    return _message(_parse(data), read_file, depth=0)
+
+
+def _parse(data: bytes) -> MIMEPart:
+    """Python misses a soft line break that ends in CR alone, or that a server has padded, and so splits a figure."""
+    if b"\n" not in data:
+        data = data.replace(b"\r", b"\n")
+    if b"quoted-printable" in data.lower():
+        data = re.sub(rb"=[ \t]++(?=\r?\n)", b"=", data)
+    return message_from_bytes(data, policy=policy.default)
 
 
 def _message(message: MIMEPart, read_file: ReadFile, depth: int) -> Document:
@@ -113,7 +123,7 @@ def _attachment(part: MIMEPart, name: str, read_file: ReadFile, depth: int) -> D
     if part.get_content_type() == "message/rfc822" and isinstance(inner := part.get_content(), EmailMessage):
         return _message(inner, read_file, depth + 1)
     if PurePath(name).suffix.lower() == ".eml":
-        return _message(message_from_bytes(_bytes(part), policy=policy.default), read_file, depth + 1)
+        return _message(_parse(_bytes(part)), read_file, depth + 1)
     return read_file(_bytes(part), name)
 
 
