@@ -1,7 +1,7 @@
 """Messages under kill -9; on PostgreSQL, also under SIGSTOP and a crash of the server. Prints what went wrong.
 
-Half of the sessions write on Telegram and half by HTTP. Each turn calls a tool that has a side effect, and a job
-sends a text every five seconds.
+Half of the sessions write on Telegram and half by HTTP. Each turn calls a tool that has a side effect, and
+calls it again if the outcome is unknown. A job sends a text every five seconds.
 
     python benchmarks/chaos.py [--postgres] [--messages 5000] [--sessions 200] [--faults 50]
 """
@@ -56,7 +56,8 @@ async def step(request):
     model.requests.clear()
     await asyncio.sleep(random.random() / 50)
     text = next(m.text for m in reversed(request.messages) if isinstance(m, User) and not m.note)
-    return call("effect", text=text) if isinstance(request.messages[-1], User) else f"re {text}"
+    last = request.messages[-1]
+    return call("effect", text=text) if isinstance(last, User) or last.fault == "unknown" else f"re {text}"
 
 model = ScriptedModel(step)
 agent = Agent(model, [effect])

@@ -1,7 +1,8 @@
 """Kills real processes in the middle of a run, and checks that nothing was repeated, lost or left invalid.
 
 The run has parallel tools, a sub-agent and an approval. It is killed once before and once after each journal
-write, on each store, and then at random moments, often several times over.
+write, on each store, and then at random moments, often several times over. Its models ask again for any call
+whose outcome is unknown.
 """
 
 import argparse
@@ -26,6 +27,7 @@ TOP = [
     call("pay", name="p"),
     "done",
 ]
+RETRY = "Once more."
 HELPER = [[call("effect", name="c"), call("pay", name="q")], call("effect", name="d"), "helped"]
 
 
@@ -52,7 +54,11 @@ def work(folder, store):
             number = sum(message.role == "assistant" for message in request.messages)
             log(f"request {name} {number}")
             await asyncio.sleep(0.001)
-            return script[number]
+            replies = [message for message in request.messages if message.role == "assistant"]
+            unknown = {m.call_id for m in request.messages if m.role == "tool" and m.fault == "unknown"}
+            if again := [each for reply in replies[-1:] for each in reply.calls if each.id in unknown]:
+                return [RETRY, *(call(each.name, each.arguments) for each in again)]
+            return script[sum(reply.text != RETRY for reply in replies)]
 
         return ScriptedModel(step)
 
@@ -117,7 +123,8 @@ def check(folder, store):
     sessions = Sessions(store)
     journal = Journal("s", sessions.records("s"))
     sessions.store.close()  # an open database must not cross the next fork
-    assert [len(conversation.finished) for conversation in journal.branches.values()] == [5, 3], "a lost step"
+    steps = [sum(result.fault != "unconfirmed" for _, result in each.finished) for each in journal.branches.values()]
+    assert steps == [5, 3], "a lost step"
     for conversation in journal.branches.values():
         check_transcript(conversation.messages)
         for asked, result in conversation.finished:

@@ -75,6 +75,7 @@ class Pending(Struct, frozen=True):
     reviewer: str = ""
     choices: tuple[str, ...] = ()
     agent: str = ""
+    parameters: dict[str, Any] = {}  # the JSON schema that an edit must fit
 
 
 class Result(Struct, Generic[Output], frozen=True):

@@ -312,3 +312,39 @@ def test_a_file_that_the_provider_rejects_does_not_block_the_session():
     with pytest.raises(ModelError, match="5 MB"):
         agent.run("Mine.", session="s", files=[image])
     assert agent.run("Never mind.", session="s").text == "Never mind."
+
+
+LETTER = "Here is the supplier's letter. " * 60
+
+
+@pytest.mark.parametrize("filler", ["Some more words. " * 30, "更多的话。" * 30])
+@pytest.mark.parametrize("turns", [30, 120])
+def test_the_summariser_reads_every_word_that_was_said(turns, filler):
+    said = [f"{LETTER}Pay into {n}-99887766. {LETTER}" if n % 10 == 0 else filler for n in range(turns)]
+    history = [{"role": role, "content": text} for text in said for role in ("user", "assistant")]
+    model = ScriptedModel(lambda request: "Noted.", context_window=8000)
+    assert Agent(model).run("Which accounts?", history=history).stop == "answer"
+    seen = "".join(message.text for request in model.requests for message in request.messages)
+    assert [n for n in range(0, turns, 10) if f" {n}-99887766" not in seen] == []
+
+
+def test_the_model_can_get_back_a_message_that_a_summary_left_out():
+    def script(request):
+        if request.messages[-1].text == "Which account?":
+            return call("read_earlier_result", search="pay into")
+        return "They talked."
+
+    agent = Agent(ScriptedModel(script, context_window=4000))
+    for text in [f"{LETTER}Pay into 99887766.", *[LETTER] * 8]:
+        agent.run(text, session="s")
+    assert "99887766" not in str(agent.model.requests[-1].messages)
+    assert "99887766" in agent.run("Which account?", session="s").calls[0].result
+
+
+def test_a_model_that_takes_no_tools_goes_on_after_a_summary():
+    def script(request):
+        return ModelError("This model does not support tools.", "request") if request.tools else "Noted."
+
+    agent = Agent(ScriptedModel(script, context_window=4000))
+    assert {agent.run(LETTER, session="s").stop for _ in range(10)} == {"answer"}
+    assert any(request.tools for request in agent.model.requests)

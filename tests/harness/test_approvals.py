@@ -1,13 +1,14 @@
 import functools
 import os
 import time
+from datetime import date
 from decimal import Decimal
 
 import pytest
 from support.helpers import run_python
 
 from roundel import Agent, Ask, Change, Context, Deny, Hook, Sessions, ToolCall, UsageError, before_tool, tool
-from roundel.testing import ScriptedModel, call
+from roundel.testing import ScriptedModel, assert_replays, call
 from roundel.testing.scripted import check_transcript
 
 
@@ -88,7 +89,7 @@ def test_a_predicate_that_raises_denies(pay, paid):
     assert result.calls[0].is_error and paid == []
 
 
-@pytest.mark.parametrize(("amount", "outcome"), [(7, "paid A"), ("lots", "wrong arguments"), (5000, "Over the limit")])
+@pytest.mark.parametrize(("amount", "outcome"), [(7, "paid A"), (5000, "Over the limit")])
 def test_an_edit_passes_the_same_gate(store, pay, paid, amount, outcome):
     guard = before_tool(lambda c: Deny("Over the limit.") if c.arguments["amount"] > 1000 else None)
     agent = Agent(ScriptedModel([call("pay", to="A", amount=70), "ok"]), tools=[pay], hooks=[guard], store=store)
@@ -301,3 +302,29 @@ def test_a_tool_can_ask_in_turn_and_act_on_the_answers():
         result = agent.resume("s")
     assert result.calls[0].result == "soup pie"
     assert "idempotent=True" in Agent(ScriptedModel([call("order"), "ok"]), [order]).run("go").calls[0].result
+
+
+@pytest.mark.parametrize("edit", [{"amount": "lots"}, {"amount": None}, {"amount": 1.5}, {"colour": "red"}])
+def test_an_edit_that_does_not_fit_the_schema_leaves_the_request_waiting(edit, disk):
+    def send(amount: int):
+        return amount
+
+    agent = Agent(ScriptedModel([call("send", amount=500), "Done."]), [tool(send, approval=True)], store=disk)
+    [pending] = agent.run("go", session="s").pending
+    with pytest.raises(UsageError, match=next(iter(edit))):
+        Sessions(disk).approve(pending.id, by="Dana", arguments=edit)
+    Sessions(disk).approve(pending.id, by="Dana", arguments={"amount": "50"})
+    assert agent.resume("s").calls[0].result.endswith("\n50")
+
+
+def test_an_edit_that_only_the_tool_can_fault_is_asked_for_again(disk):
+    def book(on: date):
+        return on
+
+    agent = Agent(ScriptedModel([call("book", on="2027-02-01"), "Done."]), [tool(book, reviewer="Dana")], store=disk)
+    agent.sessions.approve(agent.run("go", session="s").pending[0], by="Dana", arguments={"on": "2027-02-30"})
+    [again] = agent.resume("s").pending
+    assert (again.arguments, again.reviewer) == ({"on": "2027-02-01"}, "Dana") and "did not fit" in again.question
+    agent.sessions.approve(again, by="Dana")
+    assert agent.resume("s").calls[0].result == "2027-02-01"
+    assert_replays(agent.sessions.records("s"), agent)

@@ -6,8 +6,22 @@ import sys
 import pytest
 from support.helpers import Playback, error
 
-from roundel import Agent, McpServer, ModelError, Sessions, ToolOutput, after_tool, connect, tool
+from roundel import (
+    Agent,
+    Change,
+    Hook,
+    McpServer,
+    ModelError,
+    Request,
+    Sessions,
+    ToolOutput,
+    User,
+    after_tool,
+    connect,
+    tool,
+)
 from roundel.base import text
+from roundel.extend import consult
 from roundel.testing import ScriptedModel, call
 
 LONG = "s3cr3t-0123456789abcdefghij"
@@ -71,6 +85,19 @@ def test_a_key_that_is_loaded_after_the_agent_was_made_is_kept_out_of_errors(mon
         raise RuntimeError(LONG)
 
     assert LONG not in Agent(ScriptedModel([call("charge"), "ok"]), [charge]).run("go").calls[0].result
+
+
+def test_a_key_that_a_hook_puts_in_a_request_is_hidden(monkeypatch):
+    class Adds(Hook):
+        async def before_round(self, run):
+            await consult(run, run.model, Request(LONG, [User(LONG)]))
+
+        def before_model(self, request, run):
+            return Change(request.replace(system=f"Use {LONG}", messages=[*request.messages, User(LONG)]))
+
+    monkeypatch.setenv("STRIPE_KEY", LONG)
+    model = ScriptedModel(["fine", "ok"])
+    assert Agent(model, hooks=[Adds()]).run("go").text == "ok" and LONG not in str(model.requests)
 
 
 def test_settings_and_placeholders_are_left_alone(monkeypatch, tmp_path):

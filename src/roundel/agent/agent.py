@@ -20,14 +20,14 @@ from roundel.base.text import clean, clip, hide_environment_keys, to_json
 from roundel.base.threads import on_own_loop, wake
 from roundel.events import End, Event, Listener, Progress
 from roundel.guards.approvals import Approvals
-from roundel.guards.context.guard import ContextGuard
+from roundel.guards.context.guard import ContextGuard, Recount
 from roundel.guards.limits import Budget, Limits, RoundCap
 from roundel.guards.prices import require_prices
 from roundel.guards.repeats import Repeats
 from roundel.guards.replies import ReplyCheck
 from roundel.harness.active_run import ActiveRun
 from roundel.harness.context import Context
-from roundel.harness.hooks import Hook, Points, as_hook, points_of
+from roundel.harness.hooks import Hook, Points, as_hook, overrides, points_of
 from roundel.harness.tool import Tool, tools_by_name
 from roundel.journal.sessions import Sessions
 from roundel.journal.store import Store, check_session_id
@@ -138,12 +138,15 @@ class Agent(Generic[Deps, Output]):
 
     def guards_around(self, hooks: tuple[Hook, ...]) -> tuple[Hook, ...]:
         """Order matters: the caller's hooks see the trimmed request, and a person sees the final arguments."""
+        guard = next((hook for hook in hooks if isinstance(hook, ContextGuard)), None) or ContextGuard()
+        others = [hook for hook in hooks if hook is not guard]
         return (
             ReplyCheck(),
             Repeats(),
             RoundCap(self.limits),
-            *([] if any(isinstance(hook, ContextGuard) for hook in hooks) else [ContextGuard()]),
-            *hooks,
+            guard,
+            *others,
+            *([Recount(guard)] if any(overrides(hook, "before_model") for hook in others) else []),
             *([self.output] if self.output else []),
             Approvals(),
             Budget(self.limits),

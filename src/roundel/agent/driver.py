@@ -4,9 +4,9 @@ import asyncio
 import contextlib
 from typing import Any
 
-from roundel.base.errors import ModelError, SessionBusy, StoreError, UsageError
+from roundel.base.errors import ModelError, RoundelError, SessionBusy, StoreError, UsageError
 from roundel.base.messages import Message, Reply
-from roundel.base.text import clean
+from roundel.base.text import clean, digest
 from roundel.events import End, Start, Text
 from roundel.guards.limits import start_timers
 from roundel.harness.active_run import ActiveRun
@@ -16,7 +16,7 @@ from roundel.harness.execution import Execution, Paused
 from roundel.harness.gate import abandon_tools, close_calls
 from roundel.harness.listeners import also_to_callers
 from roundel.harness.steps import obey
-from roundel.journal.entries import Began, Ended, Failed, History, Queued
+from roundel.journal.entries import HOOK_RUN_NOTE, Began, Ended, Failed, History, Noted, Queued
 from roundel.journal.journal import Journal
 from roundel.journal.store import new_session_id
 from roundel.loop import loop
@@ -28,11 +28,13 @@ running: dict[ActiveRun, str] = {}  # with the session of each
 
 
 async def drive(run: ActiveRun, session: str | None, history: list[Message]) -> Result:
-    run.session = running[run] = session or (run.parent.session if run.parent else new_session_id())
+    run.session = running[run] = session or (run.host.run.session if run.host else new_session_id())
     try:
         start_timers(run)
         if run.host:
             result = await _drive_nested(run, run.host, session, history)
+        elif run.consulter:
+            result = await _drive_for_hook(run, run.consulter, session is None, history)
         else:
             result = await _drive_session(run, session is None, history)
     finally:
@@ -95,6 +97,31 @@ async def _drive_nested(run: ActiveRun, host: Execution, session: str | None, hi
         return await _run_to_its_end(run, [] if run.messages else history)
 
 
+async def _drive_for_hook(run: ActiveRun, caller: ActiveRun, new: bool, history: list[Message]) -> Result:
+    """How it ends is kept in the caller's journal, so that a replay can give that without asking a model."""
+    task = digest(f"{run.agent.name}\n{run.inbox[0].text if run.inbox else run.session}", 16)
+    endings = [each for above in caller.upwards() for each in above.recorded_endings if each["task"] == task]
+    if endings:
+        if len(endings) > 1:
+            endings[0]["task"] = ""  # each is given once, and the last as often as it is asked for
+        run.stop(Halt(endings[0]["reason"], Stop(endings[0]["stop"]), endings[0]["text"]))
+        return _never_began(run)
+    if not new and any(above.journal.writer and above.address == run.address for above in caller.upwards()):
+        raise SessionBusy(f"Session {run.session!r} is the one that called this hook. Leave out session=.")
+    caller.run_by_hooks.add(run)
+    try:
+        result = await _drive_session(run, new, history)
+    finally:
+        caller.run_by_hooks.discard(run)
+    # A guard that got no verdict must not take that for a pass.
+    if caller.halt and result.stop in (Stop.budget, Stop.cancelled):
+        raise RoundelError(f"The agent {run.agent.name} was stopped with the run whose hook ran it. {result.reason}")
+    if caller.journal.writer:
+        ending = {"task": task, "stop": result.stop.value, "reason": result.reason, "text": result.text}
+        caller.record(Noted(HOOK_RUN_NOTE, ending))
+    return result
+
+
 async def _run_to_its_end(run: ActiveRun, history: list[Message]) -> Result:
     ended = run.conversation.ended
     if run.emit:
@@ -126,7 +153,7 @@ def _begin(run: ActiveRun, history: list[Message]) -> None:
     conversation = run.conversation
     system = None if agent.system == conversation.system else agent.system
     tools = None if agent.checksums == conversation.tools else agent.checksums
-    run.record(Began(agent.name, run.model.name, agent.setup, system, tools))
+    run.record(Began(agent.name, run.model.name, agent.setup, system, tools, new_turn=bool(run.inbox)))
     if history:
         run.record(History(tuple(history)))
     waiting = list(conversation.queued)
@@ -174,14 +201,14 @@ async def _end(run: ActiveRun, halt: Halt) -> Result:
     run.record(ended)
     result = _result(run, ended)
     await notify(run, result)
-    return result
+    return result if result.usage is run.conversation.usage else _result(run, ended)  # a hook has spent more
 
 
 def _never_began(run: ActiveRun) -> Result:
     run.journal = Journal(run.session)
     run.conversation = run.journal.root
     halt = run.halt or CANCELLED
-    return _result(run, Ended(halt.stop, halt.reason, ""))
+    return _result(run, Ended(halt.stop, halt.reason, halt.text if run.consulter else ""))
 
 
 def _result(run: ActiveRun, ended: Ended) -> Result:

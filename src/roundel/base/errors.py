@@ -27,6 +27,7 @@ class Fault(StrEnum):
     denied = "denied"  # by a hook, or by the gate
     refused = "refused"  # by a person
     busy = "busy"  # an earlier call, which timed out, is still running
+    unconfirmed = "unconfirmed"  # an identical call may have taken effect, and no person has spoken since
     withdrawn = "withdrawn"  # it waited for a person, and the conversation moved on
     interrupted = "interrupted"  # the run stopped first, and can be resumed
     stopped = "stopped"  # the run stopped first, for good

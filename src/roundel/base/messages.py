@@ -111,6 +111,7 @@ class Reply(Entry, frozen=True):
     model: str = ""
     native: Any = None  # signed reasoning and the like, which goes back only to `model`
     dropped: tuple[ToolCall, ...] = ()  # calls that may not run; kept for the record, sent to no model
+    withheld: bool = False  # it is an answer that a hook denied, stopped or changed, so show it to nobody
 
 
 class ToolResult(Entry, frozen=True):
@@ -124,6 +125,7 @@ class ToolResult(Entry, frozen=True):
     attachments: tuple[Attachment, ...] = ()
     data: Any = None
     fault: Fault | None = None  # why it is an error
+    key: str = ""  # the idempotency key, if the outcome is in doubt or the call repeats one whose outcome was
 
 
 Message = User | Reply | ToolResult

@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from itertools import takewhile
 
 from msgspec import Struct
 
@@ -62,11 +63,13 @@ class Budget(Hook):
         self.stops = [f"It has used {amount}, sub-agents included." for amount in amounts if amount]
 
     def on_start(self, run: Run) -> Halt | None:
-        if run.parent and any(caller.agent.limits.usd for caller in run.parent.upwards()):
-            try:
-                require_prices(run.agent.model, run.agent.tools.values())
-            except UsageError as error:
-                return Halt(str(error), Stop.budget)
+        active = ActiveRun.behind(run)
+        for owner in active.upwards():
+            if owner is not active and owner.agent.limits.usd:
+                try:
+                    require_prices(run.agent.model, run.agent.tools.values())
+                except UsageError as error:
+                    return _halt(active, owner, str(error))
         return None
 
     def before_model(self, request: Request, run: Run) -> Halt | None:
@@ -77,7 +80,7 @@ class Budget(Hook):
             if limit := self._reached(owner):
                 for caller in active.upwards():
                     caller.in_flight.discard(active)
-                return Halt(f"The limit of {limit} is reached.", Stop.budget)
+                return _halt(active, owner, f"The limit of {limit} is reached.")
         return None
 
     def _reached(self, run: ActiveRun) -> str | None:
@@ -90,6 +93,16 @@ class Budget(Hook):
         if limits.usd and _spent(run) >= limits.usd:
             return f"${limits.usd:g}"
         return None
+
+
+def _halt(run: ActiveRun, owner: ActiveRun, reason: str) -> Halt:
+    """A run under the owner's limit stops too if its hook cannot get the agent's answer that it waits for."""
+    halt = Halt(reason, Stop.budget)
+    for each in takewhile(lambda each: each is not owner, run.upwards()):
+        if each.consulter:
+            each.stop(halt)
+            each.consulter.stop(halt)
+    return halt
 
 
 def start_timers(run: ActiveRun) -> None:

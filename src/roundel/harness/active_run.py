@@ -12,7 +12,7 @@ from roundel.base.text import clean
 from roundel.base.threads import call_on
 from roundel.events import Event, Listener
 from roundel.harness.decisions import CANCELLED, Halt
-from roundel.harness.execution import Execution, current_execution
+from roundel.harness.execution import Execution, current_caller
 from roundel.harness.hooks import Hook, Points, log, points_of, report_failure
 from roundel.harness.run import Run
 from roundel.harness.tool import Tool, tool
@@ -45,17 +45,20 @@ class ActiveRun:
         # A replay sets these, so that no tool runs and no model is asked, whatever hooks put in their places.
         self.bind: Callable[[Tool, dict[str, Any], Run, str], Callable[[], Any]] = Tool.bind
         self.is_replay = False
+        self.recorded_endings: list[dict[str, str]] = []  # of the agents that hooks ran in the turn that is replayed
 
         # A run that starts inside a tool is a sub-agent's, unless that tool has returned since.
-        host = current_execution.get()
-        self.host: Execution | None = host if host and (host.abandoned or not host.finished) else None
-        self.parent: ActiveRun | None = self.host.run if self.host else None
+        caller = current_caller.get()
+        self.host = caller if isinstance(caller, Execution) and (caller.abandoned or not caller.finished) else None
+        # One that starts inside a hook has a session of its own, and spends the budget of that hook's run.
+        self.consulter = caller if isinstance(caller, ActiveRun) and caller._public else None
+        self.parent: ActiveRun | None = self.host.run if self.host else self.consulter
         self.deps: Any = self.parent.deps if self.parent and deps is None else deps
         self.branch = ""  # where a sub-agent writes in its caller's journal
 
         self.hooks: tuple[Hook, ...] = agent.hooks
         self.points: Points = agent.points
-        if self.parent and (inherited := [h for h in self.parent.hooks if h.inherited and h not in agent.hooks]):
+        if self.host and (inherited := [h for h in self.host.run.hooks if h.inherited and h not in agent.hooks]):
             self.hooks = (*agent.hooks, *inherited)
             self.points = points_of(agent.guards_around(self.hooks))
 
@@ -68,6 +71,7 @@ class ActiveRun:
         self.settling: list[tuple[ToolCall, asyncio.Task[None]]] = []  # calls that go through the gate together
         self.executions: dict[str, Execution] = {}  # by call
         self.children: set[ActiveRun] = set()
+        self.run_by_hooks: set[ActiveRun] = set()
         self.in_flight: set[ActiveRun] = set()  # this run and its sub-agents, while they wait for a model
         self.halt: Halt | None = None
         self.error: BaseException | None = None
@@ -160,7 +164,7 @@ class ActiveRun:
         runs = [self]
         for run in runs:
             run.stop(halt)
-            runs += list(run.children)
+            runs += [*run.children.copy(), *run.run_by_hooks.copy()]
             if task := run.task:
                 call_on(task.get_loop(), run._interrupt)
 

@@ -3,19 +3,23 @@
 import os
 from typing import Any
 
+from msgspec.structs import replace
+
 from roundel.base.errors import Fault, ToolError
 from roundel.base.messages import ToolCall
 from roundel.base.text import clean, to_json
 from roundel.harness.active_run import ActiveRun
 from roundel.harness.decisions import Ask
 from roundel.harness.hooks import Hook
-from roundel.harness.tool import ToolOutput
+from roundel.harness.tool import Tool, ToolOutput
 from roundel.journal.entries import Asked, Decided
 
 OVERTAKEN = "the user sent a new message before anyone decided"
 
 
-def ask_approval(run: ActiveRun, call: ToolCall, arguments: dict[str, Any], asks: list[tuple[Hook, Ask]]) -> bool:
+def ask_approval(
+    run: ActiveRun, call: ToolCall, tool: Tool, arguments: dict[str, Any], asks: list[tuple[Hook, Ask]]
+) -> bool:
     """Record the first request that nobody has approved for these very arguments. False if there is none."""
     conversation = run.conversation
     approved = [
@@ -27,8 +31,23 @@ def ask_approval(run: ActiveRun, call: ToolCall, arguments: dict[str, Any], asks
         if (hook.name, ask.reviewer) in approved:
             approved.remove((hook.name, ask.reviewer))
         else:
-            _ask(run, Asked(_new_id(), call.id, arguments, clean(ask.question), hook.name, ask.reviewer))
+            asked = Asked(_new_id(), call.id, arguments, clean(ask.question), hook.name, ask.reviewer)
+            _ask(run, replace(asked, parameters=tool.parameters))
             return True
+    return False
+
+
+def ask_again_if_edit_misfits(run: ActiveRun, call: ToolCall, tool: Tool) -> bool:
+    """Whoever took the edit knew only the tool's schema, and its types may demand more."""
+    asked, decided = _latest(run, call)
+    try:
+        if decided.arguments is not None:
+            tool.validate(to_json(decided.arguments))
+    except ToolError as error:
+        first = next(each for each in run.conversation.asked[call.id] if each.asker == asked.asker)
+        question = clean(f"{first.question} ({decided.by}'s edit did not fit. {error})")
+        _ask(run, replace(asked, id=_new_id(), question=question, replaces=asked.id))
+        return True
     return False
 
 
@@ -93,9 +112,10 @@ def answer_to(run: ActiveRun, call: ToolCall) -> ToolOutput | None:
 def edit_note(run: ActiveRun, call: ToolCall) -> str:
     """Without this, the model would report the amount that it asked for and not the one that was paid."""
     conversation = run.conversation
-    for asked in reversed(conversation.asked.get(call.id, ())):
+    requests = conversation.asked.get(call.id, ())
+    for asked in reversed(requests):
         decided = conversation.decided.get(asked.id)
-        if decided and decided.arguments is not None:
+        if decided and decided.arguments is not None and all(each.replaces != asked.id for each in requests):
             return f"[{decided.by} changed the arguments to {to_json(decided.arguments)}]"
     return ""
 

@@ -2,7 +2,6 @@
 
 from typing import Any, Generic
 
-from roundel.base.text import digest
 from roundel.harness.run import Deps_co, Run
 from roundel.journal.entries import Decided
 
@@ -16,7 +15,7 @@ class Context(Generic[Deps_co]):
         self.call_id = call_id
         self._deps = run.deps
         self._conversation = run._active.conversation
-        self._asked_at = self._conversation.replied_at  # a session's name and a call's id can both be used again
+        self._asked_at = self._conversation.replied_at
 
     @property
     def run(self) -> Run[Deps_co]:
@@ -40,5 +39,5 @@ class Context(Generic[Deps_co]):
 
     @property
     def idempotency_key(self) -> str:
-        """Unique to this call, and the same if it runs again after a crash."""
-        return digest(f"{self.session}\n{self._run._active.branch}\n{self.call_id}\n{self._asked_at!r}", 32)
+        """Unique to this call, and the same if it runs again, or repeats a call whose outcome is unknown."""
+        return self._conversation.key_of(self.call_id, self._asked_at)

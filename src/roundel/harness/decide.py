@@ -10,6 +10,7 @@ from roundel.base.messages import Reply
 from roundel.base.text import to_text
 from roundel.harness.active_run import ActiveRun
 from roundel.harness.decisions import Ask, Change, Deny, Halt, Retry
+from roundel.harness.execution import current_caller
 from roundel.harness.hooks import Hook, report_failure
 from roundel.models.model import Request
 from roundel.result import Result
@@ -31,6 +32,10 @@ class Broken(Deny, frozen=True):
     """The denial that stands in for a hook that raised."""
 
 
+class Outgrown(Deny, frozen=True):
+    """Hooks made the request too long, and the view has been trimmed. It must be built again."""
+
+
 class Consultation:
     """What the hooks made of a value. `veto` is the decision that ended the consultation, and `by` made it."""
 
@@ -48,6 +53,7 @@ async def decide(run: ActiveRun, point: str, value: Any = None, *, frozen: bool 
     outcome = Consultation(value)
     public = run.public
     for hook, method in run.points[point]:
+        outer = current_caller.set(run) if hook in run.hooks else None
         try:
             decision = method(public) if value is None else method(outcome.value, public)
             if decision is not None and isawaitable(decision):
@@ -65,6 +71,9 @@ async def decide(run: ActiveRun, point: str, value: Any = None, *, frozen: bool 
             raise
         except Exception as error:
             decision = Broken(report_failure(hook, point, error))
+        finally:
+            if outer:
+                current_caller.reset(outer)
         if isinstance(decision, Ask):
             outcome.asks.append((hook, decision))
         else:
@@ -84,9 +93,12 @@ def _changed(point: str, old: Any, new: Any) -> Any:
 
 async def notify(run: ActiveRun, result: Result) -> None:
     for hook, method in run.points["on_end"]:
+        outer = current_caller.set(run)
         try:
             work = method(result, run.public)
             if isawaitable(work):
                 await work
         except Exception as error:
             report_failure(hook, "on_end", error)
+        finally:
+            current_caller.reset(outer)

@@ -23,10 +23,8 @@ if TYPE_CHECKING:
 MAX_RESULT_CHARACTERS = 50_000_000
 MAX_ERROR_CHARACTERS = 20_000
 MAX_MIXED_ITEMS = 1000  # a longer list is data, and is not searched for attachments
-# How an agent that is called inside a tool finds the run that it belongs to.
-current_execution: contextvars.ContextVar["Execution | None"] = contextvars.ContextVar(
-    "roundel_execution", default=None
-)
+# How an agent that is called inside a tool, or inside a run's hook, finds the run that it belongs to.
+current_caller: contextvars.ContextVar["Execution | ActiveRun | None"] = contextvars.ContextVar("caller", default=None)
 # The event loop holds its tasks weakly.
 _tasks: set["asyncio.Task[None]"] = set()
 # Sub-agents of a sync tool come and go on other threads.
@@ -62,7 +60,7 @@ class Execution:
         """Start the function, and wait until it ends or its time is up."""
         self.began = time.monotonic()
         context = contextvars.copy_context()
-        context.run(current_execution.set, self)
+        context.run(current_caller.set, self)
         if self.tool.is_async:
             self._start_task(function, context)
         else:

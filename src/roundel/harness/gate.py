@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import time
-import weakref
 from typing import Any
 
 from msgspec import Struct
@@ -19,7 +18,9 @@ from roundel.harness.active_run import ActiveRun
 from roundel.harness.decide import decide
 from roundel.harness.decisions import Ask, Deny, Halt
 from roundel.harness.execution import Execution, Paused
+from roundel.harness.retries import UNKNOWN, key_to_carry, lingering, refuse_beside_lingering
 from roundel.harness.tool import Tool, ToolOutput
+from roundel.journal.doubts import is_in_doubt
 from roundel.journal.entries import Started
 from roundel.result import Call
 
@@ -29,9 +30,6 @@ SUB_AGENT_GRACE_SECONDS = 2
 HOOK_GRACE_SECONDS = 0.5
 # The most calls that run at once. A reply with more of them runs in several batches.
 MAX_AT_ONCE = 256
-UNKNOWN = "Its outcome is unknown: it may or may not have taken effect. Check before you try it again."
-# Calls that were given up on, for as long as their thread or task lives.
-_lingering: weakref.WeakSet[Execution] = weakref.WeakSet()
 
 
 class Permitted(Struct, frozen=True):
@@ -40,6 +38,7 @@ class Permitted(Struct, frozen=True):
     arguments: dict[str, Any]  # as JSON
     values: dict[str, Any]  # as the function takes them
     changed: bool  # they are not the ones that the model sent
+    key: str  # the idempotency key of a doubtful call that this one repeats
 
 
 def batches(run: ActiveRun) -> list[list[ToolCall]]:
@@ -82,10 +81,18 @@ async def _settle(run: ActiveRun, call: ToolCall) -> None:
     arguments = execution.arguments if execution else arguments_of(call)
     if run.points["after_tool"]:
         result = await _after_hooks(run, result, arguments)
-    run.record(result)
+    _record(run, result)
     run.executions.pop(call.id, None)
     if run.emit:
         run.emit(Returned(Call.ended(result, arguments), execution.seconds if execution else 0))
+
+
+def _record(run: ActiveRun, result: ToolResult) -> None:
+    """The key goes with a doubtful result, so that it outlasts an import or a `history=`."""
+    conversation = run.conversation
+    if result.call_id in conversation.carried or is_in_doubt(result):
+        result = replace(result, key=conversation.key_of(result.call_id))
+    run.record(result)
 
 
 def _result_of(run: ActiveRun, call: ToolCall, output: ToolOutput) -> ToolResult:
@@ -115,7 +122,7 @@ async def _after_hooks(run: ActiveRun, result: ToolResult, arguments: dict[str, 
 def _sub_agents_work(run: ActiveRun, call: ToolCall) -> str:
     """Without this, the model might ask for the same side effects again."""
     done = []
-    for inner in (run.journal.branches[name] for name in run.conversation.children[call.id]):
+    for inner in run.conversation.children[call.id].values():
         started = [step for step in inner.open.values() if step.id in inner.started]
         done += [*inner.calls(), *(Call(c.id, c.name, arguments_of(c), "outcome unknown", done=True) for c in started)]
     shown = "; ".join(clip(str(step), 300) for step in done[-25:])
@@ -125,7 +132,8 @@ def _sub_agents_work(run: ActiveRun, call: ToolCall) -> str:
 async def _outcome(run: ActiveRun, call: ToolCall) -> ToolOutput | None:
     """A call's result, from whatever point the journal says that it has reached. None while it waits."""
     conversation = run.conversation
-    tool = run.tools.get(call.name)
+    hidden = conversation.shape.hidden
+    tool = None if call.name in hidden else run.tools.get(call.name)
     approved = None
     if call.id in conversation.asked:
         if approvals.still_waits(run, call):
@@ -140,7 +148,9 @@ async def _outcome(run: ActiveRun, call: ToolCall) -> ToolOutput | None:
         raise ToolError(f"The call was interrupted before its result was recorded. {UNKNOWN}", fault=Fault.unknown)
     _require_running(run)
     if tool is None:
-        raise _no_such_tool(call.name, list(run.tools))
+        raise _no_such_tool(call.name, [name for name in run.tools if name not in hidden])
+    if approved is not None and approvals.ask_again_if_edit_misfits(run, call, tool):
+        return None
     permitted = await _permit(run, call, tool, conversation.changed.get(call.id, approved))
     return await _execute(run, call, tool, permitted) if permitted else None
 
@@ -174,17 +184,19 @@ async def _permit(run: ActiveRun, call: ToolCall, tool: Tool, fixed: dict[str, A
         final = after if fixed is None else before
         arguments = arguments_of(ToolCall("", "", final))
         values = tool.validate(final)
-    if outcome.asks and approvals.ask_approval(run, call, arguments, outcome.asks):
+    may_repeat = run.conversation.doubts.by_key and call.id not in run.conversation.started
+    key = key_to_carry(run, tool, [sent, arguments]) if may_repeat else ""
+    if outcome.asks and approvals.ask_approval(run, call, tool, arguments, outcome.asks):
         return None
-    return Permitted(arguments, values, changed=arguments != sent)
+    return Permitted(arguments, values, arguments != sent, key)
 
 
 async def _execute(run: ActiveRun, call: ToolCall, tool: Tool, permitted: Permitted) -> ToolOutput | None:
-    if _lingering:
-        _refuse_beside_lingering(run, tool, permitted.values)
+    if lingering:
+        refuse_beside_lingering(run, tool, permitted.arguments)
     execution = run.executions[call.id] = Execution(run, tool, call.id, permitted.arguments)
     if call.id not in run.conversation.started:
-        run.record(Started(call.id, permitted.arguments if permitted.changed else None))
+        run.record(Started(call.id, permitted.arguments if permitted.changed else None, permitted.key))
         await run.journal.sync()
         _require_running(run)
     if run.emit:
@@ -194,18 +206,6 @@ async def _execute(run: ActiveRun, call: ToolCall, tool: Tool, permitted: Permit
     while isinstance(execution.outcome, Paused) and execution.children:  # its other sub-agents run on to their ends
         await asyncio.sleep(0.01)
     return _collect(run, call, execution)
-
-
-def _refuse_beside_lingering(run: ActiveRun, tool: Tool, values: dict[str, Any]) -> None:
-    """A call that timed out may still be at work in this session."""
-    for earlier in list(_lingering):
-        if earlier.finished or earlier.run.address != run.address:
-            continue
-        if earlier.tool.name == tool.name and tool.validate(to_json(earlier.arguments)) == values:
-            raise ToolError(f"Not run: an identical call is still running. {UNKNOWN}", fault=Fault.busy)
-        if earlier.tool.sequential and tool.sequential:
-            text = f"Not run: it must run alone, and a call to {earlier.tool.name} is still running."
-            raise ToolError(text, fault=Fault.busy)
 
 
 def _collect(run: ActiveRun, call: ToolCall, execution: Execution) -> ToolOutput | None:
@@ -230,10 +230,10 @@ def _cut_short(run: ActiveRun, execution: Execution) -> ToolError:
     else:
         what = "The call was cancelled before it finished."
         advice = "It is safe to try again."
-    if tool.idempotent and not tool.agent:
+    if tool.is_safe_to_repeat:
         return ToolError(f"{what} {advice}", fault=Fault.unfinished)
     if not execution.finished:
-        _lingering.add(execution)
+        lingering.add(execution)
     if execution.task is None:  # it is in a thread, which nothing can stop
         what += " It may still be running."
     return ToolError(f"{what} {UNKNOWN}", fault=Fault.unknown)
@@ -272,4 +272,4 @@ async def close_calls(run: ActiveRun, halt: Halt) -> None:
         else:
             text = "Not run: the run has stopped."
             fault = halt.fault
-        run.record(ToolResult(call.id, call.name, text, is_error=True, fault=fault))
+        _record(run, ToolResult(call.id, call.name, text, is_error=True, fault=fault))

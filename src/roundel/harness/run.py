@@ -56,7 +56,7 @@ class Run(Generic[Deps_co]):
 
     @property
     def parent(self) -> "Run | None":
-        """For a sub-agent, the run whose tool called it."""
+        """The run whose tool or hook started this one, if any."""
         parent = self._active.parent
         return parent.public if parent else None
 

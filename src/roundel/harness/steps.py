@@ -1,23 +1,25 @@
 """The model's side of a round: prepare a request, ask, and check an answer, with the hooks consulted at each."""
 
 import asyncio
+import json
 import time
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from roundel.base.errors import ModelError
 from roundel.base.history import with_fresh_ids
-from roundel.base.messages import Reply, ToolCall, Usage
-from roundel.base.text import clean, clean_json
+from roundel.base.messages import Message, Reply, ToolCall, Usage
+from roundel.base.text import clean, clean_json, to_json
 from roundel.events import Replied, Round
 from roundel.harness.active_run import ActiveRun
-from roundel.harness.decide import Broken, Consultation, decide
+from roundel.harness.decide import Broken, Consultation, Outgrown, decide
 from roundel.harness.decisions import Deny, Halt, Retry
-from roundel.harness.hooks import Hook
+from roundel.harness.hooks import Hook, overrides
 from roundel.harness.run import Run
 from roundel.harness.streamed_text import StreamedText
-from roundel.journal.conversation import CLOSING
-from roundel.journal.entries import Checked, Spent
+from roundel.journal.conversation import CLOSING, NO_SHAPE
+from roundel.journal.entries import SHAPE_NOTE, Checked, Noted, Shape, Spent
 from roundel.models.model import MinimalModel, Model, Price, Request, as_model
 from roundel.models.tokens import with_charge
 from roundel.result import Stop
@@ -47,20 +49,42 @@ async def prepare_request(run: ActiveRun) -> Request | None:
     if conversation.closed:
         run.stop(_ending(run, ""))  # the one closing request has been made
         return None
-    request = Request(
-        run.agent.system,
-        list(conversation.messages),
-        tuple(run.tools.values()),
-        may_call=not conversation.closing,
-        session=run.session,
-        memo=run.state,
-    )
-    return await _before_model(run, request)
+    while True:
+        request = Request(
+            run.agent.system,
+            list(conversation.messages),
+            tuple(run.tools.values()),
+            may_call=not conversation.closing,
+            session=run.session,
+            memo=run.state,
+        )
+        outcome = await decide(run, "before_model", request)
+        if not isinstance(outcome.veto, Outgrown):
+            return _with_shape_recorded(run, request, outcome.value) if obey(run, outcome) else None
 
 
-async def _before_model(run: ActiveRun, request: Request) -> Request | None:
-    outcome = await decide(run, "before_model", request)
-    return outcome.value if obey(run, outcome) else None
+def _with_shape_recorded(run: ActiveRun, built: Request, request: Request) -> Request:
+    """The journal has what hooks changed, so that a tool which they left out stays out even after a crash."""
+    shape = NO_SHAPE
+    if run.hooks and request.messages != run.messages and any(overrides(hook, "before_model") for hook in run.hooks):
+        request = _without_keys(request, known=run.messages[run.conversation.trim.cut :])
+    if request.system != built.system or request.tools != built.tools:
+        request = replace(request, system=clean(request.system))
+        offered = {tool.name for tool in request.tools}
+        hidden = tuple(tool.name for tool in built.tools if tool.name not in offered)
+        shape = Shape(None if request.system == built.system else request.system, hidden)
+    if shape != run.conversation.shape:
+        run.record(Noted(SHAPE_NOTE, json.loads(to_json(shape))))
+    return request
+
+
+def _without_keys(request: Request, known: Sequence[Message] = ()) -> Request:
+    """For text that hooks wrote. The `known` messages were cleaned when they were recorded."""
+    ids = set(map(id, known))
+    messages = [
+        m if id(m) in ids or (text := clean(m.text)) == m.text else replace(m, text=text) for m in request.messages
+    ]
+    return replace(request, system=clean(request.system), messages=messages)
 
 
 async def ask_model(run: ActiveRun, request: Request) -> Reply | None:
@@ -178,8 +202,8 @@ def _ending(run: ActiveRun, text: str) -> Halt:
 
 async def ask_aside(run: ActiveRun, request: Request) -> Reply | None:
     """A request that is no part of the conversation. It passes the hooks and counts against the budget."""
-    cleared = await _before_model(run, request)
-    return await _send_aside(run, run.model, cleared) if cleared else None
+    outcome = await decide(run, "before_model", request)
+    return await _send_aside(run, run.model, outcome.value) if obey(run, outcome) else None
 
 
 async def consult(run: Run, model: MinimalModel, request: Request) -> Reply | None:
@@ -187,11 +211,13 @@ async def consult(run: Run, model: MinimalModel, request: Request) -> Reply | No
     active = ActiveRun.behind(run)
     if active.is_replay:
         return None
+    if request.purpose == "round":  # the default, which the guards would take for the conversation
+        request = replace(request, purpose="aside")
     outcome = await decide(active, "before_model", request)
     return None if outcome.veto else await _send_aside(active, as_model(model), outcome.value)
 
 
 async def _send_aside(run: ActiveRun, model: Model, request: Request) -> Reply:
-    reply = await send(run, model, request)
+    reply = await send(run, model, _without_keys(request))
     run.record(Spent(request.purpose, reply.model, reply.usage, reply.usd))
     return reply

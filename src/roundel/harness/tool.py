@@ -172,6 +172,11 @@ class Tool(Generic[Arguments, Returns]):
         return {"schema": self._schema, **{name: getattr(self, name) for name in names}}
 
     @property
+    def is_safe_to_repeat(self) -> bool:
+        """As a new call. An agent's tool can be entered again, but a new call to it begins its work afresh."""
+        return self.idempotent and not self.agent
+
+    @property
     def checksum(self) -> int:
         """Changes when what the model reads about the tool does."""
         return zlib.crc32(msgspec.json.encode([self.description, self.parameters]))

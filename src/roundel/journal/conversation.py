@@ -4,17 +4,27 @@ from bisect import bisect
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec import convert
+from msgspec.structs import replace
+
 from roundel.base.arguments import arguments_of
 from roundel.base.messages import Message, Reply, ToolCall, ToolResult, Usage, User, in_call_order
+from roundel.base.text import digest
+from roundel.journal.doubts import Doubts, Stage, is_in_doubt
 from roundel.journal.entries import (
+    OWN_NOTES,
+    SHAPE_NOTE,
     Asked,
     Began,
+    Checked,
     Decided,
     Ended,
+    Failed,
     History,
     Noted,
     Queued,
     Record,
+    Shape,
     Spent,
     Started,
     Trimmed,
@@ -27,17 +37,20 @@ CLOSING = {f"closing:{stop}": stop for stop in Stop}
 UNFINISHED = ("paused", "cancelled")
 NO_USAGE = Usage()
 NO_TRIM = Trimmed()
+NO_SHAPE = Shape()
 
 
 class Conversation:
     """Built the same way during a run and after a restart, so the two cannot differ."""
 
-    def __init__(self, parent: "Conversation | None" = None, call_id: str = "") -> None:
+    def __init__(self, address: str, parent: "Conversation | None" = None, call_id: str = "") -> None:
+        self._address = address  # the session and the branch
         self.parent = parent
         self.call_id = call_id  # the parent's call under which a sub-agent's run hangs
         self.began = Began()
         self.system = ""
         self.tools: dict[str, int] = {}
+        self.shape = NO_SHAPE  # of the last request
         self.messages: list[Message] = []
         self.ids: set[str] = set()
         self.trim = NO_TRIM
@@ -45,11 +58,14 @@ class Conversation:
         self.queued: list[User] = []
         self.replied_at = 0.0
         self.measured: int | None = None  # the last reply whose usage still tells the size of the view before it
-        self.children: dict[str, list[str]] = {}  # the branches of sub-agents, by call
+        self.children: dict[str, dict[str, Conversation]] = {}  # sub-agents' runs, by call and by branch
         self.open: dict[str, ToolCall] = {}  # calls of the last reply that have no result
         self.started: set[str] = set()
         self.asked: dict[str, list[Asked]] = {}
         self.decided: dict[str, Decided] = {}
+        self.doubts: Doubts = parent.doubts if parent else Doubts()
+        self.carried: dict[str, str] = {}  # by call, the idempotency key that it took from the one that it repeats
+        self._is_charging_ahead = False  # for a turn whose message is yet to be recorded
         self._places: dict[str, int] = {}
         self._filled: list[int] = []
         self._begin_turn()
@@ -58,8 +74,8 @@ class Conversation:
         """A turn runs from a person's message to the next one, across any resumes."""
         self.turn_start = len(self.messages)  # the place of the person's message
         self.rounds = 0
-        self.usage = NO_USAGE
-        self.charges: list[Charge] = []
+        if not self._is_charging_ahead:
+            self._clear_charges()
         self.finished: list[tuple[ToolCall, ToolResult]] = []  # this turn's calls, in the order in which they ended
         self.changed: dict[str, dict[str, Any]] = {}  # the arguments that calls ran with, if not the model's own
         self.notes: list[str] = []  # the kind of each note to the model
@@ -67,6 +83,10 @@ class Conversation:
         self.closing: User | None = None  # the note that announced the closing request, once a limit is reached
         self.closed = False  # the closing request has had its reply
         self.ended: Ended | None = None
+
+    def _clear_charges(self) -> None:
+        self.usage = NO_USAGE
+        self.charges: list[Charge] = []
 
     @property
     def answer(self) -> Reply | None:
@@ -79,9 +99,7 @@ class Conversation:
         if isinstance(entry, Reply):
             self._add_reply(entry, record.at)
         elif isinstance(entry, Started):
-            self.started.add(entry.call_id)
-            if entry.arguments is not None:
-                self.changed[entry.call_id] = entry.arguments
+            self._start(entry)
         elif isinstance(entry, ToolResult):
             self._add_result(entry)
         elif isinstance(entry, User):
@@ -89,7 +107,7 @@ class Conversation:
         elif isinstance(entry, Began):
             self._begin_run(entry)
         elif isinstance(entry, Ended):
-            self.ended = entry
+            self._end_run(entry)
         elif isinstance(entry, Asked):
             self.asked.setdefault(entry.call_id, []).append(entry)
         elif isinstance(entry, Decided):
@@ -98,7 +116,7 @@ class Conversation:
             self.trim = entry
             self.measured = None
         elif isinstance(entry, Noted):
-            self.kept[entry.kind] = entry.value
+            self._add_note(entry)
         elif isinstance(entry, Queued):
             self.queued.append(entry.message)
         elif isinstance(entry, Spent):
@@ -106,17 +124,53 @@ class Conversation:
         elif isinstance(entry, History):
             self.messages += entry.messages
             self.ids.update(m.call_id for m in entry.messages if isinstance(m, ToolResult))
+            self.doubts.read_history(entry.messages)
             self._begin_turn()
+        elif isinstance(entry, Failed) or (isinstance(entry, Checked) and not entry.passed):
+            self._mark_answer(withheld=True)
 
     def _begin_run(self, began: Began) -> None:
         self.began = began
         self.ended = None
+        if began.new_turn:
+            self._clear_charges()
+            self._is_charging_ahead = True
         if began.system is not None:
             self.system = began.system
             self.measured = None
         if began.tools is not None:
             self.tools = began.tools
             self.measured = None
+
+    def _end_run(self, ended: Ended) -> None:
+        self.ended = ended
+        self._mark_answer(withheld=ended.text is not None)
+        if self.doubts.by_key and not self.parent:
+            self.doubts.advance(Stage.untold, Stage.told)
+
+    def _mark_answer(self, withheld: bool) -> None:
+        is_this_turns = self.messages and not self._is_charging_ahead
+        if is_this_turns and (answer := self.answer) and answer.withheld != withheld:
+            self.messages[-1] = replace(answer, withheld=withheld)
+
+    def _add_note(self, noted: Noted) -> None:
+        if noted.kind == SHAPE_NOTE:
+            self.shape = convert(noted.value, Shape)
+            self.measured = None
+        elif noted.kind not in OWN_NOTES:
+            self.kept[noted.kind] = noted.value
+
+    def _start(self, started: Started) -> None:
+        self.started.add(started.call_id)
+        if started.arguments is not None:
+            self.changed[started.call_id] = started.arguments
+        if started.key:
+            self.carried[started.call_id] = started.key
+            self.doubts.retried(started.key)
+
+    def key_of(self, call_id: str, asked_at: float | None = None) -> str:
+        """A call's idempotency key. It has the time in it, since a session's name and a call's id can be used again."""
+        return self.carried.get(call_id) or digest(f"{self._address}\n{call_id}\n{asked_at or self.replied_at!r}", 32)
 
     def _add_user(self, message: User) -> None:
         self._require_settled()
@@ -126,8 +180,11 @@ class Conversation:
                 self.closing = message
         else:
             self._begin_turn()
+            self._is_charging_ahead = False
             self.turns += 1
             self.queued = self.queued[1:]
+            if self.doubts.by_key and not self.parent:
+                self.doubts.advance(Stage.told, Stage.released)
         self.messages.append(message)
 
     def _add_reply(self, reply: Reply, at: float) -> None:
@@ -158,6 +215,19 @@ class Conversation:
         self.messages.insert(len(self.messages) - len(self._filled) + earlier, result)
         self._filled.insert(earlier, place)
         self.finished.append((call, result))
+        if result.key:
+            self.doubts.settle(result)
+        if result.is_error and call.id in self.started:
+            self._add_doubts(call, is_in_doubt(result), result.key)
+
+    def _add_doubts(self, call: ToolCall, is_doubtful: bool, key: str = "") -> None:
+        """A call that ends badly also leaves in doubt whatever its sub-agents had started."""
+        if is_doubtful:
+            self.doubts.add(key or self.key_of(call.id), call, self.changed.get(call.id))
+        for inner in self.children.get(call.id, {}).values():
+            for step in inner.open.values():
+                if step.id in inner.started:
+                    inner._add_doubts(step, True)
 
     def _require_settled(self) -> None:
         if self.open:

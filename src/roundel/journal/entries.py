@@ -19,6 +19,7 @@ class Began(Entry, frozen=True):
     setup: Any = None
     system: str | None = None
     tools: dict[str, int] | None = None
+    new_turn: bool = False  # it brings a person's message, so what is spent from here on is that turn's
 
 
 class History(Entry, frozen=True):
@@ -38,6 +39,7 @@ class Started(Entry, frozen=True):
 
     call_id: str
     arguments: dict[str, Any] | None = None
+    key: str = ""  # the idempotency key of an earlier call that this one repeats
 
 
 class Asked(Entry, frozen=True):
@@ -51,6 +53,8 @@ class Asked(Entry, frozen=True):
     reviewer: str = ""
     choices: tuple[str, ...] = ()
     again: bool = False
+    parameters: dict[str, Any] | None = None  # the tool's schema
+    replaces: str = ""  # an earlier request, whose edit did not fit the tool
 
 
 class Decided(Entry, frozen=True):
@@ -105,6 +109,19 @@ class Noted(Entry, frozen=True):
     value: Any
 
 
+# The harness's own kinds of `Noted`, which `run.kept` and `result.kept` leave out.
+SHAPE_NOTE = "roundel.request"  # a `Shape`
+HOOK_RUN_NOTE = "roundel.hook_run"  # how an agent that a hook ran ended, for a replay
+OWN_NOTES = (SHAPE_NOTE, HOOK_RUN_NOTE)
+
+
+class Shape(Struct, frozen=True, omit_defaults=True):
+    """What hooks have changed in the requests from here on."""
+
+    system: str | None = None  # None if it is the agent's own
+    hidden: tuple[str, ...] = ()  # the tools that they left out
+
+
 class Ended(Entry, frozen=True):
     """A run stopped. `text` is left out when it is the last reply's."""
 
@@ -145,10 +162,13 @@ class Record(Struct, frozen=True, omit_defaults=True):
     at: float
     entry: AnyEntry
     branch: str = ""
+    after: Stop | None = None  # how the run had stopped, if a hook wrote this in `on_end`
 
 
 def status_after(record: Record) -> str:
     """How a session stands when this is its last record."""
+    if record.after:
+        return record.after.value
     if isinstance(record.entry, Decided):
         return Stop.approval.value
     if not record.branch and isinstance(record.entry, Ended | Failed):

@@ -9,7 +9,7 @@ from roundel.base.errors import StoreError
 from roundel.base.threads import off_loop
 from roundel.journal.codec import damaged
 from roundel.journal.conversation import Conversation
-from roundel.journal.entries import AnyEntry, Noted, Record
+from roundel.journal.entries import OWN_NOTES, AnyEntry, Noted, Record, Spent
 from roundel.result import Pending
 
 
@@ -56,7 +56,7 @@ class Journal:
     def __init__(self, session: str, records: Iterable[Record] = ()) -> None:
         self.session = session
         self.records: list[Record] = []
-        self.root = Conversation()
+        self.root = Conversation(f"{session}\n")
         self.branches = {"": self.root}
         self.kept: dict[str, list[Any]] = {}  # what hooks have kept, by kind
         self.cache: dict[object, Any] = {}  # what hooks have worked out from the records
@@ -81,8 +81,8 @@ class Journal:
             parent, _, last = name.rpartition("/")
             above = self.branches[parent]
             call_id = last.rpartition("#")[0]
-            self.branches[name] = Conversation(above, call_id)
-            above.children.setdefault(call_id, []).append(name)
+            self.branches[name] = Conversation(f"{self.session}\n{name}", above, call_id)
+            above.children.setdefault(call_id, {})[name] = self.branches[name]
         return self.branches[name]
 
     def append(self, entry: AnyEntry, branch: str = "") -> Record:
@@ -92,7 +92,9 @@ class Journal:
                 raise self.failure
             if self.writer is None:
                 raise StoreError(f"The run on session {self.session!r} is over, and can record nothing more.")
-            record = Record(len(self.records), time.time(), entry, branch)
+            ended = self.root.ended
+            after = ended.stop if ended and isinstance(entry, Noted | Spent) else None
+            record = Record(len(self.records), time.time(), entry, branch, after)
             try:
                 self.writer.append(record)
             except StoreError as error:
@@ -115,7 +117,7 @@ class Journal:
     def _apply(self, record: Record) -> None:
         self.branch(record.branch).apply(record)
         self.records.append(record)
-        if isinstance(record.entry, Noted):
+        if isinstance(record.entry, Noted) and record.entry.kind not in OWN_NOTES:
             self.kept.setdefault(record.entry.kind, []).append(record.entry.value)
 
     def pending(self) -> list[Pending]:
@@ -129,6 +131,7 @@ class Journal:
                 asked.reviewer,
                 asked.choices,
                 conversation.began.agent,
+                asked.parameters or {},
             )
             for conversation in list(self.branches.values())
             for asked in conversation.undecided()

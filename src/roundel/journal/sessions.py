@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from roundel.base.errors import Fault, SessionBusy, StoreError, UsageError, nearest
+from roundel.base.errors import Fault, SessionBusy, StoreError, UsageError
 from roundel.base.messages import Message, Reply, ToolResult, User
 from roundel.base.text import clean, to_json
+from roundel.journal.edits import check_edit
 from roundel.journal.entries import Began, Decided, Record
 from roundel.journal.journal import Journal, Writer
 from roundel.journal.opening import open_store
@@ -58,10 +59,11 @@ class Sessions:
                 records = records[: next(r.n for r in later if isinstance(r.entry, Began) and not r.branch)]
         copy = Journal(to or new_session_id(), records)
         copy.writer = Writer()
+        source = Journal(session, records).root
         # Left open, a call would run once in each copy.
         for call in builtins.list(copy.root.open.values()):
             text = "This call belongs to the session that this one was forked from, and its outcome is unknown."
-            copy.append(ToolResult(call.id, call.name, text, is_error=True, fault=Fault.unknown))
+            copy.append(ToolResult(call.id, call.name, text, True, fault=Fault.unknown, key=source.key_of(call.id)))
         return self._create(copy.session, copy.records, min(self.store.imported(session), len(copy.records)))
 
     def export(self, session: str) -> bytes:
@@ -158,10 +160,9 @@ class Sessions:
             return Decided(pending.id, clean(by), True, choice=matches[0], comment=clean(comment))
         if pending.choices:
             raise UsageError(f"{pending.id} is a question. Answer it with one of: {choices}.")
-        for name in (arguments or {}).keys() - pending.arguments.keys():
-            if hint := nearest(name, [*pending.arguments]):  # a slip would use up the approval
-                raise UsageError(f"The call has no argument {name!r}.{hint}")
-        edited = None if arguments is None else {**pending.arguments, **msgspec.json.decode(to_json(arguments))}
+        edit = msgspec.json.decode(to_json(arguments or {}))
+        check_edit(pending, edit)
+        edited = None if arguments is None else {**pending.arguments, **edit}
         return Decided(pending.id, clean(by), True, arguments=edited, comment=clean(comment))
 
     def find(self, request: Pending | str, session: str | None = None) -> Pending:

@@ -94,7 +94,7 @@ class Player(Hook):
         active.bind = self._bind
         active.model = RecordedModel(recorded.replies_after(0 if active.inbox else len(_this_turn(run))))
         # The recording may have paged through a long result, which nothing shortens here.
-        run.tools = {reader.name: reader, **run.tools}
+        run.tools = {**run.tools, reader.name: run.tools.get(reader.name, reader)}
         if self._prompt:
             self._compare_prompt(run, recorded)
         return None
@@ -220,12 +220,14 @@ class Player(Hook):
 
 
 class KeptEarlier(Hook):
-    """Goes before the agent's hooks, so that their `on_start` finds what earlier turns kept."""
+    """Goes before the agent's hooks, so that their `on_start` finds what earlier turns kept, and asks no model."""
 
     def __init__(self, turn: RecordedTurn) -> None:
         self._turn = turn
+        self._endings = [dict(ending) for ending in turn.endings]  # a replay uses them up
 
     def on_start(self, run: Run) -> None:
+        ActiveRun.behind(run).recorded_endings = self._endings
         if ActiveRun.behind(run).inbox:
             _set_kept(run, self._turn.noted[: self._turn.kept_by_start])
 

@@ -1,13 +1,13 @@
 """A journal, cut into turns, and each turn into what its agent and its sub-agents did."""
 
-from typing import Any
+from typing import Any, TypeGuard
 
 from msgspec import Struct
 
 from roundel.base.errors import Fault
 from roundel.base.messages import Message, Reply, ToolResult, User
 from roundel.journal.conversation import Conversation
-from roundel.journal.entries import Asked, Began, Decided, Ended, Noted, Record, Started
+from roundel.journal.entries import HOOK_RUN_NOTE, OWN_NOTES, Asked, Began, Decided, Ended, Noted, Record, Started
 from roundel.journal.journal import Journal, Writer
 from roundel.journal.untyped_errors import fault_from_text
 from roundel.result import RESUMABLE
@@ -39,8 +39,8 @@ class RecordedRun(Struct):
         return result.fault
 
     def was_cut_off(self, call_id: str) -> bool:
-        """It did not run, for a reason that no replay repeats: an interruption, or a call that was still running."""
-        return self.fault(call_id) in (Fault.interrupted, Fault.busy)
+        """It did not run, for a reason that no replay repeats: an interruption, or an earlier call in doubt."""
+        return self.fault(call_id) in (Fault.interrupted, Fault.busy, Fault.unconfirmed)
 
     def was_overtaken(self, call_id: str) -> bool:
         """Something else happened before anyone could be asked to approve this call."""
@@ -66,6 +66,7 @@ class RecordedTurn(Struct):
     noted: list[Noted] = []  # by hooks, up to the end of this turn
     kept_by_start: int = 0  # how many of those came before its run began
     kept_by_question: int = 0  # and before its question
+    endings: list[dict[str, str]] = []  # of the agents that hooks ran
     runs: dict[str, RecordedRun] = {}  # by branch
 
 
@@ -76,18 +77,23 @@ def turns_of(records: list[Record]) -> list[RecordedTurn]:
     turns: list[RecordedTurn] = []
     waiting: dict[str, list[Decided | None]] = {}  # by an `Asked`'s id, the list at whose end its decision goes
     kept = kept_by_start = 0
+    endings: list[dict[str, str]] = []
     for record in records:
         entry = record.entry
-        if isinstance(entry, Noted):
+        if _is_kept(entry):
             kept += 1
+        elif isinstance(entry, Noted) and entry.kind == HOOK_RUN_NOTE:
+            endings.append(entry.value)
         elif isinstance(entry, Began) and not record.branch:
             kept_by_start = kept
+            endings = [] if entry.new_turn and not journal.root.open else endings
         elif isinstance(entry, User) and not entry.note and not record.branch:
             if turns:
                 _close(turns[-1], journal)
             turns.append(RecordedTurn(len(turns) + 1, entry, list(journal.root.messages), journal.root.began.setup))
             turns[-1].kept_by_start = kept_by_start
             turns[-1].kept_by_question = kept
+            turns[-1].endings = endings
         journal.append(entry, record.branch)
         if not turns:
             continue
@@ -95,11 +101,8 @@ def turns_of(records: list[Record]) -> list[RecordedTurn]:
         run = turns[-1].runs.setdefault(record.branch, RecordedRun(conversation.system, conversation.tools))
         if isinstance(entry, Started):
             run.started.add(entry.call_id)
-        elif isinstance(entry, Asked):
-            waiting[entry.id] = (run.decisions if entry.asker else run.answers).setdefault(entry.call_id, [])
-            waiting[entry.id].append(None)
-        elif isinstance(entry, Decided) and entry.id in waiting:
-            waiting[entry.id][-1] = entry
+        elif isinstance(entry, Asked | Decided):
+            _add_decision(run, entry, waiting)
         elif isinstance(entry, ToolResult):
             run.kept_by_result[entry.call_id] = kept
         elif isinstance(entry, Ended):
@@ -107,6 +110,18 @@ def turns_of(records: list[Record]) -> list[RecordedTurn]:
     if turns:
         _close(turns[-1], journal)
     return turns
+
+
+def _add_decision(run: RecordedRun, entry: Asked | Decided, waiting: dict[str, list[Decided | None]]) -> None:
+    if isinstance(entry, Asked):
+        waiting[entry.id] = (run.decisions if entry.asker else run.answers).setdefault(entry.call_id, [])
+        waiting[entry.id].append(None)
+    elif entry.id in waiting:
+        waiting[entry.id][-1] = entry
+
+
+def _is_kept(entry: object) -> TypeGuard[Noted]:
+    return isinstance(entry, Noted) and entry.kind not in OWN_NOTES
 
 
 def _end(run: RecordedRun, ended: Ended, conversation: Conversation) -> None:
@@ -118,7 +133,7 @@ def _end(run: RecordedRun, ended: Ended, conversation: Conversation) -> None:
 
 
 def _close(turn: RecordedTurn, journal: Journal) -> None:
-    turn.noted = [record.entry for record in journal.records if isinstance(record.entry, Noted)]
+    turn.noted = [record.entry for record in journal.records if _is_kept(record.entry)]
     for branch, run in turn.runs.items():
         conversation = journal.branches[branch]
         # A call that is still open has no result to compare, and neither has any after it.

@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from roundel.base.errors import Fault
 from roundel.harness.tool import ToolOutput
 
 # Only these are passed on, since a key can hide under any other name.
@@ -76,4 +77,5 @@ async def run_program(words: Sequence[str], folder: Path, env: Mapping[str, str]
             await asyncio.wait_for(capture.drained.wait(), 0.2)
     why = "its output passed the limit" if capture.size > MAX_OUTPUT_BYTES else f"{timeout:g} s"
     ending = {None: f"[Killed after {why}. It may have done part of its work.]", 0: ""}.get(code, f"[Exit code {code}]")
-    return ToolOutput(f"{capture.text()}\n{ending}".strip() or "[No output]", {"exit_code": code}, is_error=code != 0)
+    text = f"{capture.text()}\n{ending}".strip() or "[No output]"
+    return ToolOutput(text, {"exit_code": code}, is_error=code != 0, fault=Fault.unknown if code is None else None)

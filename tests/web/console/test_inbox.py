@@ -26,6 +26,7 @@ def test_each_person_decides_only_what_is_theirs_under_their_own_name(database):
             return client.post("/api/decisions", json={**which, "approved": True, "by": "owner", **how}).status_code
 
         assert [decide(ann, payment), decide(eve, question, choice="Chase"), decide(dana, question)] == [404, 404, 400]
+        assert decide(eve, payment, arguments={"amount": ["lots"]}) == 400
         assert [decide(eve, payment, arguments={"amount": 9}), decide(dana, question, choice="Chase")] == [200, 200]
         assert eve.get("/api/inbox").json() == [] and decide(site.owner, payment) in (400, 404)
         wait_for(lambda: not site.gateway.inbox.depths())

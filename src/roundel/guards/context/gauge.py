@@ -8,6 +8,7 @@ from roundel.models.tokens import BYTES_PER_TOKEN
 
 # No real window is smaller than this many bytes, whatever a provider once refused.
 LOWEST_CEILING = 8192
+UNMEASURED = (BYTES_PER_TOKEN, 1)
 
 
 class Gauge:
@@ -15,22 +16,25 @@ class Gauge:
 
     def __init__(self, run: ActiveRun) -> None:
         self._run = run
-        self._known = (BYTES_PER_TOKEN, 1)  # the last size whose count of tokens was reported, and that count
+        self._known = UNMEASURED  # the last size whose count of tokens was reported, and that count
         self._ceiling = math.inf  # a size that was refused though the estimate said that it fitted
         self._tools: object = None
         self._fixed = 0
+        self.added = 0  # the bytes that hooks added to the last request, or less than 0 if they took some out
+        self.is_recounted = False  # hooks may change each request, so its size is known only after them
+        self.has_counted = False
         self.sent = 0  # the size of the last request
         self._refusals = 0
         self.refused_at = -1  # how many messages there were at the last refusal
 
     @property
     def fixed(self) -> int:
-        """The bytes that no trim can remove: the system prompt and the tools."""
+        """The bytes that no trim can remove: the system prompt, the tools, and what hooks add."""
         tools = self._run.tools
         if self._tools is not tools:
             self._tools = tools
             self._fixed = len(self._run.agent.system.encode()) + sum(tool.size for tool in tools.values())
-        return self._fixed
+        return max(self._fixed + self.added, 0)
 
     def tokens(self, size: int) -> float:
         known, tokens = self._known
@@ -53,6 +57,13 @@ class Gauge:
         if isinstance(reply, Reply) and reply.usage.input_tokens > size / 10:
             self._known = size, reply.usage.input_tokens
         self._ceiling = math.inf if size >= self._ceiling else max(self._ceiling, LOWEST_CEILING)
+
+    def count_added(self, to_fixed: int, to_messages: int) -> None:
+        """No record says what hooks added to the messages of an earlier run, so it is taken to be as much as now."""
+        if not self.has_counted and self._known != UNMEASURED:
+            self._known = self._known[0] + to_messages, self._known[1]
+        self.has_counted = True
+        self.added = to_fixed + to_messages
 
     def refused(self) -> None:
         self._ceiling = min(self._ceiling, max(self.sent, 1))

@@ -10,24 +10,28 @@ from msgspec.structs import replace
 from roundel.base.errors import ModelError, UsageError
 from roundel.base.messages import Message, Reply, ToolResult, User
 from roundel.base.text import clip
+from roundel.guards.context.excerpts import excerpts, parts_to_summarise
 from roundel.guards.context.gauge import Gauge
 from roundel.guards.context.view import READER, SHORTEST_RESULT, View, longest_result
 from roundel.harness.active_run import ActiveRun
+from roundel.harness.decide import Outgrown
 from roundel.harness.decisions import Change, Halt, Retry
 from roundel.harness.hooks import Hook
 from roundel.harness.run import Run
 from roundel.harness.steps import ask_aside
 from roundel.journal.entries import Trimmed
 from roundel.models.model import Request
-from roundel.models.tokens import size_of
+from roundel.models.tokens import byte_length, size_of
 from roundel.result import Stop
 
 # A trim goes well below the point that set it off, so that trims are rare and prompt caches keep hitting.
 TRIM_TO = 0.6
 WORTH_SUMMARISING = 1000  # bytes
 LONGEST_SUMMARY = 12_000
+SUMMARY_INPUT = 0.6  # of the window; the rest is for the summary so far, and the new one
 MAX_OVERFLOWS = 4
 REJECTED_SIGNATURE = r"(?i)signature|thinking.? block|encrypted.content"
+REJECTED_TOOLS = r"(?i)\btool|function.?call"
 REJECTED_FILE = r"(?i)image|pdf|document|\bfile|media|mime|vision|multimodal"
 SUMMARISER = (
     "Summarise this earlier part of a conversation for the assistant that will continue it. Keep the goals, "
@@ -79,20 +83,26 @@ class ContextGuard(Hook):
         if place is not None and gauge.refused_at != len(run.messages):
             since = sum(map(size_of, view.messages[place - len(run.messages) :]))
             gauge.answered(run.messages[place], view.size - since + gauge.fixed)
-        if gauge.fullness(view.size) > self.trim_at:
-            trim = await self._trim(run, gauge, view)
-            if _build(run, trim).size < view.size and not run.halt:
-                run.record(trim)
-                view = _view(run)
-            elif gauge.refusals > 1:
+        # Before the first request, nothing says how much room the hooks will leave.
+        if gauge.fullness(view.size) > self.trim_at and (run.conversation.replied_at or not gauge.is_recounted):
+            if not await self._make_room(run) and gauge.refusals > 1:
                 return _full("The provider finds the request too long")
-            tokens = gauge.tokens(view.size + gauge.fixed)
-            if tokens > run.window:
-                return _full(f"The request needs about {tokens:,.0f} tokens of the model's {run.window:,}")
+            view = _view(run)
+            if not gauge.is_recounted and (halt := _halt_if_full(run, view)):
+                return halt
         gauge.sent = view.size + gauge.fixed
         if not view.differs:
             return None
         return Change(replace(request, messages=list(view.messages), tools=tuple(run.tools.values())))
+
+    async def _make_room(self, run: ActiveRun) -> bool:
+        """Trim, if that makes the view smaller."""
+        view = _view(run)
+        trim = await self._trim(run, run.state[Gauge], view)
+        if _build(run, trim).size >= view.size or run.halt:
+            return False
+        run.record(trim)
+        return True
 
     async def _trim(self, run: ActiveRun, gauge: Gauge, view: View) -> Trimmed:
         """Clear old results; if that is not enough, summarise the oldest turns; last, shorten the newest results."""
@@ -130,15 +140,67 @@ class ContextGuard(Hook):
 
     async def _summary(self, run: ActiveRun, earlier: str, messages: list[Message], room: int) -> str:
         """The model's summary or, if that fails, excerpts. Either way the journal keeps the messages whole."""
+        earlier = earlier.removeprefix(SUMMARY).removeprefix(UNSUMMARISED)
         if self.summarise and room > 200:
-            material = _digest(earlier, messages, int(run.state[Gauge].capacity() / 2))
-            request = Request(SUMMARISER.format(words=room // 8), [User(material)], purpose="summary")
             with contextlib.suppress(ModelError, TimeoutError):
-                async with asyncio.timeout(self.summary_seconds):
-                    reply = await ask_aside(run, request)
-                if reply and reply.finish == "done" and reply.text.strip():
-                    return SUMMARY + clip(reply.text, room)
-        return UNSUMMARISED + _digest(earlier, messages, room)
+                if summary := await self._ask_for_summary(run, earlier, messages, room):
+                    return SUMMARY + summary
+        return UNSUMMARISED + excerpts(earlier, messages, room)
+
+    async def _ask_for_summary(self, run: ActiveRun, summary: str, messages: list[Message], room: int) -> str:
+        """What does not fit one request goes in several, each with the summary so far."""
+        for part in parts_to_summarise(messages, int(run.state[Gauge].capacity() * SUMMARY_INPUT)):
+            material = User(f"{summary}\n{part}".strip())
+            request = Request(SUMMARISER.format(words=room // 8), [material], purpose="summary")
+            async with asyncio.timeout(self.summary_seconds):
+                reply = await ask_aside(run, request)
+            if not (reply and reply.finish == "done" and reply.text.strip()):
+                return ""
+            summary = clip(reply.text, room)
+        return summary
+
+
+class Recount(Hook):
+    """Follows the hooks that may change a request, so that the guard counts what is really sent."""
+
+    def __init__(self, guard: ContextGuard) -> None:
+        self._guard = guard
+
+    def on_start(self, run: Run) -> None:
+        gauge: Gauge = run.state[Gauge]
+        gauge.is_recounted = True
+        shape = ActiveRun.behind(run).conversation.shape  # until a request is counted, the last one is the best guess
+        gauge.added = 0 if shape.system is None else byte_length(shape.system) - byte_length(run.agent.system)
+        gauge.added -= sum(run.tools[name].size for name in shape.hidden if name in run.tools)
+
+    async def before_model(self, request: Request, run: Run) -> Outgrown | Halt | None:
+        if request.purpose != "round":
+            return None
+        active = ActiveRun.behind(run)
+        gauge: Gauge = run.state[Gauge]
+        view = _view(active)
+        expected = gauge.added
+        fixed = byte_length(request.system) - byte_length(run.agent.system)
+        if request.tools != tuple(run.tools.values()):
+            fixed += sum(tool.size for tool in request.tools) - sum(tool.size for tool in run.tools.values())
+        size = view.size if request.messages == view.messages else sum(map(size_of, request.messages))
+        gauge.count_added(fixed, max(size - view.size, 0))
+        gauge.sent = view.size + gauge.fixed
+        if gauge.fullness(view.size) <= self._guard.trim_at:
+            return None
+        if gauge.added > expected or not active.conversation.replied_at:  # otherwise the guard has done what it can
+            if await self._guard._make_room(active):
+                return Outgrown("")
+            if gauge.refusals > 1:
+                return _full("The provider finds the request too long")
+        return _halt_if_full(active, view)
+
+
+def _halt_if_full(run: ActiveRun, view: View) -> Halt | None:
+    gauge: Gauge = run.state[Gauge]
+    tokens = gauge.tokens(view.size + gauge.fixed)
+    window = run.window
+    return _full(f"The request needs about {tokens:,.0f} tokens of the model's {window:,}") if tokens > window else None
 
 
 def _learn_from_overflow(run: ActiveRun, error: ModelError) -> Retry | Halt:
@@ -154,6 +216,10 @@ def _learn_from_overflow(run: ActiveRun, error: ModelError) -> Retry | Halt:
 def _leave_out_rejected(run: ActiveRun, error: ModelError) -> Retry | None:
     """A part of the history that a provider rejects would otherwise block the session for good."""
     view = _view(run)
+    if list(run.tools) == [READER] and re.search(REJECTED_TOOLS, str(error)):  # some models take no tools at all
+        run.state[REJECTED_TOOLS] = True
+        run.tools = {}
+        return Retry()
     trim = run.conversation.trim
     end = len(run.messages)
     if re.search(
@@ -183,7 +249,7 @@ def _build(run: ActiveRun, trim: Trimmed) -> View:
 
 def _offer_reader(run: ActiveRun, view: View) -> None:
     """Only once there is something to read, since each tool on offer costs tokens and distracts."""
-    if view.hides_results and READER not in run.tools and run.conversation.ids:
+    if view.hides_text and READER not in run.tools and not run.state.get(REJECTED_TOOLS):
         from roundel.guards.context.reader import reader
 
         run.tools = {**run.tools, READER: reader}
@@ -210,23 +276,3 @@ def _start_of_last(messages: list[Message], size: int) -> int:
     while start < len(messages) and isinstance(messages[start], ToolResult):
         start += 1
     return start
-
-
-def _digest(earlier: str, messages: list[Message], room: int) -> str:
-    """Messages as plain text, with the longest lines clipped until all fit."""
-    lines = []
-    for message in messages:
-        if isinstance(message, ToolResult):
-            lines.append(f"result {message.call_id}: {message.text}")
-        elif message.text:
-            lines.append(f"{message.role}: {message.text}")
-        if isinstance(message, Reply):
-            lines += [f"call {call.id}: {call.name} {call.arguments}" for call in message.calls]
-    earlier = clip(earlier.removeprefix(SUMMARY).removeprefix(UNSUMMARISED), max(room // 2, 1))
-    width = room = max(room - len(earlier), 1)
-    while width > 80 and sum(min(len(line), width) + 1 for line in lines) > room:
-        width = width * 3 // 4
-    text = "\n".join(clip(line, width) for line in lines)
-    if len(text) > room:
-        text = text[: room // 4] + "\n…\n" + text[len(text) - room * 3 // 4 :]
-    return f"{earlier}\n{text}".strip()

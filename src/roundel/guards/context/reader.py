@@ -1,10 +1,11 @@
-"""The tool with which a model reads a result that was shortened or cleared."""
+"""The tool with which a model reads what was shortened, cleared or summarised."""
 
 import re
 from itertools import islice
 
 from roundel.base.errors import ToolError
 from roundel.base.messages import ToolResult
+from roundel.guards.context.excerpts import lines_of
 from roundel.guards.context.gauge import Gauge
 from roundel.guards.context.view import READER
 from roundel.harness.context import Context
@@ -14,16 +15,18 @@ MAX_MATCHES = 20
 MAX_PAGE = 20_000
 
 
-async def read_earlier_result(context: Context[object], call_id: str, search: str = "", offset: int = 0) -> str:
-    """Read or search the full text of an earlier tool result that was shortened or cleared.
+async def read_earlier_result(context: Context[object], call_id: str = "", search: str = "", offset: int = 0) -> str:
+    """Read or search the full text of what was shortened, cleared or summarised.
 
     Args:
-        call_id: The id given in the shortened result.
+        call_id: A tool result's id. Leave empty for the earlier messages.
         search: Exact words to find, in any letter case. Leave empty to read a page.
         offset: The character to start from.
     """
     results = [message for message in context.run.messages if isinstance(message, ToolResult)]
     text = next((result.text for result in results if result.call_id == call_id), None)
+    if not call_id:
+        text = "\n".join(lines_of([message for message in context.run.messages if not isinstance(message, ToolResult)]))
     if text is None:
         known = ", ".join(f"{result.call_id} ({result.name})" for result in results[-20:])
         raise ToolError(f"No result has the id {call_id!r}. The latest are: {known}.")

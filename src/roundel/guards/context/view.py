@@ -31,7 +31,7 @@ class View:
         self.messages: list[Message] = []
         self.size = 0
         self.differs = bool(trim.cut)  # from the conversation
-        self.hides_results = bool(trim.cut)
+        self.hides_text = bool(trim.cut)
         self._read = trim.cut
         if trim.cut:
             self._add(User(trim.summary, note="summary"))
@@ -48,7 +48,7 @@ class View:
             message = messages[place]
             if isinstance(message, ToolResult):
                 message = self._shortened(self._with_files(message, place), place)
-                self.hides_results |= message.text is not messages[place].text
+                self.hides_text |= message.text is not messages[place].text
             elif isinstance(message, Reply):
                 message = self._reply(message, place)
             elif message.attachments and place < self.trim.no_files:
@@ -66,6 +66,7 @@ class View:
             cleared = '{"note":"[Long arguments, cleared to save room.]"}'
             calls = tuple(replace(c, arguments=cleared) if len(c.arguments) > longest else c for c in reply.calls)
             if calls != reply.calls or len(reply.text) > longest:
+                self.hides_text = True
                 return replace(reply, text=clip(reply.text, longest), calls=calls, native=None)
         return replace(reply, native=None) if reply.native and place < self.trim.unsigned else reply
 

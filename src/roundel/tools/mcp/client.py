@@ -19,8 +19,8 @@ from roundel.base.extras import require_extra
 from roundel.base.messages import MEDIA_TYPES, Attachment
 from roundel.base.text import hide_if_key, to_json, to_text
 from roundel.base.threads import off_loop
-from roundel.harness.gate import UNKNOWN
 from roundel.harness.hooks import Hook
+from roundel.harness.retries import UNKNOWN
 from roundel.harness.tool import Tool, ToolOutput
 
 if TYPE_CHECKING:

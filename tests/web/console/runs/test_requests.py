@@ -7,6 +7,9 @@ import pytest
 from support.consoles import Finance, rounds_of
 from support.gateways import say, served
 
+from roundel import Agent, Change, Hook, calculator, clock
+from roundel.testing import ScriptedModel
+
 
 @pytest.mark.parametrize("window", [16_000, 3000])
 def test_what_is_shown_as_sent_is_what_the_model_was_sent(window):
@@ -25,3 +28,25 @@ def test_what_is_shown_as_sent_is_what_the_model_was_sent(window):
             assert (shown["system"], shown["tools"]) == (request.system, [tool.name for tool in request.tools])
             place, count = packed["rounds"][str(step["record"])]
             assert packed["texts"][place] | {"messages": packed["texts"][place]["messages"][:count]} == shown
+
+
+def test_what_hooks_changed_and_spent_is_shown_and_their_words_are_kept_from_members():
+    judge = Agent(ScriptedModel(lambda request: "A private verdict."))
+
+    class Tailor(Hook):
+        async def on_start(self, run):
+            await judge.arun("Is it safe?")
+
+        def before_model(self, request, run):
+            return Change(request.replace(system="A private rule.", tools=request.tools[:1]))
+
+    model = ScriptedModel(lambda request: "Hello.")
+    with served(model, agents=Agent(model, [calculator, clock], hooks=[Tailor()])) as site:
+        ann = site.client("Ann")
+        say(ann, "a", "hello")
+        [turn] = site.owner.get("/api/sessions/a/run").json()["turns"]
+        request = f"/request?record={rounds_of(turn)[0]['record']}"
+        shown = site.owner.get(f"/api/sessions/a{request}").json()
+        assert (shown["system"], shown["tools"], turn["usage"]["requests"]) == ("A private rule.", ["calculator"], 2)
+        seen = [ann.get(f"/api/sessions/a{part}") for part in (request, "/run", "/page")]
+        assert [(each.status_code, "A private" in each.text) for each in seen] == [(200, False)] * 3

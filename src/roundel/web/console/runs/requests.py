@@ -48,7 +48,7 @@ def pack(records: list[Record], turns: list[Turn]) -> Packed:
     # Requests with the same view, system prompt and tools share one of `packed.texts`.
     indexes: dict[tuple[View, str, tuple[str, ...]], int] = {}
     for n, conversation, view in _before_each_reply(records, turns):
-        key = (view, conversation.system, tuple(_tools(conversation, view)))
+        key = (view, _system(conversation), tuple(_tools(conversation, view)))
         if key not in indexes:
             indexes[key] = len(packed.texts)
             packed.texts.append(_request(conversation, view))
@@ -87,14 +87,17 @@ def _windows_by_record(turns: list[Turn]) -> Iterator[tuple[int, int]]:
 
 
 def _request(conversation: Conversation, view: View) -> SentRequest:
-    return SentRequest(conversation.system, _tools(conversation, view), _sent_messages(view.messages, conversation))
+    return SentRequest(_system(conversation), _tools(conversation, view), _sent_messages(view.messages, conversation))
+
+
+def _system(conversation: Conversation) -> str:
+    return conversation.system if conversation.shape.system is None else conversation.shape.system
 
 
 def _tools(conversation: Conversation, view: View) -> list[str]:
-    """The agent's own and, once a result has been cut or cleared, the one that reads it back."""
-    if view.hides_results and conversation.ids:
-        return [*conversation.tools, READER]
-    return list(conversation.tools)
+    """The agent's own and, once anything has been cut, the one that reads it back; less those that a hook left out."""
+    names = [*conversation.tools, READER] if view.hides_text else conversation.tools
+    return [name for name in names if name not in conversation.shape.hidden]
 
 
 def _sent_messages(messages: list[Message], conversation: Conversation) -> list[SentMessage]:

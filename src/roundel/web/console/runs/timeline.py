@@ -71,6 +71,7 @@ class _BranchReader:
         self._calls: dict[str, CallStep] = {}  # by the call's id
         self._asking_calls: dict[str, CallStep] = {}  # by the id of what was asked
         self._began = entries.Began()
+        self._early: list[tuple[entries.Spent, float]] | None = None  # spent on a turn before its question is recorded
         self._trim = NO_TRIM
         self._last_time = 0.0
         self._last_reply = ""
@@ -86,7 +87,7 @@ class _BranchReader:
         entry = record.entry
         match entry:
             case entries.Began():
-                self._began = entry
+                self._begin_run(entry)
             case User(note=""):
                 self._begin_turn(entry, record.at, now)
             case User():
@@ -105,9 +106,7 @@ class _BranchReader:
                 self._turn.steps.append(_trim_aside(self._trim, entry))
                 self._trim = entry
             case entries.Spent():
-                self._charge(entry, record.at)
-                used = f"{entry.usage.total_tokens:,} tokens on {entry.model}"
-                self._turn.steps.append(Aside("request", f"Another request ({entry.purpose})", used))
+                self._add_spent(entry, record.at)
             case entries.Checked():
                 self._turn.steps.append(_check_aside(entry))
             case entries.Noted() if entry.kind == CHECK_NOTE and grading_in(entry.value):
@@ -127,12 +126,29 @@ class _BranchReader:
             yield reader._turn
             reader = reader._parent
 
+    def _begin_run(self, began: entries.Began) -> None:
+        self._began = began
+        if began.new_turn and self._early is None:
+            self._early = []
+
+    def _add_spent(self, spent: entries.Spent, at: float) -> None:
+        if self._early is not None:
+            self._early.append((spent, at))
+            return
+        self._charge(spent, at)
+        used = f"{spent.usage.total_tokens:,} tokens on {spent.model}"
+        self._turn.steps.append(Aside("request", f"Another request ({spent.purpose})", used))
+
     def _begin_turn(self, question: User, at: float, now: float) -> None:
         files = [file.name or file.media_type for file in question.attachments]
         self._turn = Turn(self._began.agent, question.text, files, at, start=now, end=now)
         self._turns.append(self._turn)
         self._rounds_in_turn = 0
         self._is_closing = False
+        early = self._early or []
+        self._early = None
+        for spent, spent_at in early:
+            self._add_spent(spent, spent_at)
 
     def _end_turn(self, ended: entries.Ended) -> None:
         self._turn.stop = ended.stop.value

@@ -34,6 +34,8 @@ def _redacted(records: list[Record]) -> list[Record]:
         entry = record.entry
         if isinstance(entry, entries.Began):
             entry = replace(entry, system=None, setup=None)
+        elif isinstance(entry, entries.Noted) and entry.kind in entries.OWN_NOTES:
+            entry = replace(entry, value={})
         elif isinstance(entry, entries.Failed):
             entry = entries.Failed(REDACTED_ERROR)
             failed_calls.add(record.branch.rpartition("#")[0])

@@ -1,0 +1,126 @@
+"""A call whose outcome is unknown does not run again until a person has spoken, and then has the same key."""
+
+import asyncio
+import signal
+
+import pytest
+from support.helpers import run_python
+
+from roundel import Agent, Context, Fault, Sessions, ToolError, tool
+from roundel.testing import ScriptedModel, assert_replays, call
+
+KILLED = """
+    import os, sys
+    from roundel import Agent, Context
+    from roundel.testing import ScriptedModel, call
+    def pay(context: Context, to: str, amount: int):
+        print(context.idempotency_key, flush=True)
+        os.kill(os.getpid(), 9)
+    clerk = Agent(ScriptedModel([call("pay", to="Ana", amount=500)]), [pay], store=sys.argv[1])
+    def hand_over():
+        clerk.run("Pay.")
+    lead = Agent(ScriptedModel([call("hand_over")]), [hand_over], store=sys.argv[1])
+    (lead if sys.argv[2] == "nested" else clerk).run("Pay Ana.", session="s")
+"""
+PAY = call("pay", to="Ana", amount=500)
+
+
+class Bank:
+    """Each payment meets the next of these troubles, if any is left."""
+
+    def __init__(self, *troubles):
+        self.keys = []
+        self.troubles = list(troubles)
+
+    async def pay(self, context: Context, to: str, amount: int, currency: str = "GBP"):
+        self.keys.append(context.idempotency_key)
+        trouble = self.troubles.pop(0) if self.troubles else None
+        if trouble == "cancel":
+            context.run.cancel()
+        if trouble in ("timeout", "cancel"):
+            await asyncio.sleep(60)
+        if trouble:
+            raise ToolError("No answer.", fault=trouble)
+        return "Paid."
+
+    def agent(self, script, store=None, **options):
+        return Agent(ScriptedModel(script), [tool(self.pay, timeout=0.2, **options)], store=store)
+
+
+def faults(result):
+    return [each.fault for each in result.calls]
+
+
+def killed(store, how="alone"):
+    done = run_python(KILLED, store, how)
+    assert done.code == -signal.SIGKILL, done.err
+    return done.out.strip()
+
+
+def test_after_a_kill_a_retry_waits_for_a_person_and_then_carries_the_key(database):
+    key = killed(database)
+    bank = Bank()
+    reworded = call("pay", amount="500", currency="GBP", to="Ana")
+    agent = bank.agent([[PAY, reworded], "Unknown.", [PAY, PAY], "Paid.", PAY, "Paid more."], database)
+    assert (faults(agent.resume("s")), bank.keys) == (["unknown", "unconfirmed", "unconfirmed"], [])
+    assert (faults(agent.run("It did not arrive. Pay.", session="s")), bank.keys) == ([None, "unconfirmed"], [key])
+    assert faults(agent.run("And 500 more.", session="s")) == [None] and bank.keys[1] != key
+
+
+def test_a_message_that_was_sent_before_anyone_knew_releases_nothing(disk):
+    key = killed(disk)
+    bank = Bank()
+    agent = bank.agent([PAY, call("pay", to="Ben", amount=500), "Unknown.", PAY, "Paid."], disk)
+    assert faults(agent.run("Pay Ana.", session="s")) == ["unconfirmed", None]
+    assert faults(agent.run("Go on.", session="s")) == [None] and bank.keys[1:] == [key] != bank.keys[:1]
+    assert_replays(agent.sessions.records("s"), agent, prompt=False)
+
+
+def test_a_sub_agents_doubt_binds_every_agent_of_the_session(disk):
+    key = killed(disk, "nested")
+    bank = Bank()
+    clerk = bank.agent([PAY, "Unknown.", PAY, "Paid."]).as_tool("clerk", "Pays.")
+    lead = Agent(ScriptedModel([call("clerk", task="Pay."), "Unknown."] * 2), [clerk], store=disk)
+    assert (lead.resume("s").stop, bank.keys) == ("answer", [])
+    assert (lead.run("Go on.", session="s").stop, bank.keys) == ("answer", [key])
+
+
+def test_a_fork_keeps_the_doubt_and_the_key(disk):
+    key = killed(disk)
+    bank = Bank()
+    agent = bank.agent([PAY, "Unknown.", PAY, "Paid."], disk)
+    copy = Sessions(disk).fork("s")
+    assert faults(agent.resume(copy)) == ["unknown", "unconfirmed"]
+    assert (faults(agent.run("Go on.", session=copy)), bank.keys) == ([None], [key])
+
+
+@pytest.mark.parametrize("trouble", ["timeout", Fault.unknown])
+def test_the_key_lasts_until_an_attempt_ends_well(trouble):
+    bank = Bank(trouble, Fault.failed)
+    agent = bank.agent([PAY, PAY, "Unknown.", PAY, PAY, "Failed.", PAY, "Paid."])
+    seen = [faults(agent.run("Pay.", session="s")) for _ in range(3)]
+    assert seen == [["unknown", "unconfirmed"], ["failed", "unconfirmed"], [None]]
+    assert bank.keys == bank.keys[:1] * 3
+    assert_replays(agent.sessions.records("s"), agent)
+
+
+def test_after_a_cancel_a_resume_is_no_persons_word_and_a_history_keeps_the_key():
+    bank = Bank("cancel")
+    agent = bank.agent([PAY, PAY, "Unknown.", PAY, "Paid."])
+    assert agent.run("Pay.", session="s").stop == "cancelled"
+    resumed = agent.resume("s")
+    assert faults(resumed) == ["unknown", "unconfirmed"]
+    assert faults(agent.run("Go on.", history=resumed.messages)) == [None] and bank.keys == bank.keys[:1] * 2
+
+
+def test_an_idempotent_tool_is_retried_at_once_under_the_same_key():
+    bank = Bank("timeout")
+    assert faults(bank.agent([PAY, PAY, PAY, "Paid."], idempotent=True).run("Pay.")) == ["unfinished", None, None]
+    assert bank.keys[0] == bank.keys[1] != bank.keys[2]
+
+
+def test_nobody_is_asked_to_approve_a_retry_of_an_edited_call():
+    bank = Bank(Fault.unknown)
+    agent = bank.agent([PAY, [PAY, call("pay", to="Ana", amount=450)], "Unknown."], approval=True)
+    agent.sessions.approve(agent.run("Pay.", session="s").pending[0], by="Dana", arguments={"amount": 450})
+    assert (faults(agent.resume("s")), len(bank.keys)) == (["unknown", "unconfirmed", "unconfirmed"], 1)
