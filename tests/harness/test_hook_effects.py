@@ -5,7 +5,22 @@ import asyncio
 import pytest
 from support.helpers import add
 
-from roundel import Agent, Change, ContextGuard, Deny, Halt, Hook, Limits, Price, Request, Tool, User, on_answer, tool
+from roundel import (
+    Agent,
+    Change,
+    ContextGuard,
+    Deny,
+    Halt,
+    Hook,
+    Limits,
+    ModelError,
+    Price,
+    Request,
+    Tool,
+    User,
+    on_answer,
+    tool,
+)
 from roundel.extend import consult
 from roundel.testing import ScriptedModel, assert_replays, call
 
@@ -154,3 +169,11 @@ def test_an_answer_that_was_withheld_is_marked(decision, marks, disk):
     result = agent.run("go", session="s")
     assert [message.withheld for message in result.messages if message.role == "assistant"] == marks
     assert agent.sessions.messages("s") == result.messages
+
+
+def test_a_run_that_fails_at_its_start_does_not_mark_the_answer_before_it():
+    agent, _ = guarded("on_start", ["fine", ModelError("Down.")])
+    agent.run("go", session="s")
+    with pytest.raises(ModelError):
+        agent.run("again", session="s")
+    assert not agent.sessions.messages("s")[-1].withheld

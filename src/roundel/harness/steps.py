@@ -81,9 +81,7 @@ def _with_shape_recorded(run: ActiveRun, built: Request, request: Request) -> Re
 def _without_keys(request: Request, known: Sequence[Message] = ()) -> Request:
     """For text that hooks wrote. The `known` messages were cleaned when they were recorded."""
     ids = set(map(id, known))
-    messages = [
-        m if id(m) in ids or (text := clean(m.text)) == m.text else replace(m, text=text) for m in request.messages
-    ]
+    messages = [each if id(each) in ids else replace(each, text=clean(each.text)) for each in request.messages]
     return replace(request, system=clean(request.system), messages=messages)
 
 
