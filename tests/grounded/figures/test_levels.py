@@ -102,6 +102,7 @@ a ticker names the company | matched | NWM's net income was $505 million in 2025
 another company | failed | Globex's net income was $505 million in 2025 [S1].
 another source's company | failed | Bright Bazaar made a net income of $505 million in 2025 [S1].
 a company that only the question names | failed | What did Globex earn?>Net income was $505 million in 2025 [S1].
+a dash before brackets is no formula | failed | - Consolidated revenue in 2025 - $(6,435) million [S1]
 a loss in words | matched | Harbour Services made an operating loss of $96 million in 2024 [S1].
 a loss given as a profit | failed | Harbour Services made an operating profit of $96 million in 2024 [S1].
 a fall given as a rise | failed | EMEA operating income rose 10% in 2025 [S1].

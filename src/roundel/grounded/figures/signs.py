@@ -143,8 +143,8 @@ def _moved_otherwise(claim: Mention, fact: Mention) -> bool:
 
 def _given_a_minus(fact: Mention) -> Outcome:
     """A positive number may be written with a minus if its own words say so: "decreased 4%", "Net loss"."""
-    is_plain = not hard(fact.subject) - HEADLINE - QUALIFYING - stems("pershare") or fact.subject & stems("used")
-    axes = list(Axis) if fact.sentence or is_plain or len(fact.subject) < 3 else [Axis.CHANGE]
+    is_plain = not hard(fact.subject) - HEADLINE - QUALIFYING - stems("pershare") or len(fact.subject) == 1
+    axes = list(Axis) if fact.sentence or is_plain or "cash used" in fact.texts[0].lower() else [Axis.CHANGE]
     if any(meaning(fact, axis) == axis.value[1] for axis in axes):
         return Outcome.AGREES
     may_be_adverse = fact.inputs and fact.is_change and (fact.subject & PLANNED or not _trend(fact))

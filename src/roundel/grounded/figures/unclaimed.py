@@ -27,9 +27,13 @@ _DURATION = re.compile(r"\b(?:within|next|past|last|than|first) # (?:days|months
 
 def is_in_working(claim: Mention) -> bool:
     """Whether it is a term of a formula, as 810 is in "365 * 810 / 6,200 = 47.7"."""
-    before = claim.sentence[: claim.number.start][-20:]
+    before = claim.sentence[: claim.number.start][-30:]
     after = claim.sentence[claim.number.end :]
-    is_joined = re.search(rf"[\w)%] *{_OPERATOR}[ (]*\Z", before) or re.match(rf"[ )]*{_OPERATOR}[ (]*[-$£€\d]", after)
+    # Without a result, only a number before it makes a dash a minus: "Profit (loss) - 5" is no formula.
+    operand = r"[\w)%]" if re.search(r"[=\u2248]", claim.sentence) else r"\d[\w)%]*(?: [a-z]+)?"
+    is_joined = re.search(rf"{operand} *{_OPERATOR}[ (]*\Z", before) or re.match(
+        rf"[ )]*{_OPERATOR}[ (]*[-$£€\d]", after
+    )
     is_subtracted = claim.number.minus and re.search(r"[\d)%][ a-zA-Z]{0,9} \Z", before) and "=" in claim.sentence
     return bool(is_subtracted or (is_joined and re.search(r"[=\u2248\u00d7\u00f7(]", claim.sentence)))
 

@@ -59,7 +59,7 @@ class InProse(Mention):
     def negative(self) -> bool:
         """Brackets may only make an aside, as in "revenue (£5m) rose"."""
         stated = re.search(
-            r"(?i)(?:\b(?:was|were|is|are|of|to|at|from|by|reached|totall?ed)|[:=]) *\Z", self.head[-20:]
+            r"(?i)(?:\b(?:was|were|is|are|of|to|at|from|by|reached|totall?ed)|[:=]|\s-) *\Z", self.head[-20:]
         )
         return self.number.minus or (self.number.brackets and bool(stated))
 
