@@ -30,7 +30,7 @@ def is_in_working(claim: Mention) -> bool:
     before = claim.sentence[: claim.number.start][-30:]
     after = claim.sentence[claim.number.end :]
     # Without a result, only a number before it makes a dash a minus: "Profit (loss) - 5" is no formula.
-    operand = r"[\w)%]" if re.search(r"[=\u2248]", claim.sentence) else r"\d[\w)%]*(?: [a-z]+)?"
+    operand = r"[\w)%]" if re.search(r"[=\u2248]", claim.sentence) else r"\d[\w)%]*(?<!20\d\d)(?: [a-z]+)?"
     is_joined = re.search(rf"{operand} *{_OPERATOR}[ (]*\Z", before) or re.match(
         rf"[ )]*{_OPERATOR}[ (]*[-$£€\d]", after
     )
