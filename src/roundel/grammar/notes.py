@@ -10,6 +10,7 @@ from roundel.grammar.currencies import CODE, CURRENCY, CURRENCY_IN_PROSE, CURREN
 from roundel.grammar.languages import WORD_END, any_of, first_words, words_in
 from roundel.grammar.scales import SCALE_ABBREVIATION, SCALE_WORD, SHORT_SCALE, WORDS, scale_of
 
+_RARE_SIGNS = r"\u20a0-\u20bf"  # Unicode's block of currency signs
 _TICK = r"['\u2019\u2018]"
 
 
@@ -24,12 +25,13 @@ class Note(Struct, frozen=True):
 
 @cache
 def _english() -> re.Pattern[str]:
-    opening = rf"(?:^|(?=[A-Z{SIGNS}(itlmcb\s]|{_TICK}|[a-z]{{3}}\ ?{_TICK}?000))"  # spares trying the rest everywhere
+    # This spares trying the rest everywhere.
+    opening = rf"(?:^|(?=[A-Z{SIGNS}{_RARE_SIGNS}(itlmcb\s]|{_TICK}|[a-z]{{3}}\ ?{_TICK}?000))"
     return re.compile(
         rf"""{opening}(?:
         # in millions; $ million; (thousands
           (?: (?i:in)\s?(?:(?:{CURRENCY_IN_PROSE}|U\.?S\.?\ ?(?:\$|dollars)?)\ ?)?
-            | {CURRENCY_IN_PROSE}\ ?{_TICK}? | \(\ ? | ^ )
+            | (?:{CURRENCY_IN_PROSE}|[{_RARE_SIGNS}])\ ?{_TICK}? | \(\ ? | ^ )
           (?P<word>{SCALE_WORD})(?i:s)?(?![a-z])
         # millions of dollars
         | (?<![\d\s])\s*(?P<plural>{SCALE_WORD})s\ of\ (?:U\.?S\.?\ )?(?:{CURRENCY_NAME}|{CURRENCY_IN_PROSE})

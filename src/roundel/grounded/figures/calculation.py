@@ -139,8 +139,8 @@ def _trace(
 def _allow_constants(unsourced: list[tuple[str, str]]) -> None:
     """Each is a literal with its role."""
     exponents = {literal for literal, role in unsourced if role == "power" and literal.isdigit() and len(literal) < 3}
-    values = {literal: float(literal) for literal, _ in unsourced}
-    if missing := [literal for literal, value in values.items() if not is_constant(value) and literal not in exponents]:
+    values = {literal: float(literal) for literal, role in unsourced if role != "power" or literal not in exponents}
+    if missing := [literal for literal, value in values.items() if not is_constant(value)]:
         raise ToolError(
             f"No source has {', '.join(missing)}. Copy each number exactly from a source that you have "
             "opened, or from an earlier calculation. If it is derived, put its working in the expression."

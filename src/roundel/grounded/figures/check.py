@@ -8,17 +8,17 @@ from roundel.grammar.synonyms import Term
 from roundel.grounded.figures import reports, unclaimed
 from roundel.grounded.figures.amounts import Outcome
 from roundel.grounded.figures.citations import Answer
-from roundel.grounded.figures.derived import recomputed
 from roundel.grounded.figures.findings import Check, Figure, Sources, SourceText
 from roundel.grounded.figures.labels import Depth
+from roundel.grounded.figures.recomputing import Recomputer
 from roundel.grounded.figures.sources import Library, Source
 from roundel.grounded.figures.text import words
 from roundel.grounded.figures.text.mentions import QUALIFYING, Mention, Setting
 from roundel.grounded.figures.text.reading import read_text
 from roundel.grounded.figures.traces import Trace, Tracer
 
-MAX_OPERANDS = 8  # the checked figures nearest to one that is recomputed; more would give any number by chance
 MAX_RECOMPUTED = 50  # figures in one answer
+_LONGEST_FORMULA = 120  # characters
 _LONGEST_QUESTION = 600  # characters, from its end, that stand over the answer as a heading does
 
 
@@ -61,6 +61,8 @@ def check_figures(
     for claim in doubtful:
         if not claim.outcome:  # it may rest on a later figure that has now been recomputed
             _recompute(claim, claims)
+    for claim in doubtful:
+        _follow_repeat(claim, claims)
         _follow_formula(claim, claims)
     figures = [_figure(claim, claims, read.text, question) for claim in claims]
     return Check(all(figure.ok for figure in figures), figures, read.text, read.stripped)
@@ -89,36 +91,39 @@ def _recompute(claim: _Claim, claims: list[_Claim]) -> None:
     """Tries the figure as a sum, a difference or a ratio of the answer's other figures."""
     mention = claim.mention
     checked = [(one.mention, one.best.fact) for one in claims if one is not claim and one.best and one.outcome]
-    facts = [fact for group in _neighbours(mention, checked) for fact in recomputed(group, mention)]
-    traces = claim.tracer.traces(Source(list(facts)))
-    claim.offer(one for one in traces if (not claim.best or one.outcome > claim.outcome) and _is_likely(one, claim))
+    cited = claim.tracer.library.cited(stamp for one in claims for stamp in one.cites)
     # A small percentage is on most pages by chance. The answer's own figures may show that the change is another.
     best = claim.best
-    is_chance = best and not best.fact.inputs and not best.fit.within(Depth.FURTHER) - words.CHANGE
-    if is_chance and mention.is_change and any(one.is_change and claim.tracer.fit(one).is_full for one in facts):
+    is_chance = (
+        best and mention.is_change and not best.fact.inputs and not best.fit.within(Depth.FURTHER) - words.CHANGE
+    )
+    facts = Recomputer(mention, checked).results((source for _, source in cited), bool(is_chance))
+    traces = claim.tracer.traces(Source(list(facts)))
+    claim.offer(one for one in traces if (not claim.best or one.outcome > claim.outcome) and _is_likely(one, claim))
+    if is_chance and claim.best is best and any(one.is_change and claim.tracer.fit(one).is_full for one in facts):
         claim.best = None
-
-
-def _neighbours(claim: Mention, checked: list[tuple[Mention, Mention]]) -> list[list[tuple[Mention, Mention]]]:
-    """The nearest figures, and those of its column or, in prose, of each column, all in their order."""
-    nearest = sorted(checked, key=lambda one: abs(one[0].start - claim.start))[:MAX_OPERANDS]
-    names = [claim.column] if claim.column else sorted({one[0].column for one in checked} - {""})[:MAX_OPERANDS]
-    columns = ([one for one in checked if one[0].column == name][: 2 * MAX_OPERANDS] for name in names)
-    return [sorted(nearest, key=lambda one: one[0].start), *columns]
 
 
 def _is_likely(trace: Trace, claim: _Claim) -> bool:
     """By chance, a wrong figure for a line that the source has may be the gap between two other lines."""
     wording = trace.fit.wording
-    strangers = words.hard(trace.fit.unaccounted & wording.own) - words.ARITHMETIC - QUALIFYING - wording.verbs
+    strangers = words.hard(trace.fit.unaccounted & claim.mention.terms) - words.ARITHMETIC - QUALIFYING - wording.verbs
     is_a_line = any(strangers & claim.tracer.library[stamp].label_terms for stamp in claim.cites)
     return trace.outcomes["scale"] is not Outcome.DIFFERS and not is_a_line
 
 
+def _follow_repeat(claim: _Claim, claims: list[_Claim]) -> None:
+    """A term of a formula may be a figure that the answer has given, without its stamp or its unit."""
+    if not claim.outcome and claim.tracer.in_working:
+        same = (one.best for one in claims if one.outcome and one.mention.number.value == claim.mention.number.value)
+        claim.best = next(same, claim.best)
+
+
 def _follow_formula(claim: _Claim, claims: list[_Claim]) -> None:
     """A term of a formula is matched if it is an input of a result that is, or a step on the way to it."""
-    if claim.outcome is Outcome.UNKNOWN and unclaimed.is_in_working(claim.mention):
-        results = (one.best.fact for one in claims if one.best and one.outcome is Outcome.AGREES)
+    if claim.outcome is Outcome.UNKNOWN and claim.tracer.in_working:
+        beside = (one for one in claims if abs(one.mention.start - claim.mention.start) < _LONGEST_FORMULA)
+        results = (one.best.fact for one in beside if one.best and one.outcome is Outcome.AGREES)
         library = claim.tracer.library
         terms = [one for result in results for one in (*result.inputs, *library[result.setting.stamp].facts)]
         for trace in claim.tracer.traces(Source(terms)):

@@ -226,6 +226,7 @@ class Fit:
     @property
     def is_named_exactly(self) -> bool:
         needed = NONE.union(*map(self.wording.lexicon.needed, self.fact.labels[:1]))
+        needed |= self.wording.lexicon.terms(self.fact.column) & words.EXCLUSIVE[0]
         return not self.fact.sentence and needed <= self.wording.all and bool(self.within(Depth.SECTION) - WEAK)
 
     @cached_property
@@ -243,7 +244,8 @@ class Fit:
         parts = (self.wording.lexicon.part(text) - self.wording.company for text in fact.texts if "egment" in text)
         if _THE_WHOLE.search(claim.texts[0]) and not self.is_named and not self.context & TOTAL and any(parts):
             return True
-        if claim.head.endswith(" by ") and self.unaccounted == CHANGE and fact.column and fact.terms & HEADLINE:
+        is_its_row = self.wording.lexicon.terms(" ".join(fact.labels)) & claim.terms & HEADLINE
+        if claim.head.endswith(" by ") and self.unaccounted == CHANGE and fact.column and is_its_row:
             return True  # a level, given as a change
         return any(self._is_other_of(group) for group in words.EXCLUSIVE)
 
@@ -316,5 +318,8 @@ def _by_rings(rival: Fit, own: Fit) -> Order | None:
             return Order.WORSE
         if theirs > ours:  # another clause may be about another thing, but a heading is about all that is under it
             is_sure = theirs - ours - WEAK - wording.company and not (theirs - ours) & elsewhere
-            return Order.BETTER if is_sure and not 0 < n <= len(claim.near) else Order.EQUAL
+            is_heading = not 0 < n <= len(claim.near) and (
+                not n or n == len(rings) - 1 or claim.texts[n].rstrip()[-1:] != "."
+            )
+            return Order.BETTER if is_sure and is_heading else Order.EQUAL
     return None

@@ -93,6 +93,8 @@ def _doubt(trace: Trace) -> str:
         return f"{outdated[0].rstrip('.')}."
     if trace.outcomes["value"] is Outcome.UNKNOWN:
         return "It is a step of a calculation, or rests on a figure from the question."
+    if not fact.setting.stamp and Outcome.UNKNOWN in (trace.outcomes["row"], trace.outcomes["value"]):
+        return "It is in no source. Other figures in the answer give it, which may be by chance."
     if trace.rival:
         return f'The same words fit {trace.rival.number.text}, which is "{trace.rival.label}".'
     *others, last = [words for aspect, words in _UNCONFIRMED.items() if trace.outcomes[aspect] is Outcome.UNKNOWN]

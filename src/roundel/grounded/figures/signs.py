@@ -78,7 +78,8 @@ def meaning(fact: Mention, axis: Axis) -> str:
     bracketed = _words(" ".join(_BRACKETED.findall(" ".join((*fact.labels, *fact.headings[:2])))), axis)
     if bracketed and axis is not Axis.CHANGE:
         return bracketed[0]
-    return down if word == down or is_signed else ""
+    is_deducted = "gain" in fact.terms and axis is Axis.RESULT  # as a reconciliation shows it
+    return down if word == down or (is_signed and not is_deducted) else ""
 
 
 def _trend(fact: Mention) -> str | None:

@@ -56,8 +56,13 @@ class Source:
         name = re.sub(r"(?i)^(?:row|cell) |[\"*]", "", pointer).strip().lower()
         if not name:
             return []
-        names = ((fact, (fact.cell, fact.cell.lstrip(ascii_uppercase), *fact.labels[:1])) for fact in self.facts)
-        return [fact for fact, own in names if name in map(str.lower, own)]
+        return [fact for fact in self.facts if name in map(str.lower, _names(fact))]
+
+
+def _names(fact: Mention) -> tuple[str, ...]:
+    """Its cell, its row's number, and its row's label with or without its section."""
+    row = "".join(fact.labels[:1])
+    return fact.cell, fact.cell.lstrip(ascii_uppercase), row, f"{''.join(fact.headings[1:2]).rstrip(':')}, {row}"
 
 
 def _read(source: SourceText, stamp: str, lexicon: Lexicon) -> Source:

@@ -1,5 +1,7 @@
 """Whether a claim and a fact are for the same period."""
 
+import re
+
 from msgspec.structs import replace
 
 from roundel.grounded.figures.amounts import Outcome, agrees_if
@@ -51,7 +53,12 @@ def _latest(fact: Mention) -> Period:
 
 def conflict_is_sure(claim: Mention, fact: Mention, is_named: bool) -> bool:
     """A period that is only taken from the surroundings may be wrongly taken, unless the claim names this very line."""
-    if _is_undated_comparison(fact) or fact.listed or not all(one.stated.years or one.column for one in fact.inputs):
+    if (
+        fact.listed
+        or _is_undated_item(claim)
+        or _is_undated_comparison(fact)
+        or not all(one.stated.years or one.column for one in fact.inputs)
+    ):
         return False
     theirs = fact.period if fact.stated.years else fact.stated
     ours = claim.headed_period if is_named else claim.stated
@@ -67,10 +74,17 @@ def conflict_is_sure(claim: Mention, fact: Mention, is_named: bool) -> bool:
 
 def is_undone(claim: Mention, fact: Mention, outcome: Outcome) -> bool:
     """Whether another figure that is for the claim's very period would show this fact to be the wrong one."""
-    if _is_undated_comparison(claim) or (claim.headed_period == Period() and not claim.stated.year_before):
+    is_undated = claim.headed_period == Period() and not claim.stated.year_before
+    if is_undated or _is_undated_comparison(claim) or _is_undated_item(claim):
         return False
     is_vaguer = not fact.period.has_part and len(fact.period.years) < 2
     return outcome is Outcome.DIFFERS or (outcome is Outcome.UNKNOWN and is_vaguer)
+
+
+def _is_undated_item(claim: Mention) -> bool:
+    """In "5 and 6", the two may be for two years that go without saying."""
+    is_in_list = claim.listed or re.search(r"\d\S*(?: \w+)? +and \Z", claim.sentence[: claim.number.start])
+    return bool(is_in_list) and not claim.stated.years
 
 
 def _is_undated_comparison(mention: Mention) -> bool:

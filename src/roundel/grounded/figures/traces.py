@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from roundel.grammar.scales import BASIS_POINTS
+from roundel.grammar.units import Unit
 from roundel.grounded.figures import amounts, entities, qualifiers, signs, timing
 from roundel.grounded.figures.amounts import Outcome, agrees_if
 from roundel.grounded.figures.derived import Derived, leaves
 from roundel.grounded.figures.labels import Depth, Fit, Order, Wording, order
 from roundel.grounded.figures.sources import Library, Source
 from roundel.grounded.figures.text.mentions import QUALIFYING, Mention
-from roundel.grounded.figures.text.words import stems
+from roundel.grounded.figures.text.words import CHANGE, NONE, stems
 from roundel.grounded.figures.unclaimed import is_in_working
 
 MAX_CANDIDATES = 20  # of one figure in one source, likeliest first
@@ -82,13 +83,16 @@ class Tracer:
         period = timing.period(claim, fact)
         if period is Outcome.DIFFERS and not timing.conflict_is_sure(claim, fact, fit.is_full):
             period = Outcome.UNKNOWN
-        is_assumed = not origins or (fact.inputs and "in the question" in fact.setting.source.text)
+        is_assumed = not origins or (isinstance(fact, Derived) and not fact.is_sure)
+        sign = signs.sign(claim, fact)
+        if fit.wording.hard - CHANGE and not fit.within(Depth.FURTHER) - CHANGE and not fact.inputs:
+            sign = max(sign, Outcome.UNKNOWN)  # it may be another number that has the same digits
         is_same = fit.is_full and qualifiers.are_kept(claim, fact)
         outcomes = {
             "value": agrees_if(
                 not is_assumed and not any(one.setting.source.outdated for one in origins), Outcome.UNKNOWN
             ),
-            "sign": signs.sign(claim, fact),
+            "sign": sign,
             "scale": scale,
             "currency": amounts.currency(claim, fact),
             "row": Outcome.DIFFERS if company or fit.is_contradicted else agrees_if(is_same, Outcome.UNKNOWN),
@@ -125,6 +129,12 @@ class Tracer:
         """Whether a rival is the kind of number that the claim gives."""
         if rival.sentence and bool(rival.number.currency) != bool(self.claim.unit.currency):
             return False
+        if (
+            rival.scaling == (Unit(0, rival.unit.currency), True)
+            and (fact.unit.scale or 0) > 0
+            and self.claim.unit.scale
+        ):
+            return False  # an amount per share, beside one in millions
         if (rival.unit.scale == BASIS_POINTS) != (fact.unit.scale == BASIS_POINTS):
             return False
         is_blank = not rival.number.value and rival.line != fact.line
@@ -150,4 +160,6 @@ def _subject_is_guessed(claim: Mention) -> bool:
     """In "5, against 4" and "5 out of 9", the second figure may be of anything that went before."""
     has_words = claim.terms - QUALIFYING - stems("gaap actual percent basis")
     is_aside = claim.compared or has_words or re.search(r"\bof\W*\Z", claim.head)
-    return claim.subject != claim.terms and bool(claim.sentence and is_aside)
+    # Nor does the sentence before a table say what each of its figures is.
+    is_from_prose = any(text.rstrip().endswith(".") for text in claim.subject_without(NONE)[1][1:])
+    return claim.subject != claim.terms and bool(is_aside if claim.sentence else is_from_prose)

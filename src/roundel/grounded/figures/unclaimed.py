@@ -6,6 +6,7 @@ from roundel.grammar.dates import YEAR
 from roundel.grammar.prose import find_numbers
 from roundel.grounded.figures.inputs import is_constant
 from roundel.grounded.figures.text.mentions import Mention
+from roundel.grounded.figures.text.words import TOTAL
 
 _OPERATOR = r"(?:[+*/^\u00d7\u00f7\u2212]|(?<= )[-x\u2013](?= ))"
 _NOT_FOUND = re.compile(
@@ -35,12 +36,14 @@ def is_in_working(claim: Mention) -> bool:
         rf"[ )]*{_OPERATOR}[ (]*[-$£€\d]", after
     )
     is_subtracted = claim.number.minus and re.search(r"[\d)%][ a-zA-Z]{0,9} \Z", before) and "=" in claim.sentence
-    return bool(is_subtracted or (is_joined and re.search(r"[=\u2248\u00d7\u00f7(]", claim.sentence)))
+    return bool(is_subtracted or (is_joined and re.search(r"[=\u2248\u00d7\u00f7(]|\d\S* +/ +\W?\d", claim.sentence)))
 
 
 def is_no_figure(claim: Mention) -> bool:
-    """A formula's constant, or a number that is about the search or the calendar."""
+    """A formula's constant, the 100% of a total, or a number that is about the search or the calendar."""
     number = claim.number
+    if number.percent and number.value == 100 and not claim.sentence and claim.terms & TOTAL:
+        return True
     if number.currency or number.places or (number.scale is not None and number.text != "100%"):
         return False
     is_aside = _NO_FIGURE.match(claim.sentence, number.end) or _DURATION.search(f"{claim.head}#{claim.tail}")

@@ -124,6 +124,9 @@ def read_sentence(
         figures.append(figure)
     for figure in figures[:-1]:  # "sales were 5 and costs 4 in 2025"
         figure.near = (*figure.near[:-1], "" if figures[-1].compared else _dates_in(tails[-1]), before)
+    for one, other in pairwise(figures):  # in "to 5 from 4 on loans", the last words are about both
+        if other.head.strip() == "from" and not one.tail.strip() and not read_marks(other.tail):
+            one.labels = (f"{one.head}, {without_comparisons(other.tail)}",)
     for run in _runs(figures, gaps):
         _share(run, heads[figures.index(run[0])], rest if run[-1] is figures[-1] else "")
     return figures

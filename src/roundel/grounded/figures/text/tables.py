@@ -17,6 +17,7 @@ from roundel.grounded.figures.text.periods import Period, read_period
 
 MAX_COLUMNS = 500
 _WORDY = re.compile(r"[^\W\d]{2}|\d{4}-\d\d|[A-Z]\d")
+_WORKING = re.compile(r"\d\S* +[/*+=\u00d7\u00f7\u2212] +\W*\d")
 _NOTHING = re.compile(rf"[{MAIN_SIGNS}]? *[\u2014\u2013-]+ ?%?|(?i:nil)")
 _FIELD = re.compile(rf"(?i)(?!(?:n/?[am]|np)\W*$)[^{MAIN_SIGNS}%]{{1,60}}")  # a longer text is a comment
 _BAND = re.compile(r"\d+ ?[\u2013-] ?\d+(?: [A-Za-z]+)?|[<>] ?\d+|\d+\+|\d,\d")  # days past due: 1-90, >360
@@ -151,17 +152,20 @@ class TableReader:
             self.unit = replace(self.unit, currency=corner.currency)
 
     def _enter_sections(self) -> None:
-        """Sections in a row are nested. New ones take the place of as many of the innermost, but not of a date."""
+        """Sections in a row are nested. New ones replace as many of the innermost, but only a date replaces a date."""
         if self.new_sections:
             kept = self.sections[: -len(self.new_sections)]
-            if not any(read_period(text).years for text in self.new_sections):
-                kept = kept or [text for text in self.sections[:1] if read_period(text).years and len(text) < 40]
+            dates = [at for at, text in enumerate(self.sections) if read_period(text).years and len(text) < 40]
+            if any(read_period(text).years for text in self.new_sections):
+                kept = kept[: min(dates, default=len(kept))]
+            else:
+                kept = kept or self.sections[: 1 if 0 in dates else 0]
             self.sections = (kept + self.new_sections)[-3:]
             self.new_sections = []
 
     def _add_values(self, cells: list[Line], number: str) -> None:
         self._enter_sections()
-        words = [cell for cell in cells[1:] if _WORDY.search(cell.text) and not _is_value(cell.text)]
+        words = [cell for cell in cells[1:] if self._is_prose(cell.text)]
         fields = (cell.text for cell in words if _FIELD.fullmatch(cell.text))
         if self.setting.beside:  # in an answer, words to the right of the figures are comments
             before = takewhile(lambda cell: cell in words or cell.text.isdigit(), cells[1:])  # a rank is no figure
@@ -179,6 +183,10 @@ class TableReader:
                 self._add_cell(cells, at, row, labels, headings, number)
         self.mentions += row.cells
         self._leave_section(" ".join(labels))
+
+    def _is_prose(self, text: str) -> bool:
+        is_working = self.setting.beside and _WORKING.search(text)
+        return bool(is_working or (_WORDY.search(text) and not _is_value(text)))
 
     def _add_cell(self, cells: list[Line], at: int, row: Row, labels: Texts, headings: Texts, number: str) -> None:
         # HTML may put a heading over the cell for the currency's sign, and a closing sign in a cell of its own.
