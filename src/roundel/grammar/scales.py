@@ -14,7 +14,7 @@ BASIS_POINTS = -4
 SCALE_WORD = rf"(?i:{'|'.join(WORDS)})"  # in the singular
 SCALE_ABBREVIATION = rf"(?i:{'|'.join(_ABBREVIATIONS)})"
 SHORT_SCALE = rf"(?:{SCALE_ABBREVIATION}|(?i:[kmb]))"  # what can follow a currency, as in £m
-PERCENT = r"(?:%|(?i:per\ ?cent(?:age\ points?)?|pp|ppts?|pct|pts)\b)"
+PERCENT = r"(?:%|(?i:per\ ?cent(?:age\ points?)?|pp|ppts?|pct|pts?)\b)"
 POINTS = r"(?i:bps?|basis\ points?)"
 MINOR_UNIT = r"(?:p\b|c\b|¢|\ (?:pence|cents?)\b)"  # a word, unlike a letter, has a space before it
 

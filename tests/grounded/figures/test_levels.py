@@ -153,6 +153,10 @@ so is a database's output | failed | IT headcount is 42 [S11].
 a point groups thousands under a European note | matched | EBITDA was €1.15m in 2025 [S9].
 a fraction | matched | The churn rate is 3.4% [S10].
 is no percentage | found | The churn rate is 0.034% [S10].
+a change in a row that is only named | matched | Inventories rose by $50 million in 2025 [S5].
+and a wrong one | failed | Inventories rose by $60 million in 2025 [S5].
+a multiple | found | Net income went from $88m in 2024 to $505m in 2025 [S1], a rise of 5.7x.
+among many figures, a rival is only a doubt | found | Of $6,435m, EPS was $3.17 and EMEA revenue $4,120m [S1].
 a count of items | found | - Inventories\\n- Leases\\n\\nThose are the 2 areas of concern.
 """
 
@@ -200,6 +204,31 @@ def test_working_is_matched_through_its_result():
 def test_a_sentence_may_have_thousands_of_figures():
     source = ", ".join(f"customer C{n} had a balance of £{10_007 + 13 * n:,}" for n in range(3000))
     assert check_figures("Customer C2900 had a balance of £47,707 [S1].", {"S1": source}).figures[0].level == "matched"
+
+
+def test_working_in_a_table_may_repeat_figures_without_their_stamps():
+    sources = {"S5": SOURCES["S5"]}
+    sources["S6"] = work_out("(810 + 760) / 2", sources)
+    sources["S7"] = work_out("3300 / ((810 + 760) / 2) * 100", sources)
+    answer = "Average inventories were $785m [S6].\n\n| | Working |\n|---|---|\n| Cover | 3,300 [S5] / {} |"
+    assert check_figures(answer.format(785), sources).ok
+    assert not check_figures(answer.format(795), sources).ok
+
+
+def test_a_dated_section_holds_over_the_sections_under_it():
+    years = (
+        f"| Year {year} | |\n| Sales | 1{n},000 |\n| Adjustments: | |\n| Fines | 2{n}5 |"
+        for n, year in enumerate((2024, 2025))
+    )
+    sources = {"S1": "($000)\n| | Amount |\n|---|---|\n" + "\n".join(years)}
+    checks = [check_figures(f"Fines were $215k in {year} [S1].", sources) for year in (2025, 2024)]
+    assert [check.figures[0].level for check in checks] == ["matched", "failed"]
+
+
+def test_a_number_that_the_layout_hides_is_found():
+    sources = {"S1": "Guidance 2023 2022\nChange vs. 2022 3.0% - 5.0% / 2023\nSales 97.4 94.9"}
+    [figure] = check_figures("Growth should be at least 3.0% [S1].", sources).figures
+    assert figure.level == "found" and "3.0% - 5.0%" in figure.label
 
 
 def test_a_pointer_chooses_between_rows_and_is_not_shown():

@@ -109,7 +109,10 @@ def _is_likely(trace: Trace, claim: _Claim) -> bool:
     wording = trace.fit.wording
     strangers = words.hard(trace.fit.unaccounted & claim.mention.terms) - words.ARITHMETIC - QUALIFYING - wording.verbs
     is_a_line = any(strangers & claim.tracer.library[stamp].label_terms for stamp in claim.cites)
-    return trace.outcomes["scale"] is not Outcome.DIFFERS and not is_a_line
+    is_its_change = (
+        claim.mention.is_change and trace.fact.is_change and words.hard(trace.fact.subject) & wording.all - QUALIFYING
+    )
+    return trace.outcomes["scale"] is not Outcome.DIFFERS and bool(is_its_change or not is_a_line)
 
 
 def _follow_repeat(claim: _Claim, claims: list[_Claim]) -> None:
@@ -141,6 +144,9 @@ def _figure(claim: _Claim, claims: list[_Claim], answer: str, question: str) -> 
         texts = [answer, *(claim.tracer.library.texts[stamp].text for stamp in claim.cites)]
         if doubt := unclaimed.excuse(mention, question, texts, has_neighbour):
             return reports.unsourced(mention, written, doubt)
+    for stamp in () if claim.best else claim.cites:
+        if line := claim.tracer.library.unread_line(stamp, mention.number):
+            return reports.unread(mention, written, stamp, line)
     return (
         reports.traced(mention, written, claim.best) if claim.best else reports.missing(mention, written, claim.cites)
     )

@@ -39,6 +39,8 @@ def other_company(claim: Mention, fact: Mention, known: set[tuple[str, ...]]) ->
         if _is_named_in(text, source.names):
             break
         for run in CAPITALISED.finditer(text):
+            if run[0] not in claim.texts[0] and run[0] in claim.sentence[claim.number.end :]:
+                continue  # it is what the figure is compared with
             is_known = any(_is_name_of(run[0], names) for names in known)
             if (is_known and run[0].lower() not in source.text.lower()) or _is_stranger(run, claim, fact):
                 return run[0]

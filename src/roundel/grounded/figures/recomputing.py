@@ -35,6 +35,11 @@ class Operand(NamedTuple):
     fact: Mention
     claim: Mention
 
+    def is_like(self, other: "Operand") -> bool:
+        """Whether they are one line's figures, by the source's words or by the answer's."""
+        is_said = self.claim.line == other.claim.line and self.fact.period.order() != other.fact.period.order()
+        return is_said or is_same_line(self.fact, other.fact)
+
 
 class Step(NamedTuple):
     value: float
@@ -63,7 +68,11 @@ class Recomputer:
 
     @cached_property
     def said(self) -> Terms:
-        return self.figure.setting.lexicon.terms(self.text) - QUALIFYING - TOTAL
+        """The terms of its sentence and, for a change, of the question."""
+        terms = self.figure.setting.lexicon.terms
+        return (
+            (terms(self.text) | terms(self.figure.headings[-1] if self.figure.is_change else "")) - QUALIFYING - TOTAL
+        )
 
     def results(self, sources: Iterable[Source], with_any_value: bool) -> list[Derived]:
         """From the facts' own digits, and again from the answer's rounded ones."""
@@ -73,7 +82,7 @@ class Recomputer:
             Operand(claim.size, fact, claim) for claim, fact in checked if claim.unit.scale or not fact.unit.scale
         ]
         steps = [*self._from(exact), *(self._from(rounded) if rounded != exact else ())]
-        steps += self._changes_in(sources) if self.figure.is_change else ()
+        steps += self._changes_in(sources) if self.figure.is_change or self.figure.unit.percent else ()
         return [step.as_fact() for step in steps if with_any_value or self._has_digits(abs(step.value))]
 
     @cached_property
@@ -91,15 +100,13 @@ class Recomputer:
         """The nearest are first."""
         for group in self._groups(operands):
             for one, other in permutations(group, 2):
-                yield from (
-                    self._of_one_line(one, other) if is_same_line(one.fact, other.fact) else self._of_two(one, other)
-                )
+                yield from (self._of_one_line(one, other) if one.is_like(other) else self._of_two(one, other))
             for first, last in combinations(range(len(group)), 2):
                 yield from _sum(group[first : last + 1])
                 yield from _sum([group[first], group[last]])
         named = [one for one in operands if self.said & (one.claim.subject | one.fact.subject)]
         for one, other in permutations(named, 2):
-            if is_same_line(one.fact, other.fact):
+            if one.is_like(other):
                 yield from self._of_one_line(one, other)
         yield from self._pointed_to(operands)
         yield from self._by_the_calendar(operands[:MAX_NEAR])
@@ -161,8 +168,12 @@ class Recomputer:
     def _changes_in(self, sources: Iterable[Source]) -> Iterator[Step]:
         """The figures that a change lies between need not be given, if one is near or their row is named."""
         near = sorted(self.checked, key=lambda one: abs(one[0].start - self.figure.start))[:MAX_NEAR]
+        needed = self.figure.setting.lexicon.needed
         terms = hard(self.figure.terms) - QUALIFYING
-        named = [fact for source in sources for fact in source.about(terms, len(terms))][:MAX_FAR]
+        about = (
+            fact for source in sources for fact in source.about(terms, 1) if isinstance(fact, Cell) and fact.labels
+        )
+        named = [fact for fact in about if terms <= fact.subject or needed(fact.labels[0]) <= terms][:MAX_FAR]
         for fact in (*(fact for _, fact in near), *named):
             for earlier in fact.earlier if isinstance(fact, Cell) else ():
                 yield from self._of_one_line(Operand(fact.size, fact, fact), Operand(earlier.size, earlier, earlier))

@@ -36,6 +36,13 @@ def unsourced(claim: Mention, written: str, doubt: str) -> Figure:
     return Figure(written, claim.start, claim.end, True, unproved=list(ASPECTS), doubt=doubt)
 
 
+def unread(claim: Mention, written: str, stamp: str, line: str) -> Figure:
+    doubt = "The source has this text, in a place where its meaning could not be read."
+    return Figure(
+        written, claim.start, claim.end, True, stamp, written, unproved=list(ASPECTS), label=line, doubt=doubt
+    )
+
+
 def traced(claim: Mention, written: str, trace: Trace) -> Figure:
     fact = trace.fact
     faults = [aspect for aspect in ASPECTS if trace.outcomes[aspect] is Outcome.DIFFERS]

@@ -90,7 +90,7 @@ def _trend(fact: Mention) -> str | None:
     if isinstance(fact, Derived):
         pairs = [pair for pair in permutations(fact.inputs, 2) if is_same_line(*pair) and _follows(*pair)]
         if pairs and len(fact.inputs) > 2:
-            return "rise" if (pairs[0][0] is fact.inputs[0]) != fact.negative else "fall"
+            return "rise" if _follows(fact.inputs[0], pairs[0][1]) != fact.negative else "fall"
         return _between(*pairs[0]) if pairs else ""
     is_variance = isinstance(fact, Cell) and fact.is_change and not fact.unit.percent
     for one, other in permutations(fact.row.cells[:16], 2) if is_variance and isinstance(fact, Cell) else ():
@@ -154,7 +154,8 @@ def _given_a_minus(fact: Mention) -> Outcome:
 
 def _given_no_minus(claim: Mention, fact: Mention) -> Outcome:
     """A cost may lose its brackets. A loss may only if the claim says that it is one."""
-    if any(_said(claim, axis) == axis.value[1] for axis in (Axis.RESULT, Axis.FLOW, Axis.COST)):
+    start = claim.follows if isinstance(claim, InProse) and claim.head.strip() == "to" else None  # "a loss from 5 to 4"
+    if any(_said(start or claim, axis) == axis.value[1] for axis in (Axis.RESULT, Axis.FLOW, Axis.COST)):
         return Outcome.AGREES
     if meaning(fact, Axis.RESULT) == "loss" and claim.subject & _PROFIT and not claim.compared:
         return Outcome.DIFFERS

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from string import ascii_uppercase
 
+from roundel.grammar.prose import Number
 from roundel.grounded.figures.derived import CALCULATION, read_calculation
 from roundel.grounded.figures.findings import Sources, SourceText
 from roundel.grounded.figures.text.cells import Cell
@@ -93,6 +94,14 @@ class Library:
                 read = _remembered if len(source.text) < _LONGEST_REMEMBERED else _read
                 self._read[stamp] = read(source, stamp, self.lexicon)
         return self._read[stamp]
+
+    def unread_line(self, stamp: str, number: Number) -> str:
+        """Where a source's layout has kept a number from being read. A short one is as likely to be a day or a note."""
+        text = self.texts[stamp].text
+        if len(number.text) < 4 or text.startswith(CALCULATION) or self[stamp].between(number.value, number.value):
+            return ""
+        found = re.search(rf"(?<![\w.,(-]){re.escape(number.text)}(?![.,]?[\w)]).{{0,80}}", text)
+        return text[: found.start()].rpartition("\n")[2][-80:] + found[0] if found else ""
 
     def cited(self, stamps: Iterable[str]) -> Iterator[tuple[str, Source]]:
         """These sources, and then those that their calculations drew on."""

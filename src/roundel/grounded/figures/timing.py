@@ -82,8 +82,10 @@ def is_undone(claim: Mention, fact: Mention, outcome: Outcome) -> bool:
 
 
 def _is_undated_item(claim: Mention) -> bool:
-    """In "5 and 6", the two may be for two years that go without saying."""
-    is_in_list = claim.listed or re.search(r"\d\S*(?: \w+)? +and \Z", claim.sentence[: claim.number.start])
+    """In "5 and 6", or among many figures, each may be for a year that goes without saying."""
+    is_in_list = (
+        claim.listed or claim.crowded or re.search(r"\d\S*(?: \w+)? +and \Z", claim.sentence[: claim.number.start])
+    )
     return bool(is_in_list) and not claim.stated.years
 
 

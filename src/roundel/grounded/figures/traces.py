@@ -85,7 +85,7 @@ class Tracer:
             period = Outcome.UNKNOWN
         is_assumed = not origins or (isinstance(fact, Derived) and not fact.is_sure)
         sign = signs.sign(claim, fact)
-        if fit.wording.hard - CHANGE and not fit.within(Depth.FURTHER) - CHANGE and not fact.inputs:
+        if fit.wording.hard and not (claim.subject - CHANGE) & fact.subject and not fact.inputs:
             sign = max(sign, Outcome.UNKNOWN)  # it may be another number that has the same digits
         is_same = fit.is_full and qualifiers.are_kept(claim, fact)
         outcomes = {
@@ -109,7 +109,7 @@ class Tracer:
         own_period = timing.period(self.claim, trace.fact)
         needed = len(trace.fit.within(Depth.SECTION)) - (0 if trace.fit.is_named else 2)
         counted = self.claim.counted & self.library.lexicon.terms(trace.fact.column)
-        is_in_doubt = _subject_is_guessed(self.claim) or (is_pointed and trace.fit.is_named)
+        is_in_doubt = self.claim.crowded or _subject_is_guessed(self.claim) or (is_pointed and trace.fit.is_named)
         for rival in rivals:
             if not self._is_alike(rival, trace.fact) or (counted and rival.column and counted.isdisjoint(rival.terms)):
                 continue
@@ -129,12 +129,11 @@ class Tracer:
         """Whether a rival is the kind of number that the claim gives."""
         if rival.sentence and bool(rival.number.currency) != bool(self.claim.unit.currency):
             return False
-        if (
-            rival.scaling == (Unit(0, rival.unit.currency), True)
-            and (fact.unit.scale or 0) > 0
-            and self.claim.unit.scale
-        ):
-            return False  # an amount per share, beside one in millions
+        is_per_share = rival.scaling == (Unit(0, rival.unit.currency), True)
+        if is_per_share and (fact.unit.scale or 0) > 0 and self.claim.unit.scale:
+            return False
+        if not self.claim.period.years and rival.period.years != fact.period.years and rival.line != fact.line:
+            return False
         if (rival.unit.scale == BASIS_POINTS) != (fact.unit.scale == BASIS_POINTS):
             return False
         is_blank = not rival.number.value and rival.line != fact.line
@@ -153,7 +152,10 @@ class Tracer:
             if in_one_sentence or (claim.compared and period == own_period and rival.fact.period != trace.fact.period):
                 return Order.WORSE  # the two ends of a range, or the figure that this one is compared with
         is_worth_less = rival.fact.sentence and own_period is not Outcome.DIFFERS
-        return order(rival, trace.fit, is_better_dated and not is_worth_less)
+        standing = order(rival, trace.fit, is_better_dated and not is_worth_less)
+        # A sentence has many words to share by chance, so it cannot overrule a table's label.
+        is_weaker = rival.fact.sentence and not trace.fact.sentence and trace.fit.within(Depth.LABEL) - CHANGE
+        return Order.EQUAL if is_weaker and standing is Order.BETTER else standing
 
 
 def _subject_is_guessed(claim: Mention) -> bool:

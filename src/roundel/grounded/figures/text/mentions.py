@@ -45,6 +45,7 @@ class Mention:
     tail: str = ""  # and after it
     compared: bool = False  # it is what another figure is set beside: "up from 5"
     listed: bool = False  # it is one of "1, 2 and 3", and which name is whose is not clear
+    crowded: bool = False  # its sentence has so many figures that it may have been given another's words
     inputs: list["Mention"] = field(default_factory=list)  # if it is worked out
 
     @property

@@ -28,7 +28,8 @@ _END = re.compile(
 _BREAK = re.compile(
     rf"(?:(?<!\d)|(?!, \d{{4}}\b)),(?! (?!up|down)[A-Za-z]+,? (?:and|&) [A-Za-z])|[;:\u2014]| [\u2013-] "
     rf"|\b(?:{COMPARED}|while|whereas|but|which|with|of which|including|despite|(?:al)?though|because|due to|driven"
-    r"|as(?! (?:of|at|an?|reported|adjusted|%)\b)|reflecting|offset|primarily|mainly|mostly|as a result)\b"
+    r"|as(?! (?:of|at|an?|reported|adjusted|%)\b)|reflecting|offset|primarily|mainly|mostly|as a result"
+    r"|on (?:higher|lower))\b"
 )
 _HEDGES = r"(?:(?:about|around|approximately|roughly|just|only|nearly|almost|over|under|some|an?|the) +)*"
 _JOINT = r"\b(?:to|from|or|before|after|on|less|plus|over|out of)\b|[/=+\u00d7\u00f7\u2212]"
@@ -78,7 +79,7 @@ class InProse(Mention):
     @cached_property
     def is_change(self) -> bool:
         terms = self.setting.lexicon.terms
-        if BEYOND.match(self.sentence, self.number.end) or (self.head.endswith("+") and self.number.percent):
+        if BEYOND.match(self.sentence, self.number.end) or re.search(r"(?:^|[(:]|[a-z] )\+\Z", self.head):
             return True
         if terms(re.split(r"\b(?:in|of|to|from|on|for|and|as|fall)", self.tail)[0][:40]) & CHANGE:
             return True  # "a 5% increase"
@@ -119,6 +120,7 @@ def read_sentence(
         figure.compared = bool(_COMPARISON.search(heads[n]) or (n and (head + number.text).lstrip().startswith("(")))
         figure.compared |= bool(re.search(r"\b(?:following|next) year\b", clause))
         figure.stated = _stated(figure)
+        figure.crowded = len(numbers) > 2
         if not figure.compared or not n or re.match(r"[ ,]*and ", head):
             earlier.append(head if figure.compared else clause)
         figures.append(figure)
