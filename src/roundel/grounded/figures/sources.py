@@ -98,7 +98,8 @@ class Library:
     def unread_line(self, stamp: str, number: Number) -> str:
         """Where a source's layout has kept a number from being read. A short one is as likely to be a day or a note."""
         text = self.texts[stamp].text
-        if len(number.text) < 4 or text.startswith(CALCULATION) or self[stamp].between(number.value, number.value):
+        is_read = any(number.text in fact.number.text for fact in self[stamp].between(number.value, number.value))
+        if is_read or len(number.text) < 4 or text.startswith(CALCULATION):
             return ""
         found = re.search(rf"(?<![\w.,(-]){re.escape(number.text)}(?![.,]?[\w)]).{{0,80}}", text)
         return text[: found.start()].rpartition("\n")[2][-80:] + found[0] if found else ""
