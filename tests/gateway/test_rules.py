@@ -83,9 +83,12 @@ def upload(name, size, stated):
     ids=["they share the room", "no size is stated", "one too many"],
 )
 async def test_a_file_that_does_not_fit_is_named(uploads, taken, left_out):
-    message = await with_files(Message("s", "main", "Ann", Address("app", "1"), "See."), tuple(uploads), room=100)
+    message, notice = await with_files(
+        Message("s", "main", "Ann", Address("app", "1"), "See."), tuple(uploads), room=100
+    )
     assert [file.name for file in message.files] == list(taken)
     assert message.text == f"See.\n[The file {left_out} was left out, because it is too large, or one too many.]"
+    assert notice and notice in message.text
 
 
 async def test_tokens_are_counted_once_across_a_wait_for_a_person():

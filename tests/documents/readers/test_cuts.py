@@ -165,6 +165,6 @@ def test_what_is_embedded_in_an_office_file_is_named():
 
 @pytest.mark.parametrize("line_end", [b"\r", b"\r\n", b"  \n"])
 def test_a_soft_line_break_in_a_mail_splits_no_figure(line_end):
-    data = b"Content-Transfer-Encoding: quoted-printable\n\nPay 98=\n70000 now.\n".replace(b"=\n", b"=" + line_end)
-    data = data.replace(b"\n", b"\r") if line_end == b"\r" else data
+    lines = [b"Subject: Pay", b"Content-Transfer-Encoding: quoted-printable", b"", b"Pay 98=", b"70000 now.", b""]
+    data = b"".join(line + (line_end if line else line_end.lstrip(b" ")) for line in lines)
     assert "Pay 9870000 now." in text_of(read_bytes(data, "a.eml"))

@@ -1,5 +1,7 @@
 """A file's bytes as text."""
 
+import re
+
 from charset_normalizer import from_bytes
 
 from roundel.documents.pages import Unreadable
@@ -17,3 +19,11 @@ def decode(data: bytes, *others: str) -> str:
     if best is None or "\0" in str(best).rstrip("\0"):
         raise Unreadable("it is not text in UTF-8 or Windows-1252, or it has NUL bytes. Save it as UTF-8.")
     return str(best).lstrip("\ufeff").rstrip("\0\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def tidy_mail(data: bytes) -> bytes:
+    """Python misses an encoding or a soft line break that has spaces after it, or CR alone, and so splits a figure."""
+    if b"\n" not in data:
+        data = data.replace(b"\r", b"\n")
+    data = re.sub(rb"(?i)(\nContent-Transfer-Encoding: *[\w-]+)[ \t]+(?=\r?\n)", rb"\1", data)
+    return re.sub(rb"=[ \t]++(?=\r?\n)", b"=", data) if b"quoted-printable" in data.lower() else data

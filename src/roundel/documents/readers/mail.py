@@ -1,6 +1,5 @@
 """An email: its headers, its body, and the attachments that can be read."""
 
-import re
 from collections.abc import Callable, Iterator
 from email import message_from_bytes, policy
 from email.message import EmailMessage, MIMEPart
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 
 from roundel.documents.pages import Document, Page, Unreadable
 from roundel.documents.readers.cuts import CUT_SHORT, cut_parts, without_last_number
-from roundel.documents.readers.decoding import decode
+from roundel.documents.readers.decoding import decode, tidy_mail
 from roundel.documents.readers.paging import Block, Heading, pages_of
 from roundel.documents.readers.prose import markdown_blocks, text_blocks
 from roundel.tools.html import to_markdown
@@ -26,12 +25,7 @@ def read_mail(data: bytes, read_file: ReadFile) -> Document:
 
 
 def _parse(data: bytes) -> MIMEPart:
-    """Python misses a soft line break that ends in CR alone, or that a server has padded, and so splits a figure."""
-    if b"\n" not in data:
-        data = data.replace(b"\r", b"\n")
-    if b"quoted-printable" in data.lower():
-        data = re.sub(rb"=[ \t]++(?=\r?\n)", b"=", data)
-    return message_from_bytes(data, policy=policy.default)
+    return message_from_bytes(tidy_mail(data), policy=policy.default)
 
 
 def _message(message: MIMEPart, read_file: ReadFile, depth: int) -> Document:

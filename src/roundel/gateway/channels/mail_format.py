@@ -10,6 +10,7 @@ from typing import Any, cast
 from roundel.base.errors import RoundelError
 from roundel.base.text import clip, digest
 from roundel.documents.readers.cuts import CUT_SHORT, cut_parts, without_last_number
+from roundel.documents.readers.decoding import tidy_mail
 from roundel.gateway.channel import Address, Inbound, Upload
 from roundel.gateway.channels.mail_trust import raw_headers
 from roundel.gateway.channels.markup import to_html
@@ -40,7 +41,7 @@ class _Lenient(policy.EmailPolicy):
 
 def parse(raw: bytes) -> EmailMessage:
     lenient: Any = _Lenient(refold_source="none")  # refolding an attached mail would parse its headers after all
-    return cast(EmailMessage, message_from_bytes(raw, policy=lenient))
+    return cast(EmailMessage, message_from_bytes(tidy_mail(raw), policy=lenient))
 
 
 def sender_of(mail: EmailMessage) -> str:
