@@ -84,7 +84,7 @@ def to_text(value: object) -> str:
     """Text stays text, a lone date or decimal is written plainly, and anything else is JSON, or raises."""
     if isinstance(value, str):
         return clean(str.__str__(value))
-    if isinstance(value, bytes | bytearray):
+    if isinstance(value, (bytes, bytearray)):
         try:
             return clean(value.decode())
         except UnicodeDecodeError:

@@ -15,7 +15,7 @@ MAX_DEPTH = 100
 
 def as_json(value: object) -> str:
     """Raises if any part of the value cannot be written."""
-    if isinstance(value, Iterator):
+    if hasattr(value, "__next__") and isinstance(value, Iterator):  # the first test is the quicker
         value = list(value)  # it can be read only once
     try:
         return _encode(value)
@@ -29,8 +29,8 @@ def as_sketch(value: object) -> str:
 
 
 def _encode(value: object, fallback: Any = None) -> str:
-    options: dict[str, Any] = {"inf_nan_mode": "strings", "bytes_mode": "base64", "fallback": fallback or _opened}
-    return pydantic_core.to_json(value, **options).decode()
+    data = pydantic_core.to_json(value, inf_nan_mode="strings", bytes_mode="base64", fallback=fallback or _opened)
+    return data.decode()
 
 
 def _simplify(value: Any) -> object:

@@ -53,7 +53,7 @@ async def decide(run: ActiveRun, point: str, value: Any = None, *, frozen: bool 
     outcome = Consultation(value)
     public = run.public
     for hook, method in run.points[point]:
-        outer = current_caller.set(run) if hook in run.hooks else None
+        outer = current_caller.set(run) if run.hooks and hook in run.hooks else None
         try:
             decision = method(public) if value is None else method(outcome.value, public)
             if decision is not None and isawaitable(decision):

@@ -90,7 +90,7 @@ async def _settle(run: ActiveRun, call: ToolCall) -> None:
 def _record(run: ActiveRun, result: ToolResult) -> None:
     """The key goes with a doubtful result, so that it outlasts an import or a `history=`."""
     conversation = run.conversation
-    if result.call_id in conversation.carried or is_in_doubt(result):
+    if result.call_id in conversation.carried or (result.is_error and is_in_doubt(result)):
         result = replace(result, key=conversation.key_of(result.call_id))
     run.record(result)
 

@@ -60,7 +60,11 @@ async def prepare_request(run: ActiveRun) -> Request | None:
         )
         outcome = await decide(run, "before_model", request)
         if not isinstance(outcome.veto, Outgrown):
-            return _with_shape_recorded(run, request, outcome.value) if obey(run, outcome) else None
+            break
+    if not obey(run, outcome):
+        return None
+    is_as_built = outcome.value is request and conversation.shape is NO_SHAPE and request.messages == run.messages
+    return request if is_as_built else _with_shape_recorded(run, request, outcome.value)
 
 
 def _with_shape_recorded(run: ActiveRun, built: Request, request: Request) -> Request:

@@ -27,8 +27,7 @@ class Doubt(Struct):
 
 
 def is_in_doubt(result: ToolResult) -> bool:
-    if not result.is_error:
-        return False
+    """For an error result."""
     return (result.fault or fault_from_text(result.text, ())) in (Fault.unknown, Fault.unfinished)
 
 
@@ -68,6 +67,6 @@ class Doubts:
                 calls = {call.id: call for call in message.calls}
             elif isinstance(message, ToolResult) and message.key:
                 self.settle(message)
-                if is_in_doubt(message) and message.call_id in calls:
+                if message.is_error and is_in_doubt(message) and message.call_id in calls:
                     self.add(message.key, calls[message.call_id])
         self.advance(Stage.untold, Stage.told)

@@ -23,6 +23,7 @@ class Gauge:
         self.added = 0  # the bytes that hooks added to the last request, or less than 0 if they took some out
         self.is_recounted = False  # hooks may change each request, so its size is known only after them
         self.has_counted = False
+        self.roomy: object = None  # a request that needs no second count, unless a hook changes it
         self.sent = 0  # the size of the last request
         self._refusals = 0
         self.refused_at = -1  # how many messages there were at the last refusal
@@ -34,7 +35,7 @@ class Gauge:
         if self._tools is not tools:
             self._tools = tools
             self._fixed = len(self._run.agent.system.encode()) + sum(tool.size for tool in tools.values())
-        return max(self._fixed + self.added, 0)
+        return max(self._fixed + self.added, 0) if self.added else self._fixed
 
     def tokens(self, size: int) -> float:
         known, tokens = self._known

@@ -15,7 +15,7 @@ from roundel.guards.context.gauge import Gauge
 from roundel.guards.context.view import READER, SHORTEST_RESULT, View, longest_result
 from roundel.harness.active_run import ActiveRun
 from roundel.harness.decide import Outgrown
-from roundel.harness.decisions import Change, Halt, Retry
+from roundel.harness.decisions import Change, Halt, HookResult, Retry
 from roundel.harness.hooks import Hook
 from roundel.harness.run import Run
 from roundel.harness.steps import ask_aside
@@ -84,16 +84,18 @@ class ContextGuard(Hook):
             since = sum(map(size_of, view.messages[place - len(run.messages) :]))
             gauge.answered(run.messages[place], view.size - since + gauge.fixed)
         # Before the first request, nothing says how much room the hooks will leave.
-        if gauge.fullness(view.size) > self.trim_at and (run.conversation.replied_at or not gauge.is_recounted):
+        is_full = gauge.fullness(view.size) > self.trim_at
+        if is_full and (run.conversation.replied_at or not gauge.is_recounted):
             if not await self._make_room(run) and gauge.refusals > 1:
                 return _full("The provider finds the request too long")
             view = _view(run)
             if not gauge.is_recounted and (halt := _halt_if_full(run, view)):
                 return halt
         gauge.sent = view.size + gauge.fixed
-        if not view.differs:
-            return None
-        return Change(replace(request, messages=list(view.messages), tools=tuple(run.tools.values())))
+        if view.differs:
+            request = replace(request, messages=list(view.messages), tools=tuple(run.tools.values()))
+        gauge.roomy = None if is_full or gauge.added else request
+        return Change(request) if view.differs else None
 
     async def _make_room(self, run: ActiveRun) -> bool:
         """Trim, if that makes the view smaller."""
@@ -173,11 +175,15 @@ class Recount(Hook):
         gauge.added = 0 if shape.system is None else byte_length(shape.system) - byte_length(run.agent.system)
         gauge.added -= sum(run.tools[name].size for name in shape.hidden if name in run.tools)
 
-    async def before_model(self, request: Request, run: Run) -> Outgrown | Halt | None:
-        if request.purpose != "round":
-            return None
-        active = ActiveRun.behind(run)
+    def before_model(self, request: Request, run: Run) -> HookResult:
         gauge: Gauge = run.state[Gauge]
+        if request is gauge.roomy and len(request.messages) == len(run.state[View].messages):
+            gauge.has_counted = True
+            return None
+        return self._count(request, run, gauge) if request.purpose == "round" else None
+
+    async def _count(self, request: Request, run: Run, gauge: Gauge) -> Outgrown | Halt | None:
+        active = ActiveRun.behind(run)
         view = _view(active)
         expected = gauge.added
         fixed = byte_length(request.system) - byte_length(run.agent.system)
