@@ -18,6 +18,7 @@ from roundel.documents import Collection
 from roundel.extend import home
 from roundel.gateway import Gateway
 from roundel.gateway.config import JobEntry
+from roundel.grounded import Grounded
 from roundel.testing import ScriptedModel
 
 LISTED = {"Ana": ["app:ana"], "Ben": ["app:ben"]}
@@ -331,6 +332,13 @@ async def test_a_hook_that_holds_text_leaves_the_figure_check_on(payroll):
         reply = json.loads(await site.ask("boss", "api", "Revenue?"))
     assert reply["stop"] == "unverified"
     assert "£9m" not in reply["text"]
+
+
+async def test_an_agent_that_checks_its_own_figures_gets_the_configs_documents(payroll):
+    model = ScriptedModel(lambda request: " ".join(tool.name for tool in request.tools))
+    async with running(agent={"documents": "payroll"}, agents=Agent(model, hooks=[Grounded()])) as site:
+        reply = json.loads(await site.ask("boss", "api", "Hello"))
+    assert "search_documents" in reply["text"]
 
 
 def test_only_the_policy_looks_at_a_role():

@@ -3,8 +3,9 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Collection, Iterable, Iterator, Sequence
+from copy import copy
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from msgspec.structs import replace
 
@@ -78,19 +79,30 @@ class Grounded(Hook):
             raise UsageError(f"What can be switched off is documents and ledger, not {', '.join(off)}.")
         self.holds_text = check
         self._opinion = SecondOpinion(second_opinion) if second_opinion and check else None
+        self._off = off
+        self._ledger_tools = ledger_tools(ledger, "ledger" in off)
+        self._use(documents)
+
+    def with_documents(self, documents: "Documents | str") -> Self:
+        """A copy with the same options, that answers from these documents."""
+        other = copy(self)
+        other._use(documents)
+        return other
+
+    def _use(self, documents: "Documents | str | None") -> None:
         self._documents = opened(documents)
         self.collection: str = self._documents.name if self._documents else ""
         self.instructions = CITING if documents is None else SEARCHING + CITING
         functions = {
-            "documents": document_tools(self._documents, "documents" in off),
-            "ledger": ledger_tools(ledger, "ledger" in off),
+            "documents": document_tools(self._documents, "documents" in self._off),
+            "ledger": self._ledger_tools,
         }
         own = [Tool(errors_to_model(function), idempotent=True) for each in functions.values() for function in each]
         # The plain calculator stands in the list, so that an agent which has it already does not get two.
         self.tools: Sequence[Tool] = [*own, calculator]
         self._calculator = Tool(calculate, **{**calculator.options(), "schema": calculator.parameters})
         self._own = {tool.name for tool in self.tools}
-        self._searches = {function.__name__ for kind in functions.keys() - off for function in functions[kind]}
+        self._searches = {function.__name__ for kind in functions.keys() - self._off for function in functions[kind]}
         self._searches |= self.stamp
         self._describe()
 
@@ -99,7 +111,7 @@ class Grounded(Hook):
         if self._opinion:
             self.checks += f" {self._opinion.name} confirms or contests the label of a found figure."
         if self.holds_text and self._searches:
-            self.stops = (*self.stops, "The model says twice that it found nothing, and has made no search.")
+            self.stops = (*type(self).stops, "The model says twice that it found nothing, and has made no search.")
 
     def on_start(self, run: Run) -> None:
         if unknown := self.stamp - run.agent.tools.keys():

@@ -114,12 +114,8 @@ class Agents:
         if skills:
             skills.instructions = ""  # they are a layer of the prompt
             hooks.append(skills)
-        collection = audience.collection or entry.documents
-        if collection:
-            from roundel.grounded import Grounded
-
-            if not any(isinstance(hook, Grounded) and hook.holds_text for hook in hooks):  # it checks its own figures
-                hooks.append(Grounded(self._collections.get(collection)))
+        if collection := audience.collection or entry.documents:
+            hooks = self._with_documents(hooks, collection)
 
         extras: list[Tool] = []
         if entry.memory:
@@ -129,6 +125,15 @@ class Agents:
         file_tools = self._catalog.file_tools(audience.agent, audience.folder)
         tools = [*file_tools, *base.own_tools.values(), *(tool for tool in extras if tool.name not in base.tools)]
         return base.replace(system=system, tools=tools, hooks=hooks, store=self._store, name=audience.agent)
+
+    def _with_documents(self, hooks: list[Hook], name: str) -> list[Hook]:
+        """An agent that checks its own figures keeps its options, and answers from this collection."""
+        from roundel.grounded import Grounded
+
+        collection = self._collections.get(name)
+        if not any(isinstance(hook, Grounded) and hook.holds_text for hook in hooks):
+            return [*hooks, Grounded(collection)]
+        return [hook.with_documents(collection) if isinstance(hook, Grounded) else hook for hook in hooks]
 
     def _layers(self, base: Agent, audience: _Audience, skills: Hook | None) -> list[prompt.Layer]:
         name = audience.agent
