@@ -14,6 +14,7 @@ from roundel.journal.doubts import Doubts, Stage, is_in_doubt
 from roundel.journal.entries import (
     OWN_NOTES,
     SHAPE_NOTE,
+    UNAWARE_NOTE,
     Asked,
     Began,
     Checked,
@@ -157,6 +158,8 @@ class Conversation:
         if noted.kind == SHAPE_NOTE:
             self.shape = convert(noted.value, Shape)
             self.measured = None
+        elif noted.kind == UNAWARE_NOTE:
+            self.doubts.advance(Stage.released, Stage.told)
         elif noted.kind not in OWN_NOTES:
             self.kept[noted.kind] = noted.value
 

@@ -112,7 +112,8 @@ class Noted(Entry, frozen=True):
 # The harness's own kinds of `Noted`, which `run.kept` and `result.kept` leave out.
 SHAPE_NOTE = "roundel.request"  # a `Shape`
 HOOK_RUN_NOTE = "roundel.hook_run"  # how an agent that a hook ran ended, for a replay
-OWN_NOTES = (SHAPE_NOTE, HOOK_RUN_NOTE)
+UNAWARE_NOTE = "roundel.unaware"  # the last message is no person's word on a call that is in doubt
+OWN_NOTES = (SHAPE_NOTE, HOOK_RUN_NOTE, UNAWARE_NOTE)
 
 
 class Shape(Struct, frozen=True, omit_defaults=True):

@@ -148,6 +148,10 @@ class Inbox:
             for message_id, state, attempts, cancelled, message in self._db.rows(WAITING, session, limit)
         ]
 
+    def age(self, item: InboxItem) -> float:
+        """The seconds since it was sent."""
+        return self._now() - float(self._db.value("SELECT at FROM inbox WHERE id = ?", item.id) or 0)
+
     def begin_attempt(self, item: InboxItem) -> bool:
         """Count a run that begins on it, and say whether it has been cancelled."""
         sql = "UPDATE inbox SET attempts = attempts + 1 WHERE id = ? AND state = ? RETURNING cancelled"

@@ -1,8 +1,12 @@
 """All that the gateway needs of a run beyond what `Run` shows a hook. No other module of it knows `ActiveRun`."""
 
+import time
+
 from roundel import Attachment, Message, Pending, Run, User
 from roundel.extend import clean, entries
 from roundel.harness.active_run import ActiveRun
+from roundel.journal.doubts import Stage
+from roundel.journal.entries import UNAWARE_NOTE
 
 
 def add_person_message(run: Run, text: str, files: list[Attachment]) -> None:
@@ -15,6 +19,19 @@ def withdraw_questions(run: Run, comment: str) -> None:
     active = ActiveRun.behind(run)
     for asked in active.conversation.undecided():
         active.record(entries.Decided(asked.id, "", False, comment=comment))
+
+
+def seconds_since_doubt_was_told(run: Run) -> float | None:
+    """Since the run before this one ended. None unless this turn's message lets a doubtful call be repeated."""
+    if not any(doubt.stage is Stage.released for doubt in ActiveRun.behind(run).conversation.doubts.by_key.values()):
+        return None
+    ends = (each.at for each in reversed(run.records) if isinstance(each.entry, entries.Ended) and not each.branch)
+    return time.time() - next(ends, 0)
+
+
+def hold_doubtful_calls(run: Run) -> None:
+    """Until a later message."""
+    ActiveRun.behind(run).record(entries.Noted(UNAWARE_NOTE, None))
 
 
 def waiting_calls(run: Run) -> list[Pending]:

@@ -69,6 +69,8 @@ class TurnHook(Hook):
             return BUDGET_SPENT
         if run.rounds and self._busy == "steer":
             await self._steer(turn, run)
+        if not run.rounds and self._is_unaware(turn, run):
+            run_internals.hold_doubtful_calls(run)
         if not run.rounds and not run_internals.has_notes(run):  # after steering too, which is a new question
             self._tell_aside(turn, run)
             await self._recall(turn.message, run)
@@ -78,6 +80,11 @@ class TurnHook(Hook):
         turn = self._turns[run.session]
         if turn.message.spender != OWNER.name:
             turn.reserved = tokens_in(request)
+
+    def _is_unaware(self, turn: ActiveTurn, run: Run) -> bool:
+        """A job cannot allow a doubtful call again. Nor can "Hello?", sent while the turn before was still stuck."""
+        seconds = run_internals.seconds_since_doubt_was_told(run)
+        return seconds is not None and (bool(turn.message.job) or self._inbox.age(turn.items[-1]) > seconds)
 
     def _is_over_budget(self, message: Message) -> bool:
         """A sender's other turns count while they run, or many sessions at once would each get the whole day's."""
