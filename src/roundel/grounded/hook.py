@@ -34,7 +34,8 @@ CITING = (
     "Tools stamp what they return, as in [S1]. Put the stamp after each figure that you take from it; you may point at "
     "its cell or row, as in [S1:B7] or [S1:Row label]. Name each figure's company, item and period, and give its "
     "currency and scale. Prefer a stated total to one that you could add up. Do all arithmetic with the calculator, "
-    "where an input may have its stamp, as in 4832[S1] - 4547[S2], and cite the result's stamp. If sources disagree, "
+    "even a change, a share or a gap that you mention in passing: a figure with no stamp may be sent back. "
+    "There an input may have its stamp, as in 4832[S1] - 4547[S2], and cite the result's stamp. If sources disagree, "
     "give both. If you cannot find something, say so and what you searched for, and give no figure."
 )
 CHECKS = (

@@ -225,6 +225,25 @@ def test_a_dated_section_holds_over_the_sections_under_it():
     assert [check.figures[0].level for check in checks] == ["matched", "failed"]
 
 
+def test_a_figure_without_a_stamp_of_its_own_may_be_in_another_that_the_answer_cites():
+    answer = "Net income was $505 million in 2025 [S1], with inventories of $810 million{}. Leases grew [S5]."
+    assert check_figures(answer.format("").replace("Leases grew", "Total current assets were $3,300m"), SOURCES).ok
+    assert not check_figures(answer.format(" [S1]"), SOURCES).ok
+
+
+def test_a_table_may_give_its_own_unit_in_its_corner():
+    tables = ["| Freight revenue Millions | 2024 |", "| Carloads Thousands | 2024 |", "| Revenue per car | 2024 |"]
+    rows = ["| Bulk | $7,207 |", "| Bulk | 1,942 |", "| Bulk | $3,710 |"]
+    sources = {"S1": "\n\n".join(f"{head}\n|---|---|\n{row}" for head, row in zip(tables, rows, strict=True))}
+    assert check_figures("Bulk had 1.9 million carloads in 2024, at $3,710 per car [S1].", sources).ok
+    assert not check_figures("Bulk had 1.9 billion carloads in 2024 [S1].", sources).ok
+
+
+def test_the_period_of_a_whole_document_is_no_evidence_against_a_figure():
+    sources = {"S1": SourceText("(in millions)\n| | Fiscal |\n|---|---|\n| Net sales | $159,514 |", period="2020")}
+    assert check_figures("Net sales were $159,514 million in 2024 [S1].", sources).figures[0].level == "found"
+
+
 def test_a_number_that_the_layout_hides_is_found():
     sources = {"S1": "Guidance 2023 2022\nChange vs. 2022 3.0% - 5.0% / 2023\nSales 97.4 94.9"}
     [figure] = check_figures("Growth should be at least 3.0% [S1].", sources).figures

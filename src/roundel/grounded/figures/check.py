@@ -55,6 +55,9 @@ def check_figures(
         claim.cites = claim.cites | _repeated(claim, claims) or dict.fromkeys(assume, "")
         for stamp, source in library.cited(claim.cites):
             claim.offer(claim.tracer.traces(source, claim.cites.get(stamp, "")))
+    for claim in claims:
+        if not claim.outcome and not read.has_own_stamp(claim.mention):
+            _look_further(claim, claims)
     doubtful = [claim for claim in claims if claim.outcome is not Outcome.AGREES][:MAX_RECOMPUTED]
     for claim in doubtful:
         _recompute(claim, claims)
@@ -87,21 +90,36 @@ def _repeated(claim: _Claim, claims: list[_Claim]) -> dict[str, str]:
     return {stamp: "" for one in alike for stamp in one.cites if stamp not in claim.cites}
 
 
+def _look_further(claim: _Claim, claims: list[_Claim]) -> None:
+    """A stamp that is only near a figure may be for its neighbour. Another of the answer's may have it by its name."""
+    others = dict.fromkeys(stamp for one in claims[:200] for stamp in one.cites if stamp not in claim.cites)
+    for stamp in others if claim.cites and not claim.best else ():
+        traces = claim.tracer.traces(claim.tracer.library[stamp])
+        claim.offer(one for one in traces if one.outcome and one.fit.within(Depth.SECTION) - words.CHANGE)
+
+
 def _recompute(claim: _Claim, claims: list[_Claim]) -> None:
     """Tries the figure as a sum, a difference or a ratio of the answer's other figures."""
     mention = claim.mention
     checked = [(one.mention, one.best.fact) for one in claims if one is not claim and one.best and one.outcome]
     cited = claim.tracer.library.cited(stamp for one in claims for stamp in one.cites)
-    # A small percentage is on most pages by chance. The answer's own figures may show that the change is another.
     best = claim.best
-    is_chance = (
-        best and mention.is_change and not best.fact.inputs and not best.fit.within(Depth.FURTHER) - words.CHANGE
-    )
-    facts = Recomputer(mention, checked).results((source for _, source in cited), bool(is_chance))
+    is_chance = best is not None and _may_be_chance(mention, best)
+    facts = Recomputer(mention, checked).results((source for _, source in cited), is_chance)
     traces = claim.tracer.traces(Source(list(facts)))
     claim.offer(one for one in traces if (not claim.best or one.outcome > claim.outcome) and _is_likely(one, claim))
     if is_chance and claim.best is best and any(one.is_change and claim.tracer.fit(one).is_full for one in facts):
         claim.best = None
+
+
+def _may_be_chance(claim: Mention, trace: Trace) -> bool:
+    """A small percentage is on most pages. The answer's own figures may show that the change is another."""
+    is_telling = trace.exact and claim.number.places and claim.number.value >= 10
+    return claim.is_change and not (is_telling or trace.fact.inputs or _shares_words(trace))
+
+
+def _shares_words(trace: Trace) -> bool:
+    return bool(trace.fit.within(Depth.FURTHER) - words.CHANGE)
 
 
 def _is_likely(trace: Trace, claim: _Claim) -> bool:
@@ -144,6 +162,9 @@ def _figure(claim: _Claim, claims: list[_Claim], answer: str, question: str) -> 
         texts = [answer, *(claim.tracer.library.texts[stamp].text for stamp in claim.cites)]
         if doubt := unclaimed.excuse(mention, question, texts, has_neighbour):
             return reports.unsourced(mention, written, doubt)
+    best = claim.best
+    if best and not (best.outcomes["scale"] or best.exact or _shares_words(best)):
+        claim.best = None  # it only rounds to the same digits, in another scale
     for stamp in () if claim.best else claim.cites:
         if line := claim.tracer.library.unread_line(stamp, mention.number):
             return reports.unread(mention, written, stamp, line)

@@ -64,6 +64,9 @@ class Answer:
         low, high = (bisect_left(self.citations, at, key=lambda citation: citation.start) for at in (start, end))
         return self.citations[low:high]
 
+    def has_own_stamp(self, claim: Mention) -> bool:
+        return any(not self.text[claim.end : one.start].strip("* ") for one in self._between(claim.end, claim.end + 8))
+
     def cited_by(self, claim: Mention, next_figure: int) -> dict[str, str]:
         """Stamps with their pointers: those before the next figure, or else its sentence's, or its paragraph's."""
         start = claim.offset

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 from math import floor, log10
 from typing import NamedTuple
 
@@ -52,7 +52,8 @@ class Step(NamedTuple):
         number = Number(f"{self.value:,.4f}".rstrip("0").rstrip("."), 0, 0, abs(self.value), minus=self.value < 0)
         working = self.form.format(*(fact.number.text for fact in facts))
         fact = Derived(number, Setting(facts[0].setting.lexicon, _NO_TEXT), (), inputs=leaves(facts), working=working)
-        fact.is_sure = not any(isinstance(one, Derived) for one in facts)
+        is_mixed = facts[0].unit.percent and len({one.line for one in facts}) > 1
+        fact.is_sure = not is_mixed and not any(isinstance(one, Derived) for one in facts)
         fact.scaling = self.unit or (RATIO if facts[0].unit.percent else Unit(0, facts[0].unit.currency)), True
         return fact
 
@@ -105,6 +106,9 @@ class Recomputer:
                 yield from _sum(group[first : last + 1])
                 yield from _sum([group[first], group[last]])
         named = [one for one in operands if self.said & (one.claim.subject | one.fact.subject)]
+        beside = [one for one in operands if one.claim.offset == self.figure.offset]
+        for one, other in product(beside, named[: 2 * MAX_NEAR]):
+            yield from (*self._ratio(one, other), *self._ratio(other, one))
         for one, other in permutations(named, 2):
             if one.is_like(other):
                 yield from self._of_one_line(one, other)

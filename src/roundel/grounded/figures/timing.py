@@ -53,12 +53,7 @@ def _latest(fact: Mention) -> Period:
 
 def conflict_is_sure(claim: Mention, fact: Mention, is_named: bool) -> bool:
     """A period that is only taken from the surroundings may be wrongly taken, unless the claim names this very line."""
-    if (
-        fact.listed
-        or _is_undated_item(claim)
-        or _is_undated_comparison(fact)
-        or not all(one.stated.years or one.column for one in fact.inputs)
-    ):
+    if _is_guessed(claim, fact):
         return False
     theirs = fact.period if fact.stated.years else fact.stated
     ours = claim.headed_period if is_named else claim.stated
@@ -70,6 +65,13 @@ def conflict_is_sure(claim: Mention, fact: Mention, is_named: bool) -> bool:
     if fact.sentence or not is_named:  # what happened in a quarter also happened in its year
         ours = replace(ours, lengths=ours.lengths or theirs.lengths)
     return _compare(ours, theirs, fact) is Outcome.DIFFERS
+
+
+def _is_guessed(claim: Mention, fact: Mention) -> bool:
+    """Whether either's period rests on nothing near it."""
+    is_dated = all(one.headed_period.years or one.period.has_part for one in leaves([fact]))
+    is_base = fact.inputs and fact.is_change and not claim.stated.years  # a heading may name what it changed from
+    return bool(not is_dated or is_base or fact.listed or _is_undated_item(claim) or _is_undated_comparison(fact))
 
 
 def is_undone(claim: Mention, fact: Mention, outcome: Outcome) -> bool:

@@ -11,6 +11,7 @@ from roundel.grounded.figures.amounts import Outcome, agrees_if
 from roundel.grounded.figures.derived import Derived, leaves
 from roundel.grounded.figures.labels import Depth, Fit, Order, Wording, order
 from roundel.grounded.figures.sources import Library, Source
+from roundel.grounded.figures.text.cells import Cell
 from roundel.grounded.figures.text.mentions import QUALIFYING, Mention
 from roundel.grounded.figures.text.words import CHANGE, NONE, stems
 from roundel.grounded.figures.unclaimed import is_in_working
@@ -84,15 +85,12 @@ class Tracer:
         if period is Outcome.DIFFERS and not timing.conflict_is_sure(claim, fact, fit.is_full):
             period = Outcome.UNKNOWN
         is_assumed = not origins or (isinstance(fact, Derived) and not fact.is_sure)
-        sign = signs.sign(claim, fact)
-        if fit.wording.hard and not (claim.subject - CHANGE) & fact.subject and not fact.inputs:
-            sign = max(sign, Outcome.UNKNOWN)  # it may be another number that has the same digits
         is_same = fit.is_full and qualifiers.are_kept(claim, fact)
         outcomes = {
             "value": agrees_if(
                 not is_assumed and not any(one.setting.source.outdated for one in origins), Outcome.UNKNOWN
             ),
-            "sign": sign,
+            "sign": _sign(fit),
             "scale": scale,
             "currency": amounts.currency(claim, fact),
             "row": Outcome.DIFFERS if company or fit.is_contradicted else agrees_if(is_same, Outcome.UNKNOWN),
@@ -108,15 +106,13 @@ class Tracer:
         """A rival that the claim describes better makes it fail. One that it describes as well leaves it in doubt."""
         own_period = timing.period(self.claim, trace.fact)
         needed = len(trace.fit.within(Depth.SECTION)) - (0 if trace.fit.is_named else 2)
-        counted = self.claim.counted & self.library.lexicon.terms(trace.fact.column)
-        is_in_doubt = self.claim.crowded or _subject_is_guessed(self.claim) or (is_pointed and trace.fit.is_named)
-        for rival in rivals:
-            if not self._is_alike(rival, trace.fact) or (counted and rival.column and counted.isdisjoint(rival.terms)):
-                continue
+        is_in_doubt = _subject_is_guessed(self.claim) or (is_pointed and trace.fit.is_named)
+        for rival in (one for one in rivals if self._is_alike(one, trace.fact) and self._counts_alike(one, trace.fact)):
             fit = Fit(trace.fit.wording, rival)
             standing = Order.WORSE if len(fit.within(Depth.SECTION)) < needed else self._order(fit, trace, own_period)
             is_same_line = rival.line == trace.fact.line
-            if standing is Order.BETTER and (is_same_line or not is_in_doubt):
+            is_far = trace.fit.is_full and not _are_in_one_table(rival, trace.fact)
+            if standing is Order.BETTER and (is_same_line or not (is_in_doubt or is_far)):
                 is_misdated = is_same_line and (own_period < Outcome.AGREES or rival.basis != trace.fact.basis)
                 trace.outcomes["period" if is_misdated else "row"] = Outcome.DIFFERS
                 trace.rival = rival
@@ -124,6 +120,11 @@ class Tracer:
             if standing is Order.BETTER or (standing is Order.EQUAL and not is_pointed):
                 trace.outcomes["row"] = Outcome.UNKNOWN
                 trace.rival = rival
+
+    def _counts_alike(self, rival: Mention, fact: Mention) -> bool:
+        """If "5 units" is from a column of units, a column of money is no rival."""
+        counted = self.claim.counted & self.library.lexicon.terms(fact.column)
+        return not (counted and rival.column and counted.isdisjoint(rival.terms))
 
     def _is_alike(self, rival: Mention, fact: Mention) -> bool:
         """Whether a rival is the kind of number that the claim gives."""
@@ -154,8 +155,21 @@ class Tracer:
         is_worth_less = rival.fact.sentence and own_period is not Outcome.DIFFERS
         standing = order(rival, trace.fit, is_better_dated and not is_worth_less)
         # A sentence has many words to share by chance, so it cannot overrule a table's label.
-        is_weaker = rival.fact.sentence and not trace.fact.sentence and trace.fit.within(Depth.LABEL) - CHANGE
+        is_weaker = rival.fact.sentence and not trace.fact.sentence and trace.fit.within(Depth.FURTHER) - CHANGE
         return Order.EQUAL if is_weaker and standing is Order.BETTER else standing
+
+
+def _sign(fit: Fit) -> Outcome:
+    """A number about something else may only have the same digits, and a recomputed gap may go either way round."""
+    claim = fit.wording.claim
+    fact = fit.fact
+    is_unrelated = fit.wording.hard and not (claim.subject - CHANGE) & fact.subject and not fact.inputs
+    is_gap = not fact.setting.stamp and not claim.is_change
+    return max(signs.sign(claim, fact), Outcome.UNKNOWN if is_unrelated or is_gap else Outcome.DIFFERS)
+
+
+def _are_in_one_table(one: Mention, other: Mention) -> bool:
+    return isinstance(one, Cell) and isinstance(other, Cell) and (one.above is other.above or one.row is other.row)
 
 
 def _subject_is_guessed(claim: Mention) -> bool:
@@ -164,4 +178,4 @@ def _subject_is_guessed(claim: Mention) -> bool:
     is_aside = claim.compared or has_words or re.search(r"\bof\W*\Z", claim.head)
     # Nor does the sentence before a table say what each of its figures is.
     is_from_prose = any(text.rstrip().endswith(".") for text in claim.subject_without(NONE)[1][1:])
-    return claim.subject != claim.terms and bool(is_aside if claim.sentence else is_from_prose)
+    return claim.crowded or (claim.subject != claim.terms and bool(is_aside if claim.sentence else is_from_prose))

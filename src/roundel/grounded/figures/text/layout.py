@@ -110,9 +110,9 @@ def _prose(lines: list[Line], outline: _Outline) -> Block:
 
 def _markdown_table(lines: list[Line], at: int) -> Block | None:
     block = Block([], ())
-    for line in (lines[n] for n in range(at, len(lines))):
-        is_apart = block.lines and line.start > block.lines[-1].start + len(block.lines[-1].text) + 2
-        if ("|" not in line.text and "-+-" not in line.text) or is_apart:
+    for n in range(at, len(lines)):
+        line = lines[n]
+        if ("|" not in line.text and "-+-" not in line.text) or (n > at and _is_apart(lines, n)):
             break
         if _RULE.fullmatch(line.text) and ("--" in line.text or len(block.lines) == 1):
             block.headed |= len(block.lines) == 1
@@ -124,6 +124,12 @@ def _markdown_table(lines: list[Line], at: int) -> Block | None:
         block.lines.append(line)
     is_table = len(block.lines) > 1 or lines[at].text.lstrip().startswith("|")
     return block if is_table and any(block.rows) else None
+
+
+def _is_apart(lines: list[Line], at: int) -> bool:
+    """A gap of two is an empty line, or only the end of a line in Windows. A new header shows which."""
+    gap = lines[at].start - lines[at - 1].start - len(lines[at - 1].text)
+    return gap > 2 or (gap == 2 and any(_RULE.fullmatch(line.text) for line in lines[at + 1 : at + 2]))
 
 
 def _plain_table(lines: list[Line], at: int) -> Block | None:

@@ -29,7 +29,7 @@ _BREAK = re.compile(
     rf"(?:(?<!\d)|(?!, \d{{4}}\b)),(?! (?!up|down)[A-Za-z]+,? (?:and|&) [A-Za-z])|[;:\u2014]| [\u2013-] "
     rf"|\b(?:{COMPARED}|while|whereas|but|which|with|of which|including|despite|(?:al)?though|because|due to|driven"
     r"|as(?! (?:of|at|an?|reported|adjusted|%)\b)|reflecting|offset|primarily|mainly|mostly|as a result"
-    r"|on (?:higher|lower))\b"
+    r"|on (?:higher|lower)|and (?:had|has))\b"
 )
 _HEDGES = r"(?:(?:about|around|approximately|roughly|just|only|nearly|almost|over|under|some|an?|the) +)*"
 _JOINT = r"\b(?:to|from|or|before|after|on|less|plus|over|out of)\b|[/=+\u00d7\u00f7\u2212]"

@@ -144,7 +144,9 @@ class TableReader:
         self.columns = _join(self.top, width)
         self.by_column = [[] for _ in self.columns]
         self.heads = []
-        corner = read_unit(self.columns[0])
+        corner = read_unit(re.sub(r"(?i)(?<=\w) (?<! in )((?:thousand|million|billion)s)$", r" (\1)", self.columns[0]))
+        if " per " in self.columns[0] and "xcept" not in self.columns[0]:  # a note of millions is not for such a table
+            self.unit = Unit(currency=self.unit.currency)
         if corner.scale is not None:
             self.unit = corner
             self.borrowed = False
