@@ -8,7 +8,7 @@ from roundel.base.extras import lazy_exports, needs_extra
 if TYPE_CHECKING:
     from roundel.base.home import home
     from roundel.base.text import clean, clip, to_text
-    from roundel.config.store import shared_database
+    from roundel.config.store import find_store, shared_database
     from roundel.guards.context.view import READER
     from roundel.guards.prices import require_prices
     from roundel.harness.steps import consult
@@ -18,14 +18,14 @@ if TYPE_CHECKING:
     from roundel.tools.skills import read_skill
 
 __all__ = [
-    "READER", "Database", "clean", "clip", "consult", "counted", "entries", "home", "lazy_exports", "locks_at",
-    "nearest", "needs_extra", "read_skill", "require_prices", "shared_database", "to_text",
+    "READER", "Database", "clean", "clip", "consult", "counted", "entries", "find_store", "home", "lazy_exports",
+    "locks_at", "nearest", "needs_extra", "read_skill", "require_prices", "shared_database", "to_text",
 ]  # fmt: skip
 
 _HOMES = {
     "base.home": "home",
     "base.text": "clean clip to_text",
-    "config.store": "shared_database",
+    "config.store": "find_store shared_database",
     "guards.context.view": "READER",
     "guards.prices": "require_prices",
     "harness.steps": "consult",

@@ -17,13 +17,13 @@ import pytest
 from support.consoles import month_files
 from support.gateways import say, served
 from support.helpers import ROUNDEL, roundel, value
+from support.homes import files_in, fill, sessions_in, talk, use_home, write
 
-from roundel import Agent, Sessions, StoreError, UsageError
-from roundel.documents import Collection
+from roundel import Agent, StoreError, UsageError
 from roundel.gateway.admin.backup.restoring import restore
 from roundel.gateway.admin.backup.writing import back_up, verify
 from roundel.journal import sqlite
-from roundel.reconcile import Months, acts, reconcile
+from roundel.reconcile import Months
 from roundel.testing import ScriptedModel
 
 HOME = Path("home")
@@ -34,44 +34,6 @@ def in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sqlite, "CREATION_SECONDS", 0)
     HOME.mkdir()
-
-
-def write(path, text):
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_text(text)
-
-
-def talk(store="home/sessions.db", session="s", reply="Hello."):
-    with Agent(ScriptedModel([reply]), store=store) as agent:
-        agent.run("Hi", session=session)
-
-
-def sessions_in(store):
-    sessions = Sessions(store)
-    with contextlib.closing(sessions.store):
-        return [each.id for each in sessions.list()]
-
-
-def fill(store=None):
-    """A collection, a signed month and someone's file."""
-    write("fleet.md", "# Fleet\nThere are nine vans.")
-    with Collection("fleet", store=store) as collection:
-        collection.add("fleet.md", embed=False)
-    text = "Date,Description,Amount,Balance\n2026-04-20,Quokka,9.00,109.00\n"
-    write("bank.csv", text)
-    write("book.csv", text + "\n")
-    months = Months(store=store)
-    with months.editing(months.keep(reconcile("bank.csv", "book.csv", preparer="Ana")).name) as month:
-        acts.sign(month, by="Dana", comment="First.")
-    write("home/workspace/files/ann/list.txt", "milk")
-
-
-def files_in(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
-
-
-def use_home(monkeypatch, name):
-    monkeypatch.setenv("ROUNDEL_HOME", os.path.abspath(name))
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
@@ -345,5 +307,7 @@ def test_a_postgresql_store_is_replaced_only_when_asked_and_is_kept(postgres):
 
     prepared = postgres.fresh()
     roundel("db", "upgrade", "--store", prepared)
-    restore("all.zip", store=prepared)
+    with pytest.raises(UsageError, match=r"roundel\.toml"):  # it names the first database
+        restore("all.zip", store=prepared)
+    restore("all.zip", store=prepared, replace=True)
     assert sessions_in(prepared) == ["s"]

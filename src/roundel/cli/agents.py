@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from roundel.base.errors import UsageError
-from roundel.cli.output import diverted, json_option, options, print_json, say, store_option, warn
+from roundel.cli.output import diverted, json_option, options, print_json, say, warn
+from roundel.cli.stores import store_option
 
 MAX_PIPED_BYTES = 20_000_000
 # A parent process may leave standard input open and never write to it.

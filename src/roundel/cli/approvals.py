@@ -8,17 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from roundel.base.errors import UsageError
-from roundel.cli.output import (
-    inert,
-    json_option,
-    open_sessions,
-    options,
-    print_json,
-    say,
-    store_flag,
-    store_option,
-    warn,
-)
+from roundel.cli.output import inert, json_option, options, print_json, say, warn
+from roundel.cli.stores import open_sessions, sessions_flag, store_option
 
 if TYPE_CHECKING:
     from roundel.journal.sessions import Sessions
@@ -101,7 +92,7 @@ def _decide(
             {"id": pending.id, "session": pending.session, "decision": done.lower(), "by": by, "waiting": left}
         )
     more = f"{left} more waiting there. " if left else ""
-    say(f"{done} by {by}. {more}To go on: roundel sessions resume {pending.session}{store_flag(sessions)}")
+    say(f"{done} by {by}. {more}To go on: roundel sessions resume {pending.session}{sessions_flag(sessions)}")
 
 
 def _edited(pending: "Pending", edits: tuple[str, ...]) -> dict[str, Any] | None:

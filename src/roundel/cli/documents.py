@@ -13,6 +13,7 @@ from roundel.base.errors import UsageError, counted
 from roundel.base.extras import needs_extra
 from roundel.cli.agents import prompt_of, run_options, session_options
 from roundel.cli.output import EXIT_ERROR, json_option, print_json, print_table, say, warn
+from roundel.cli.stores import store_flag, unpassed_store_option
 
 if TYPE_CHECKING:
     from roundel.documents import Collection
@@ -44,7 +45,7 @@ def _require_documents(name: str | None) -> None:
     names = collection_names()
     if wanted in names and Collection(name or "default").files():
         return
-    flag = f" --collection {name}" if name else ""
+    flag = (f" --collection {name}" if name else "") + store_flag()
     others = [other for other in names if other != wanted]
     there = f" The collections are: {', '.join(others)}." if others else ""
     raise UsageError(f"There are no documents here yet. Add some with: roundel docs add FOLDER{flag}.{there}")
@@ -75,6 +76,7 @@ def _bars() -> Iterator["Progress"]:
 @click.option("--ocr", is_flag=True, help="Read scanned pages. It needs the ocr extra, and is slow.")
 @click.option("--no-embed", is_flag=True, help="Index by keyword only. A later add does the rest.")
 @collection_option
+@unpassed_store_option
 @json_option
 def add(paths: tuple[str, ...], ocr: bool, no_embed: bool, collection: str | None, as_json: bool) -> int:
     """Read the files and folders that are new or changed. It is safe to interrupt."""
@@ -106,6 +108,7 @@ def _show_added(added: "Added") -> None:
 
 @docs.command("list")
 @collection_option
+@unpassed_store_option
 @json_option
 def list_(collection: str | None, as_json: bool) -> None:
     """The files in a collection."""
@@ -125,6 +128,7 @@ def list_(collection: str | None, as_json: bool) -> None:
 @docs.command()
 @click.argument("names", metavar="FILE...", nargs=-1, required=True)
 @collection_option
+@unpassed_store_option
 @json_option
 def remove(names: tuple[str, ...], collection: str | None, as_json: bool) -> None:
     """Erase files from a collection, by name, pattern or folder. Your own files are not touched."""
@@ -140,6 +144,7 @@ def remove(names: tuple[str, ...], collection: str | None, as_json: bool) -> Non
 @click.option("--file", default="", metavar="NAME", help="Only files that fit this name or pattern.")
 @click.option("--period", default="", help="Favour this period, such as FY2025 or May 2026.")
 @collection_option
+@unpassed_store_option
 @json_option
 def search(query: tuple[str, ...], limit: int, file: str, period: str, collection: str | None, as_json: bool) -> None:
     """The pages that best fit a question."""
@@ -168,6 +173,7 @@ def search(query: tuple[str, ...], limit: int, file: str, period: str, collectio
 @click.argument("page", type=int, default=1)
 @click.option("--version", default="", metavar="HASH", help="The file as it was when it was cited.")
 @collection_option
+@unpassed_store_option
 @json_option
 def open_(file: str, page: int, version: str, collection: str | None, as_json: bool) -> None:
     """Print a page, with its tables laid out."""
@@ -224,6 +230,7 @@ def ask(question: tuple[str, ...], collection: str | None, ledger: str | None, n
 
 @click.command()
 @click.argument("folder", default="caldergate", type=click.Path(file_okay=False, path_type=Path))
+@unpassed_store_option
 @json_option
 def demo(folder: Path, as_json: bool) -> None:
     """Make up a small company's documents, and add them as the collection `caldergate`."""

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from roundel.cli.agents import agent_options
-from roundel.cli.output import EXIT_ERROR, diverted, one_line, print_json, print_table, say, store_option
+from roundel.cli.output import EXIT_ERROR, diverted, one_line, print_json, print_table, say
+from roundel.cli.stores import store_option
 
 if TYPE_CHECKING:
     from roundel.testing import Report

@@ -7,14 +7,12 @@ import click
 
 from roundel.base.errors import UsageError
 from roundel.base.extras import needs_extra, require_extra
-from roundel.cli.output import EXIT_ERROR, json_option, options, print_json, print_table, say, store_option, warn
+from roundel.cli.output import EXIT_ERROR, json_option, options, print_json, print_table, say, warn
+from roundel.cli.stores import config_option, store_option
 
 if TYPE_CHECKING:
     from roundel.gateway import Gateway
 
-config_option = click.option(
-    "--config", metavar="FILE", help="The gateway's TOML file. [env: ROUNDEL_CONFIG; default: roundel.toml in the home]"
-)
 gateway_options = options(config_option, store_option)
 running_options = options(
     gateway_options,

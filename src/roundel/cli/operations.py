@@ -8,7 +8,7 @@ import click
 from roundel.base.errors import UsageError, counted
 from roundel.base.extras import require_extra
 from roundel.cli.gateway import gateway_options, open_gateway
-from roundel.cli.output import json_option, one_line, options, print_json, print_table, say, warn
+from roundel.cli.output import EXIT_ERROR, json_option, one_line, options, print_json, print_table, say, warn
 
 if TYPE_CHECKING:
     from roundel.gateway.admin.backup.archive import Manifest
@@ -234,7 +234,8 @@ def db() -> None:
 def _find_store(config: str | None, store: str | None) -> str:
     """Where the store is. No gateway is opened, since the store may be in a format that it would refuse."""
     require_extra("gateway", "cronsim")
-    from roundel.gateway.config import find_config, place_of, read_config
+    from roundel.config.store import find_config
+    from roundel.gateway.config import place_of, read_config
 
     path = find_config(config)
     return place_of(read_config(path), path, store)
@@ -264,12 +265,17 @@ def copy_store(url: str, as_json: bool, **given: Any) -> None:
 @db.command("backup")
 @click.argument("file")
 @listing_options
-def back_up_everything(file: str, as_json: bool, **given: Any) -> None:
+def back_up_everything(file: str, as_json: bool, **given: Any) -> int:
     """Write the store, the home, the config and its files to one checked FILE, even while they are in use."""
     require_extra("gateway", "cronsim")
     from roundel.gateway.admin.backup.writing import back_up
 
-    _show_backup(back_up(file, **given), f"Wrote and verified {file}.", as_json)
+    manifest = back_up(file, **given)
+    if manifest.missing:
+        _show_backup(manifest, f"Wrote {file}, but it is not complete. Keep your earlier backups.", as_json)
+        return EXIT_ERROR
+    _show_backup(manifest, f"Wrote and verified {file}.", as_json)
+    return 0
 
 
 @db.command("verify")
@@ -281,7 +287,8 @@ def verify_backup(file: str, as_json: bool) -> None:
     from roundel.gateway.admin.backup.writing import verify
 
     manifest = verify(file)
-    _show_backup(manifest, f"{file} is whole. It was made at {manifest.created}.", as_json)
+    state = "is undamaged, but was not complete" if manifest.missing else "is whole"
+    _show_backup(manifest, f"{file} {state}. It was made at {manifest.created}.", as_json)
 
 
 def _show_backup(manifest: "Manifest", verdict: str, as_json: bool) -> None:
@@ -292,10 +299,11 @@ def _show_backup(manifest: "Manifest", verdict: str, as_json: bool) -> None:
     rows = [(what, len(contents), sum(each.size for each in contents)) for what, contents in groups]
     if as_json:
         parts = [dict(zip(head, row, strict=True)) for row in rows]
-        print_json({"format": manifest.version, "created": manifest.created, "parts": parts, "notes": manifest.notes})
+        remarks = {"notes": manifest.notes, "missing": manifest.missing}
+        print_json({"format": manifest.version, "created": manifest.created, "parts": parts, **remarks})
         return
     print_table(head, rows)
-    for line in (*manifest.notes, verdict):
+    for line in (*manifest.remarks(), verdict):
         say(line)
 
 

@@ -3,15 +3,11 @@
 import contextlib
 import os
 import re
-import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TextIO, TypeVar
+from typing import Any, TextIO, TypeVar
 
 import click
-
-if TYPE_CHECKING:
-    from roundel.journal.sessions import Sessions
 
 EXIT_ERROR = 1
 EXIT_USAGE = 2
@@ -22,9 +18,6 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 F = TypeVar("F", bound=Callable[..., Any])
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value and nothing else.")
-store_option = click.option(
-    "--store", envvar="ROUNDEL_STORE", metavar="STORE", help="A SQLite file, jsonl:FOLDER or postgresql://URL."
-)
 
 
 def options(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -72,32 +65,6 @@ def print_table(head: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     widths = [max(len(row[column]) for row in cells) for column in range(len(head))]
     for number, row in enumerate(cells):
         say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip(), bold=number == 0)
-
-
-def default_store(store: str | None) -> str:
-    from roundel.base.home import home
-
-    return store or str(home() / "sessions.db")
-
-
-def open_sessions(store: str | None) -> "Sessions":
-    from roundel.journal.sessions import Sessions
-
-    inherited = click.get_current_context().parent  # --store may stand before the subcommand
-    if inherited and not store:
-        store = inherited.params.get("store")
-    return Sessions(default_store(store))
-
-
-def store_flag(sessions: "Sessions") -> str:
-    """What a suggested command needs in order to find this store."""
-    where = sessions.store.where
-    place = f"jsonl:{where}" if os.path.isdir(where) else where
-    usual = default_store(os.environ.get("ROUNDEL_STORE"))
-    if "://" in place:  # it has no password, so it would not work as it stands
-        return "" if "://" in usual else " --store URL"
-    is_usual = os.path.realpath(usual.removeprefix("jsonl:")) == os.path.realpath(where)
-    return "" if is_usual else f" --store {shlex.quote(place)}"
 
 
 @contextlib.contextmanager

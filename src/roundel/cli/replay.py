@@ -9,7 +9,8 @@ import click
 
 from roundel.base.errors import UsageError
 from roundel.cli.agents import agent_options, trust_option
-from roundel.cli.output import EXIT_ERROR, diverted, open_sessions, print_json, say, store_option
+from roundel.cli.output import EXIT_ERROR, diverted, print_json, say
+from roundel.cli.stores import open_sessions, store_option
 
 if TYPE_CHECKING:
     from roundel.config.setup import Setup

@@ -10,7 +10,8 @@ import click
 
 from roundel.base.errors import UsageError, counted
 from roundel.cli.agents import run_options
-from roundel.cli.output import json_option, one_line, open_sessions, print_json, print_table, say, store_option
+from roundel.cli.output import json_option, one_line, print_json, print_table, say
+from roundel.cli.stores import open_sessions, store_option
 
 if TYPE_CHECKING:
     from decimal import Decimal
@@ -93,9 +94,6 @@ def resume(session: str, store: str | None, **given: Any) -> int:
     """Continue after a crash, a cancel, an error or a decision, with the agent that the session last had."""
     from roundel.cli.turns import conclude, turns
 
-    parent = click.get_current_context().parent
-    if parent and not store:  # --store may stand before the subcommand
-        store = parent.params["store"]
     with turns(session=session, last=False, store=store, **given) as found:
         if not found.exists:
             raise found.sessions.unknown(session)

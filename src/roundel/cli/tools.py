@@ -7,17 +7,8 @@ import click
 
 from roundel.base.extras import needs_extra, require_extra
 from roundel.cli.agents import agent_options
-from roundel.cli.output import (
-    EXIT_ERROR,
-    diverted,
-    json_option,
-    one_line,
-    print_json,
-    print_table,
-    say,
-    store_option,
-    warn,
-)
+from roundel.cli.output import EXIT_ERROR, diverted, json_option, one_line, print_json, print_table, say, warn
+from roundel.cli.stores import store_option
 
 
 @click.command()

@@ -13,19 +13,12 @@ from roundel.agent.agent import Agent
 from roundel.base.errors import ModelError, UsageError
 from roundel.base.extras import needs_extra
 from roundel.cli.approvals import NoAnswer, ask_inline, show_pending
-from roundel.cli.output import (
-    EXIT_CANCELLED,
-    EXIT_STOPPED,
-    EXIT_WAITING,
-    default_store,
-    diverted,
-    print_json,
-    store_flag,
-    warn,
-)
+from roundel.cli.output import EXIT_CANCELLED, EXIT_STOPPED, EXIT_WAITING, diverted, print_json, warn
 from roundel.cli.recorded import latest_own, require_writable, without_foreign_code
+from roundel.cli.stores import open_sessions, sessions_flag
 from roundel.cli.watch import Watch
 from roundel.config.setup import Setup
+from roundel.config.store import find_store
 from roundel.harness.hooks import Hook
 from roundel.journal.journal import Journal
 from roundel.journal.sessions import Sessions
@@ -49,7 +42,7 @@ class LogToTerminal(logging.Handler):
 def with_store(agent: Agent, store: str | None) -> Agent:
     """The agent with the named store or the default one. A user's own agent keeps its store if no other is named."""
     if store or isinstance(agent.sessions.store, MemoryStore):
-        return agent.replace(store=default_store(store))
+        return agent.replace(store=find_store(store))
     return agent
 
 
@@ -115,7 +108,12 @@ class Turns:
         given = Setup(**options)
         # A user's own agent may bring a store, and the session must be looked for there.
         self._own = with_store(given.over().build(), store) if given.agent else None
-        self.sessions = self._own.sessions if self._own else Sessions(default_store(store))
+        if self._own:
+            self.sessions = self._own.sessions
+        elif session or last:
+            self.sessions = open_sessions(store)
+        else:  # a new session needs no word of those in another store
+            self.sessions = Sessions(find_store(store))
         self.session = _session_id(self.sessions, session, last)
         records = self.sessions.store.read(self.session)
         conversation = Journal(self.session, records).root
@@ -169,9 +167,8 @@ class Turns:
             else:
                 result = agent.run(prompt, session=self.session, files=files, on_event=watch)
         except ModelError as error:
-            error.add_note(
-                f"The work so far is kept. To go on: roundel sessions resume {self.session}{store_flag(agent.sessions)}"
-            )
+            flag = sessions_flag(agent.sessions)
+            error.add_note(f"The work so far is kept. To go on: roundel sessions resume {self.session}{flag}")
             raise
         except KeyboardInterrupt as interrupt:
             if not hasattr(interrupt, "result"):
@@ -281,7 +278,7 @@ def conclude(taken: Turns, result: Result | None, as_json: bool) -> int:
     elif result and result.pending:
         for pending in result.pending:
             show_pending(pending, err=True)
-        flag = store_flag(taken.agent.sessions)
+        flag = sessions_flag(taken.agent.sessions)
         warn(
             f"Decide with `roundel approvals{flag}`, then run: roundel sessions resume {result.session}{flag}", dim=True
         )

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import logging
 import os
 import re
 from collections.abc import Iterator
@@ -27,6 +28,7 @@ from roundel.documents.readers import read_page
 from roundel.documents.readers.glossary import glossary_terms, is_glossary
 from roundel.documents.search import Ranker
 from roundel.documents.subjects.families import with_shared_names
+from roundel.extend import find_store
 from roundel.grammar.periods import period_in
 from roundel.grammar.synonyms import Term
 from roundel.journal.database import is_postgres
@@ -57,7 +59,7 @@ class _Snapshot(Struct):
 class Collection:
     """Kept in `folder`, or by default under `ROUNDEL_HOME`, with a copy of each file. Any thread may use it.
 
-    If `store`, or else `ROUNDEL_STORE`, is a PostgreSQL URL, it is kept there instead.
+    If `store`, or else `ROUNDEL_STORE` or the gateway's config, names PostgreSQL, it is kept there instead.
     """
 
     def __init__(
@@ -67,6 +69,8 @@ class Collection:
             raise UsageError(f"A collection's name is letters, digits, dots and dashes, not {name!r}.")
         self.name = name
         server = "" if folder and not store else _server(store)  # a folder overrides ROUNDEL_STORE
+        if server and not folder:
+            _tell_of_files_in_home(name.lower(), server, home())
         if not folder:
             folder = home() / ("document-copies" if server else "documents") / name.lower()
         place = Path(folder).absolute()
@@ -215,15 +219,36 @@ class Collection:
 
 def _server(store: str | None) -> str:
     """The URL of the PostgreSQL server that keeps collections, or "" if they are kept in folders."""
-    place = store or os.environ.get("ROUNDEL_STORE", "")
+    place = find_store(store)
     return place if is_postgres(place) else ""
+
+
+@functools.cache  # so that it is said once
+def _tell_of_files_in_home(name: str, server: str, home: Path) -> None:
+    """Files that were added before the store was PostgreSQL are not searched, and nobody should have to guess why."""
+    folder = home / "documents" / name
+    if not (folder / "index.db").exists():
+        return
+    with contextlib.suppress(StoreError), contextlib.closing(open_database(str(folder / "index.db"))) as own:
+        versions = {file.version for file in Index(own, name, folder).files()}
+        with contextlib.closing(open_database(server)) as shared:
+            there = Index(shared, name, home / "document-copies" / name).files(retired=True)
+        if versions <= {file.version for file in there}:
+            return
+    logging.getLogger("roundel").warning(
+        f"Collections are kept in PostgreSQL, and {folder} has files that are not there. To see them: "
+        f"roundel docs list -C {name} --store {home / 'sessions.db'}. Add them again, and then delete that folder."
+    )
 
 
 def collection_names(store: str | None = None) -> list[str]:
     """The collections in `store`, or under `ROUNDEL_HOME`, in order."""
     server = _server(store)
+    in_home = sorted(path.parent.name for path in (home() / "documents").glob("*/index.db"))
     if not server:
-        return sorted(path.parent.name for path in (home() / "documents").glob("*/index.db"))
+        return in_home
+    for name in in_home:
+        _tell_of_files_in_home(name, server, home())
     with contextlib.closing(open_database(server)) as db:
         if not db.version("documents"):
             return []

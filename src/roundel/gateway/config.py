@@ -1,7 +1,6 @@
 """The gateway's settings. Every key has a default, so it runs with no file."""
 
 import os
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,12 +9,12 @@ from msgspec import Meta, Struct, field
 from roundel import UsageError
 from roundel.base.text import hide_if_key
 from roundel.config.agents import AgentFile
-from roundel.config.reading import convert, expand, read_text
-from roundel.extend import home, nearest
+from roundel.config.reading import convert, expand
+from roundel.config.store import JSONL, configured_store, named_store, read_settings
+from roundel.extend import nearest
 from roundel.gateway.times import hours_of, seconds_of, zone_of
 from roundel.models.http import is_loopback
 
-FILE = "roundel.toml"
 MIN_PUBLIC_TOKEN = 16  # characters, for a gateway that other machines can reach
 Count = Annotated[int, Meta(ge=1)]
 Scope = Literal["main", "per-peer", "per-channel-peer", "per-account-channel-peer"]
@@ -121,18 +120,10 @@ class Config(Struct):
     jobs: dict[str, JobEntry] = {}
 
 
-def find_config(path: str | os.PathLike[str] | None = None) -> Path | None:
-    """The one that is named, or else the one in the home. A file in the working folder could be anyone's."""
-    if named := path or os.environ.get("ROUNDEL_CONFIG"):
-        return Path(named).expanduser().absolute()
-    in_home = home() / FILE
-    return in_home if in_home.exists() else None
-
-
 def read_config(path: Path | None, given: dict[str, Any] | None = None) -> Config:
     """The settings that are `given`, or else those in the file, or else the defaults."""
     where = path or Path("The config")
-    data = _read_toml(path) if given is None else given
+    data = read_settings(path) if given is None else given
     if isinstance(data.get("jobs"), dict):
         for job in data["jobs"].values():
             if isinstance(job, dict) and "at" in job:  # TOML has dates of its own
@@ -145,13 +136,6 @@ def read_config(path: Path | None, given: dict[str, Any] | None = None) -> Confi
     except UsageError as error:
         raise UsageError(f"{where}: {error}") from None
     return config
-
-
-def _read_toml(path: Path | None) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path)) if path else {}
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid TOML: {error}.") from None
 
 
 def _check_times(config: Config) -> None:
@@ -194,12 +178,8 @@ def check_bind(config: Config) -> None:
 
 
 def place_of(config: Config, path: Path | None, given: str | os.PathLike[str] | None) -> str:
-    """The store: the one that is given, or else `ROUNDEL_STORE`, the config's, or the home's."""
-    place = os.fspath(given or os.environ.get("ROUNDEL_STORE", ""))
-    if not place and config.store:
-        folder = path.parent if path else home()
-        is_url = ":" in config.store
-        place = config.store if is_url else str(folder / os.path.expanduser(config.store))
-    if place.startswith("jsonl:"):
+    """As `find_store`, for a config that has been read already."""
+    place = named_store(given) or configured_store(config.store, path)
+    if place.startswith(JSONL):
         raise UsageError("The gateway needs a database. Give it a SQLite file or a postgresql:// URL as its store.")
-    return place or str(home() / "sessions.db")
+    return place

@@ -14,6 +14,7 @@ from msgspec.structs import asdict
 
 from roundel import Agent, MinimalModel, SessionBusy, Sessions, StoreError
 from roundel.base.text import hide_key
+from roundel.config.store import FILE, find_config
 from roundel.extend import home, needs_extra
 from roundel.gateway.agents.agents import Agents
 from roundel.gateway.agents.catalog import MAIN, AgentCatalog, agent_entries, default_agent
@@ -23,7 +24,7 @@ from roundel.gateway.background import Background
 from roundel.gateway.channel import Address, Channel
 from roundel.gateway.channels.listeners import Listeners
 from roundel.gateway.channels.registry import Channels
-from roundel.gateway.config import FILE, find_config, place_of, read_config, require_known
+from roundel.gateway.config import place_of, read_config, require_known
 from roundel.gateway.db import tables
 from roundel.gateway.db.facts import Facts
 from roundel.gateway.db.store import GatewayStore

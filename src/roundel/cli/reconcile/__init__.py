@@ -13,6 +13,7 @@ from roundel.base.extras import needs_extra
 from roundel.cli.agents import run_options, session_options
 from roundel.cli.output import EXIT_STOPPED, json_option, options, print_json, print_table, say, warn
 from roundel.cli.reconcile.flags import layout_options, month_options, take_layout, take_options
+from roundel.cli.stores import store_flag, unpassed_store_option
 
 if TYPE_CHECKING:
     from roundel.reconcile.month import Month
@@ -24,6 +25,7 @@ out_option = click.option("--out", metavar="DIR", help="Write the workbook, the 
 act_options = options(
     click.option("--by", metavar="NAME", default=getpass.getuser, help="Who does it. [default: your login name]"),
     click.option("--comment", default="", help="Why."),
+    unpassed_store_option,
     json_option,
 )
 
@@ -56,6 +58,7 @@ def statement(file: str, cashbook: bool, as_json: bool, **given: Any) -> None:
 @click.group(invoke_without_command=True, no_args_is_help=True)
 @month_options
 @out_option
+@unpassed_store_option
 @json_option
 @click.pass_context
 def reconcile(context: click.Context, /, out: str | None, as_json: bool, **given: Any) -> int | None:
@@ -96,6 +99,7 @@ def _warn(warnings: Iterable[str]) -> None:
 
 
 @reconcile.command("list")
+@unpassed_store_option
 @json_option
 def list_(as_json: bool) -> None:
     """The months that are kept."""
@@ -119,6 +123,7 @@ def list_(as_json: bool) -> None:
 @month_argument
 @click.option("--all", "whole", is_flag=True, help="Show every row, and the matches and the history too.")
 @out_option
+@unpassed_store_option
 @json_option
 def show(name: str, whole: bool, out: str | None, as_json: bool) -> int:
     """A month as it stands."""
@@ -128,6 +133,7 @@ def show(name: str, whole: bool, out: str | None, as_json: bool) -> int:
 @reconcile.command()
 @month_argument
 @click.argument("line")
+@unpassed_store_option
 @json_option
 def look(name: str, line: str, as_json: bool) -> None:
     """Lines with the same amount, number or payee, in this month and earlier ones."""
@@ -173,7 +179,7 @@ def _write_after_signing(month: "Month", out: str) -> list[Path]:
     except OSError as error:
         raise StoreError(
             f"{month.name} is signed, but its files could not be written to {out}: {error.strerror}. "
-            f"Run: roundel reconcile show {month.name} --out DIR"
+            f"Run: roundel reconcile show {month.name} --out DIR{store_flag()}"
         ) from None
 
 
@@ -246,6 +252,7 @@ def decide(name: str, lines: tuple[str, ...], choice: str, by: str, comment: str
 @click.option("--by", metavar="NAME", required=True, help="Who signs. It cannot be the preparer.")
 @click.option("--comment", default="", help="Needed if a check could not be made.")
 @out_option
+@unpassed_store_option
 @json_option
 def sign(name: str, by: str, comment: str, out: str | None, as_json: bool) -> None:
     """Sign off: lock the month, and write the file that the next one starts from."""
@@ -259,6 +266,7 @@ def sign(name: str, by: str, comment: str, out: str | None, as_json: bool) -> No
 @month_argument
 @click.option("--by", metavar="NAME", required=True, help="Who reopens it.")
 @click.option("--reason", required=True, help="Why.")
+@unpassed_store_option
 @json_option
 def reopen(name: str, by: str, reason: str, as_json: bool) -> None:
     """Unlock a signed month. Its signed file is withdrawn."""
@@ -270,6 +278,7 @@ def reopen(name: str, by: str, reason: str, as_json: bool) -> None:
 
 @reconcile.command()
 @month_argument
+@unpassed_store_option
 @json_option
 def discard(name: str, as_json: bool) -> None:
     """Delete a month that was never signed, such as one made from the wrong files."""
@@ -302,5 +311,6 @@ def close(collection: str | None, ledger: str | None, **given: Any) -> int:
     with turns(**given, hooks=hooks) as session:
         result = session.take("Reconcile this month's bank account, and report.")
     if result.stop not in ("answer", "approval", "unverified") and (name := result.kept.get(KIND)):
-        warn(f"The model wrote no report, but the month is matched and kept. See: roundel reconcile show {name}")
+        command = f"roundel reconcile show {name}{store_flag()}"
+        warn(f"The model wrote no report, but the month is matched and kept. See: {command}")
     return conclude(session, result, given["as_json"])

@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 
 from roundel.base.errors import counted
 from roundel.cli.output import inert, one_line, say
+from roundel.cli.stores import store_flag
 from roundel.reconcile import sections
 from roundel.reconcile.checks import Outcome, total
 from roundel.reconcile.month import BROUGHT_FORWARD, CASHBOOK, STATEMENT, Act, Month, line_text, money
@@ -77,7 +78,7 @@ def show_month(month: Month, found: Review, months: "Months", paths: list[Path],
         say(f"Flag: {each.describe(month.currency)}.", fg="yellow")
     for note in month.notes:
         if note.startswith(SWAPPED) and not month.signature:  # the notes at the top have scrolled away by now
-            say(f"{note} If so: roundel reconcile discard {month.name}", fg="yellow")
+            say(f"{note} If so: roundel reconcile discard {month.name}{store_flag()}", fg="yellow")
     for path in paths:
         say(f"Wrote {path}")
     show_next(month, found, months)
@@ -111,11 +112,11 @@ def show_next(month: Month, found: Review, months: "Months") -> None:
     for obstacle in obstacles:
         say(f"Before sign-off: {obstacle}")
     if month.suggestions:
-        say(f"  roundel reconcile accept|reject {month.name} {month.suggestions[0].lines[0]}", dim=True)
+        say(f"  roundel reconcile accept|reject {month.name} {month.suggestions[0].lines[0]}{store_flag()}", dim=True)
     if found.undecided:
-        say(f"  roundel reconcile decide {month.name} LINE CHOICE --by NAME", dim=True)
+        say(f"  roundel reconcile decide {month.name} LINE CHOICE --by NAME{store_flag()}", dim=True)
     if not obstacles:
-        say(f"Ready to sign: roundel reconcile sign {month.name} --by NAME", fg="green")
+        say(f"Ready to sign: roundel reconcile sign {month.name} --by NAME{store_flag()}", fg="green")
 
 
 def _adds_up(*accounts: Account) -> Outcome:

@@ -3,8 +3,8 @@
 from importlib.resources import files
 from pathlib import Path
 
+from roundel.config.store import FILE, find_config
 from roundel.extend import home
-from roundel.gateway.config import FILE, find_config
 
 # Comments reach no model, so a file costs nothing until someone writes in it.
 WORKSPACE = {

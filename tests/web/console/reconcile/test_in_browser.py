@@ -6,7 +6,9 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 from support.browsers import confirm, shows
-from support.consoles import demo
+from support.consoles import demo, month_files
+
+from roundel.extend import home
 
 pytestmark = pytest.mark.browser
 
@@ -82,3 +84,19 @@ def test_a_month_is_reconciled_decided_signed_and_downloaded(site, tab_of):
     confirm(ann, "Reopen")
     ann.button("History").click()
     shows(page.get_by_role("row", name="reopen"), "AnnreopenA late journal.")
+
+
+def test_a_damaged_month_is_listed_with_its_problem_and_the_others_still_open(site, tab_of):
+    site.owner.post("/api/months", json=month_files("may")).raise_for_status()
+    (home() / "reconciliations/2026-04.json").touch()
+    ann = tab_of("Ann", "reviewer")
+    ann.link("Reconciliation").click()
+    row = ann.page.get_by_role("row").filter(has_text="Cannot be read")
+    shows(row, "2026-04.json is damaged (it is empty). Restore it")
+    expect(row.get_by_role("link")).to_have_count(0)
+    ann.audit()
+    ann.link("New reconciliation").click()
+    expect(ann.page.get_by_label("Last month", exact=True)).not_to_contain_text("2026-04")
+    ann.link("Reconciliation").first.click()
+    ann.link("May 2026").click()
+    shows(ann, "FPI DUNMORE FOODS INV-26490")

@@ -46,6 +46,7 @@ class Part(Struct):
     path: str
     role: Role = ""
     entries: list[Entry] = []
+    origin: str = ""  # where it was, with links followed
 
 
 class Table(Struct, frozen=True):
@@ -68,6 +69,13 @@ class Manifest(Struct):
     parts: list[Part] = []
     server: Server | None = None
     notes: list[str] = []  # what was left out, and which files hold keys
+    missing: list[str] = []  # what should have been there to back up, and was not
+    home: str = ""  # where the home was
+    folder: str = ""  # where the config's folder was; with no config, the home
+    named: list[str] = []  # the paths that the config names, as from its folder
+
+    def remarks(self) -> list[str]:
+        return [*self.notes, *(f"Missing: {each}" for each in self.missing)]
 
     def contents(self) -> list[Content]:
         files = [entry.content for part in self.parts for entry in part.entries if entry.content]

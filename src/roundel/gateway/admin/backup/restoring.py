@@ -12,13 +12,13 @@ from msgspec import Struct
 
 from roundel import SessionBusy, StoreError, UsageError
 from roundel.extend import home, locks_at, needs_extra
-from roundel.gateway.admin.backup.archive import Entry, Manifest, Part, Reader
+from roundel.gateway.admin.backup.archive import Entry, Part, Reader
 from roundel.gateway.admin.backup.packing import SCRATCH
+from roundel.gateway.admin.backup.places import Places
+from roundel.gateway.admin.backup.repointing import Repointed
 from roundel.gateway.admin.backup.sqlite_files import LOGS, beside, is_in_use, is_sqlite
-from roundel.gateway.admin.backup.writing import find_store, opened, path_of
-from roundel.gateway.config import Config, find_config, read_config
+from roundel.gateway.admin.backup.writing import opened
 from roundel.gateway.db.tables import GATEWAY_LOCK
-from roundel.journal.database import is_postgres
 
 UNPACKING = f"{SCRATCH}restore-"
 
@@ -36,8 +36,9 @@ def restore(file: str, config: str | None = None, store: str | None = None, *, r
     aside = time.strftime("replaced-%Y%m%d-%H%M%S")
     with opened(file) as archive, contextlib.ExitStack() as stack:
         manifest = archive.manifest
-        config_file = _config_target(manifest, config)
-        targets = _targets(manifest, config_file, _named_store(manifest, config, store))
+        places = Places(manifest, config, store)
+        targets = places.targets
+        repointed = Repointed(archive, places)
         changing = {path: part for path, part in targets.items() if not _is_restored(part, path)}
         in_the_way = [path for path in changing if _has_data(path)]
         if in_the_way and not replace:
@@ -51,57 +52,15 @@ def restore(file: str, config: str | None = None, store: str | None = None, *, r
         _hold(home() / f"{SCRATCH}lock", "restore", StoreError("Another restore is running. Wait for it."), stack)
         for left in [each for path in targets for each in path.parent.glob(f"{UNPACKING}*")]:  # by one that was killed
             shutil.rmtree(left, ignore_errors=True)
-        staged = {path: _unpack(archive, part, path, stack) for path, part in changing.items()}
+        staged = {path: _unpack(repointed, part, path, stack) for path, part in changing.items()}
         with contextlib.ExitStack() as undo:
-            with _loading(archive, config_file, staged, store, aside if replace else "") as loaded:
+            with _loading(archive, repointed.store, aside if replace else "") as loaded:
                 moved = [line for path in staged for line in _put_in_place(staged[path], path, aside, undo)]
             undo.pop_all()
         for path, part in targets.items():
             _mark_stores(part, path)
-    return Restored([*moved, *loaded, *(f"Restored {path}" for path in targets)], manifest.notes)
-
-
-def _config_target(manifest: Manifest, named: str | None) -> Path | None:
-    """Where the config will be: where it is named now, or else where it was."""
-    part = next((each for each in manifest.parts if each.role == "config"), None)
-    if named or os.environ.get("ROUNDEL_CONFIG") or not part:
-        return find_config(named)
-    return home() / part.path
-
-
-def _named_store(manifest: Manifest, config: str | None, store: str | None) -> str:
-    """Format 1 has no config of its own, so the present one says where its store goes."""
-    if manifest.version == 1:
-        config_file = find_config(config)
-        return find_store(read_config(config_file), config_file, store)
-    return store or os.environ.get("ROUNDEL_STORE", "")
-
-
-def _targets(manifest: Manifest, config_file: Path | None, store: str) -> dict[Path, Part]:
-    targets: dict[Path, Part] = {}
-    for part in manifest.parts:
-        if part.role == "store" and store:
-            path = _store_target(part, store)
-        elif part.role == "config" and config_file:
-            path = config_file
-        elif part.base == "config" and config_file:
-            path = config_file.parent / os.path.expanduser(part.path)
-        else:
-            path = home() / part.path
-        # What a link leads to is replaced, so that a folder which is kept on another disk stays there.
-        path = path.parent.resolve() / path.name if part.entries[0].link else path.resolve()
-        if path in targets:
-            raise UsageError(f"Two things in the backup would both go to {path}. Name another store or config.")
-        targets[path] = part
-    return targets
-
-
-def _store_target(part: Part, store: str) -> Path:
-    is_file = part.entries[0].is_store
-    if is_postgres(store) or is_file == store.startswith("jsonl:"):
-        cure = "Name a SQLite file with --store. To move that to PostgreSQL, run: roundel db copy"
-        raise UsageError(f"This backup is of another kind of store. {cure if is_file else 'Name jsonl:FOLDER.'}")
-    return path_of(store)
+    done = [*moved, *loaded, *(f"Restored {path}" for path in targets), *repointed.done]
+    return Restored(done, [*manifest.remarks(), *repointed.notes])
 
 
 def _is_restored(part: Part, root: Path) -> bool:
@@ -147,14 +106,14 @@ def _hold(file: Path, name: str, busy: StoreError, stack: contextlib.ExitStack) 
     stack.callback(locks.release, name)
 
 
-def _unpack(archive: Reader, part: Part, target: Path, stack: contextlib.ExitStack) -> Path:
+def _unpack(files: Repointed, part: Part, target: Path, stack: contextlib.ExitStack) -> Path:
     """Unpack beside the target, so that a rename will put it there."""
     try:
         target.parent.mkdir(0o700, parents=True, exist_ok=True)
         root = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=UNPACKING, dir=target.parent)), "new")
         plain = [entry for entry in part.entries if not entry.link]
         for entry in plain:
-            _make(archive, entry, root / entry.name)
+            _make(files, entry, root / entry.name)
         for link in (entry for entry in part.entries if entry.link):  # last, so that no file is written through one
             (root / link.name).symlink_to(link.link)
         for entry in reversed(plain):
@@ -166,30 +125,22 @@ def _unpack(archive: Reader, part: Part, target: Path, stack: contextlib.ExitSta
     return root
 
 
-def _make(archive: Reader, entry: Entry, path: Path) -> None:
+def _make(files: Repointed, entry: Entry, path: Path) -> None:
     if not entry.content:
         return path.mkdir()
     with open(path, "xb") as file:
-        file.writelines(archive.chunks(entry.content))
+        file.writelines(files.chunks(entry.content))
         file.flush()
         return os.fsync(file.fileno())
 
 
-def _loading(
-    archive: Reader, config_file: Path | None, staged: dict[Path, Path], named: str | None, aside: str
-) -> contextlib.AbstractContextManager[list[str]]:
+def _loading(archive: Reader, url: str, aside: str) -> contextlib.AbstractContextManager[list[str]]:
     """The transaction that fills a PostgreSQL store, if the backup has one."""
     if not archive.manifest.server:
         return contextlib.nullcontext([])
     with needs_extra("postgres"):
         from roundel.gateway.admin.backup import server
 
-    config = Config()
-    if config_file and not (named or os.environ.get("ROUNDEL_STORE")):
-        config = read_config(staged.get(config_file.resolve(), config_file))
-    url = find_store(config, config_file, named)
-    if not is_postgres(url):
-        raise UsageError("This backup is of a PostgreSQL store. Name a database for it, with --store URL.")
     return server.loading(url, archive.manifest.server, archive, aside)
 
 

@@ -8,22 +8,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from roundel import StoreError, UsageError
+from roundel.config.store import JSONL, find_config, find_store, home_store
 from roundel.extend import home, needs_extra
 from roundel.gateway.admin.backup.archive import VERSION, Manifest, Part, Reader, Writer
-from roundel.gateway.admin.backup.finding import TOKEN, find_parts
+from roundel.gateway.admin.backup.finding import TOKEN, find_parts, lost_stores
+from roundel.gateway.admin.backup.named_files import NamedFiles
 from roundel.gateway.admin.backup.packing import SCRATCH, Packer
 from roundel.gateway.admin.backup.sqlite_files import is_sqlite
-from roundel.gateway.config import Config, find_config, place_of, read_config
+from roundel.gateway.config import read_config
 from roundel.journal.database import is_postgres
 
-JSONL = "jsonl:"
 ONLY_THE_STORE = "This backup is in format 1, which has the store but no documents, reconciliations or workspaces."
-
-
-def find_store(config: Config, config_file: Path | None, given: str | None) -> str:
-    """The gateway's store; or JSONL, which the other commands can use."""
-    named = given or os.environ.get("ROUNDEL_STORE", "")
-    return named if named.startswith(JSONL) else place_of(config, config_file, given)
 
 
 def path_of(store: str) -> Path:
@@ -56,11 +51,20 @@ def back_up(file: str, config: str | None = None, store: str | None = None) -> M
 def _write(path: Path, named_config: str | None, named_store: str | None) -> Manifest:
     config_file = find_config(named_config)
     config = read_config(config_file)
-    store = find_store(config, config_file, named_store)
+    store = find_store(named_store, config_file)
     local = None if is_postgres(store) else path_of(store)
-    if local and not local.exists() and local != (home() / "sessions.db").resolve():
+    if local and not local.exists() and local != path_of(home_store()):
         raise UsageError(f"There is no store {local}. Check the path.")
-    manifest = Manifest(VERSION, _time(datetime.datetime.now()))
+    folder = (config_file.parent if config_file else home()).resolve()
+    named = NamedFiles(config, folder)
+    manifest = Manifest(
+        VERSION,
+        _time(datetime.datetime.now()),
+        missing=[*lost_stores(local), *named.missing],
+        home=str(home().resolve()),
+        folder=str(folder),
+        named=named.names,
+    )
     with contextlib.closing(Writer(path)) as archive:
         # The store goes first, so that the files which it speaks of are there by the time that they are copied.
         if not local:
@@ -69,14 +73,16 @@ def _write(path: Path, named_config: str | None, named_store: str | None) -> Man
 
             manifest.server = server.dump(store, archive)
         packer = Packer(archive, path.parent)
-        found = sorted(find_parts(config, config_file, local), key=lambda each: each.part.role != "store")
+        found = sorted(find_parts(config, config_file, named.names, local), key=lambda each: each.part.role != "store")
         for number, each in enumerate(found):
             member = f"home/{each.part.path}" if each.part.base == "home" else f"elsewhere/{number}/{each.path.name}"
             packer.pack(each.part, each.path, member)
         manifest.parts = [each.part for each in found if each.part.entries]
         if not manifest.contents():
             raise UsageError(f"There is nothing to back up in {home()}. Check ROUNDEL_HOME, --config and --store.")
-        manifest.notes = [*packer.notes, *_notes_on_keys(packer.with_keys)]
+        manifest.notes = [*packer.notes, *named.notes, *_notes_on_keys(packer.with_keys)]
+        if local and not local.exists():
+            manifest.notes.append(f"There was no store at {local}, so the backup has no sessions.")
         archive.finish(manifest)
     return manifest
 
