@@ -10,6 +10,7 @@ from support.platforms.telegram import FakeTelegram
 
 from roundel.gateway import Gateway, TryLater
 from roundel.gateway.config import JobEntry
+from roundel.gateway.state.sure_time import SureTime
 from roundel.testing import ScriptedModel
 
 HOUR = 3600
@@ -104,6 +105,35 @@ async def test_nothing_is_deleted_for_its_age_just_after_a_jump(make, monkeypatc
         gateway.now.now += YEAR
         await asyncio.sleep(0.3)
         assert len(gateway.sessions.list()) == 1
+
+
+@pytest.mark.parametrize("is_upgraded", [False, True])
+async def test_a_clock_that_is_ahead_at_the_start_deletes_nothing_until_it_has_held(make, monkeypatch, is_upgraded):
+    monkeypatch.setattr("roundel.gateway.background.FIRST_TIDY_SECONDS", 0.01)
+    monkeypatch.setattr("roundel.gateway.background.DOUBT_SECONDS", 0.01)
+    gateway = make()
+    gateway.now.now = time.time()
+    async with gateway:
+        await gateway.app.say("hi")
+        await settled(gateway)
+        if is_upgraded:
+            gateway.db.run("DELETE FROM facts")
+    gateway.now.now += YEAR
+    async with make(retention_days=10) as gateway:
+        await asyncio.sleep(0.2)
+        assert len(gateway.sessions.list()) == 1
+        monkeypatch.setattr("roundel.gateway.state.sure_time.PROOF_SECONDS", 0)
+        await until(lambda: not gateway.sessions.list())
+
+
+def test_a_gap_is_believed_after_a_day_of_running_by_any_number_of_processes():
+    sure = SureTime(0, 0).after(0, YEAR)
+    for hour in range(1, 24):
+        sure = sure.after(HOUR, YEAR + hour * HOUR).after(HOUR, YEAR + hour * HOUR)
+    assert sure.time == 23 * HOUR
+    assert sure.after(HOUR, YEAR + DAY).time == YEAR + DAY
+    assert sure.after(HOUR, 5 * YEAR).time == YEAR + DAY  # a second jump waits its own day
+    assert sure.after(HOUR, DAY) == SureTime(DAY, DAY)  # the clock was set right
 
 
 async def test_a_backlog_is_answered_whole_and_a_flood_in_it_is_named(database):

@@ -6,6 +6,7 @@ import json
 import logging
 import time
 from collections.abc import Callable
+from functools import partial
 
 from roundel import StoreError
 from roundel.base.threads import off_loop
@@ -16,6 +17,7 @@ from roundel.gateway.schedule.scheduler import Scheduler
 from roundel.gateway.state.inbox import Inbox
 from roundel.gateway.state.outbox import Outbox
 from roundel.gateway.state.retention import Retention
+from roundel.gateway.state.sure_time import SureTime, advance
 from roundel.gateway.status import Lifecycle, State
 from roundel.gateway.turns.questions import Questions
 from roundel.models.failover import exchange_cooldowns
@@ -24,7 +26,7 @@ log = logging.getLogger("roundel")
 TICK_SECONDS = 0.5
 FIRST_TIDY_SECONDS = 10.0
 TIDY_SECONDS = 3600
-JUMP_SECONDS = 3600
+DOUBT_SECONDS = 300  # while the clock is doubted, so that short runs count towards believing it
 NEXT_BATCH_SECONDS = 0.1  # while tidying has more to do
 
 
@@ -84,13 +86,17 @@ class Background:
 
     async def keep_tidy(self) -> None:
         """Delete what has aged out, a batch at a time, until cancelled."""
+        with contextlib.suppress(StoreError):
+            self._sure_time(running=0)  # before a turn dates a session by a wrong clock
         wait = FIRST_TIDY_SECONDS
         while True:
-            expected = self._now() + wait
             await asyncio.sleep(wait)
-            if self._now() > expected + JUMP_SECONDS:  # if the clock is wrong, everything looks old
-                wait = TIDY_SECONDS
-                continue
             with contextlib.suppress(StoreError):
-                has_more = await off_loop(self._retention.tidy)
-                wait = NEXT_BATCH_SECONDS if has_more else TIDY_SECONDS
+                sure = await off_loop(partial(self._sure_time, running=wait))
+                if await off_loop(partial(self._retention.tidy, sure.time)):
+                    wait = NEXT_BATCH_SECONDS
+                else:
+                    wait = DOUBT_SECONDS if sure.gap else TIDY_SECONDS
+
+    def _sure_time(self, running: float) -> SureTime:
+        return advance(self._facts, running=running, clock=self._now(), last_used=self._retention.last_used())

@@ -20,6 +20,7 @@ class Fact(StrEnum):
     cooldown = "cooldown"  # by model: until when it rests
     heartbeat = "heartbeat"  # by agent: a digest of its last reply
     store = "store"  # a random id, which tells this store from any other
+    sure_time = "sure_time"  # the time by which things are deleted for their age
     probe = "probe"  # when a write was last tried
 
 

@@ -1,6 +1,7 @@
 """Deleting across the tables: what has aged out, one session, or all that belongs to one person."""
 
 import contextlib
+import math
 import time
 from collections.abc import Callable
 
@@ -54,9 +55,14 @@ class Retention:
         self._days = days
         self._now = clock
 
-    def tidy(self) -> bool:
-        """Delete a bounded amount of what has aged out. True if there may be more."""
-        now = self._now()
+    def last_used(self) -> float:
+        """When a session was last used, or now if there are none."""
+        latest = self._chats.page(person=None, search="", before=math.inf, before_id="", limit=1)
+        return latest[0].updated if latest else self._now()
+
+    def tidy(self, now: float | None = None) -> bool:
+        """Delete a bounded amount of what has aged out by `now`, or else by the clock. True if there may be more."""
+        now = self._now() if now is None else now
         receipts_before = now - min(self._days or RECEIPT_DAYS, RECEIPT_DAYS) * DAY
         sessions_before = now - self._days * DAY if self._days else 0
         messages = self._inbox.remove_done(receipts_before, BATCH)
