@@ -5,6 +5,7 @@ import io
 import re
 
 import openpyxl
+from reportlab.pdfgen.canvas import Canvas
 from support.gateways import ListChannel, everything_in, say, served, settled
 
 from roundel.gateway import Gateway
@@ -53,7 +54,7 @@ async def test_all_of_a_long_workbook_can_be_read_and_found_after_a_restart(data
 
 async def test_the_sender_hears_of_each_file_that_is_not_read_whole():
     model = ScriptedModel(lambda _: "Fine.")
-    files = upload("big.csv", b"", 10**9), upload("a.zip", b"PK"), upload("cut.html", b"<body>It is 98")
+    files = upload("big.csv", b"", 10**9), upload("a.zip", b"PK"), upload("cut.html", b"<div>It is 98")
     async with Gateway(model=model, channels=[app := ListChannel()]) as gateway:
         await app.say("", uploads=(upload("short.txt", b"Whole."),))
         await settled(gateway)
@@ -62,6 +63,18 @@ async def test_the_sender_hears_of_each_file_that_is_not_read_whole():
         await settled(gateway)
     for words in ("big.csv was left out", "Cannot read a.zip", "cut.html: It is cut short"):
         assert words in "".join(app.texts()) and words in everything_in(model.requests[-1])
+
+
+async def test_a_pdf_that_is_cut_short_is_not_passed_on_as_a_whole_one():
+    Canvas(file := io.BytesIO()).save()
+    model = ScriptedModel(["Fine."])
+    async with Gateway(model=model, channels=[app := ListChannel()]) as gateway:
+        await app.say("", uploads=(upload("whole.pdf", file.getvalue()), upload("cut.pdf", file.getvalue()[:400])))
+        await settled(gateway)
+    [message] = model.requests[0].messages
+    assert [each.name for each in message.attachments] == ["whole.pdf"]
+    assert "cut.pdf cannot be read. It is cut short" in message.text
+    assert "cut.pdf was not read. It is cut short" in app.texts()[0]
 
 
 def test_a_caller_of_the_api_is_told_and_a_small_window_is_not_overrun(database):

@@ -16,6 +16,7 @@ from roundel.base.messages import MEDIA_TYPES
 from roundel.base.text import digest
 from roundel.base.threads import off_loop
 from roundel.documents.pages import Document, Page, Unreadable
+from roundel.documents.readers.cuts import CUT_SHORT, is_cut_pdf
 from roundel.extend import clean, clip, counted
 from roundel.gateway.message import Sent
 from roundel.gateway.state.inbox import InboxItem
@@ -51,7 +52,7 @@ class Attachments:
             notices = []
             for file in item.message.files:
                 media_type = _attachable_type(file)
-                if media_type and file.data:
+                if media_type and file.data and not _is_cut_pdf(file):
                     prompt.files.append(Attachment(file.data, media_type, file.name))
                     continue
                 shown = await off_loop(partial(_show, file, _room(model, count)))
@@ -85,6 +86,11 @@ def _attachable_type(file: Sent) -> str | None:
     return MEDIA_TYPES.get(Path(file.name).suffix.lower())
 
 
+def _is_cut_pdf(file: Sent) -> bool:
+    """A provider may read what is left of it without a word."""
+    return _attachable_type(file) == MEDIA_TYPES[".pdf"] and is_cut_pdf(file.data)
+
+
 class _Shown(Struct):
     text: str  # for the model
     notices: list[str]  # for the person
@@ -96,7 +102,7 @@ def _show(file: Sent, room: int) -> _Shown:
     try:
         document = _read(file)
     except Unreadable as error:
-        return _Shown(f"[The attached file cannot be read. {error}]", [f"{name} was not read. {error}"])
+        return _Shown(f"[The attached file {name} cannot be read. {error}]", [f"{name} was not read. {error}"])
     notices = [f"{name}: {warning}" for warning in document.warnings]
     heading = [f"[About the attached file {notice}]" for notice in notices]
     pages = [_page_text(page, number, len(document.pages)) for number, page in enumerate(document.pages, 1)]
@@ -121,6 +127,8 @@ def _read(file: Sent) -> Document:
     """In another process, since a stranger's file may crash or hang a reader."""
     from roundel.documents.workers import Workers
 
+    if _is_cut_pdf(file):  # whatever its name
+        raise Unreadable(CUT_SHORT)
     with tempfile.TemporaryDirectory() as folder, contextlib.closing(Workers()) as workers:
         path = Path(folder, "upload")
         path.write_bytes(file.data)
