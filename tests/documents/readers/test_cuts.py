@@ -130,6 +130,36 @@ def test_html_keeps_its_footer_and_parts_a_footnote_mark_from_a_figure():
     assert text_of(read_bytes(page, "a.html")) == "Sales 2,340 (1) on the 1st\n\nTotal 5"
 
 
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<!doctype html><html><head><title>Pay</title></head><p>Total is 500",
+        "<html><head></head><body><p>Rent</p><p>Total is 500\n",
+        "<body><!-- <table> --><script>a = '<div>'</script><ul><li>Rent</ul><p>Total is 500",
+    ],
+)
+def test_a_whole_page_may_leave_out_its_optional_end_tags(page):
+    document = read_bytes(page.encode(), "a.html")
+    assert text_of(document).endswith("Total is 500") and not document.warnings
+
+
+@pytest.mark.parametrize(
+    "page",
+    ["<div>A 9870000</div><div>B 98", "<p>A 9870000</p><p>B 98", "<tr><td>A 9870000</td></tr><tr><td>B 98", "B 98<sp"],
+)
+def test_a_fragment_that_is_cut_short_says_so(page):
+    document = read_bytes(page.encode(), "a.html")
+    assert "cut short" in document.warnings[0] and "B …" in text_of(document)
+
+
+def test_a_form_is_read_as_it_was_filled_in():
+    page = b"""<p>Total <input value=4500> for <INPUT title="a>b" value='R&amp;D <b>'><input type=hidden value=77>
+    <input type=password value=88> <input type=radio checked>Net <input type=radio>Gross
+    <select><option value=4>April <option selected>May</select>"""
+    text = " ".join(text_of(read_bytes(page, "a.html")).split())
+    assert text == "Total 4500 for R&D <b> [x] Net Gross April [x] May"
+
+
 @pytest.mark.parametrize("name", ["a.csv", "a.txt", "a.md"])
 def test_a_download_that_never_ended(name):
     document = read_bytes(CSV[:-5].encode() + b"\0" * 99, name)

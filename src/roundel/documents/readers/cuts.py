@@ -1,6 +1,7 @@
 """Signs that a file was cut short, as a failed download or a full disk leaves it, and how a reader says so."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from email.errors import CloseBoundaryNotFoundDefect, StartBoundaryNotFoundDefect
 from email.message import MIMEPart
@@ -11,8 +12,13 @@ from msgspec.structs import replace
 from roundel.documents.pages import Document, Page
 
 CUT_SHORT = "It is cut short, and the rest is missing. Get another copy."
+UNFINISHED_TAG = re.compile(r"<(?:[a-zA-Z/!][^<>]*)?\Z")
 _PADDING = b"\0" * 8  # more than any character has
 _LAST_NUMBER = re.compile(r"\d[\d.,' ]{0,40}\Z")
+_TAG = re.compile(r"<(/?)([a-z][\w:-]*+)[^<>]*+(?<!/)>")
+_NOT_MARKUP = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1>|\Z)", re.DOTALL)
+_NEEDS_END = re.compile(r"table|div|[uod]l|pre|h[1-6]|section|article|main|header|footer|form|blockquote|title")
+_HOLDS_TEXT = re.compile(r"p|li|d[dt]|t[rdh]|span|font|[abiu]|em|strong")
 _EMBEDDED = {
     "aFChunk": "an inserted document",
     "chart": "a chart",
@@ -40,20 +46,35 @@ def is_unfinished(data: bytes) -> bool:
 
 
 def is_cut_html(html: str) -> bool:
-    """End tags are optional, so a page with none must also stop in mid-text, or have ended its head."""
-    text = html.lower().rstrip()
-    if _has_end(text):
+    """`</body>` and `</html>` are optional, so a page without them must also stop in a tag or an open element."""
+    if _has_end(html):
         return False
-    return stops_in_table(text) or "</head>" in text or ("<body" in text and not text.endswith(">"))
+    return UNFINISHED_TAG.search(html) is not None or bool(_left_open(html))
 
 
 def stops_in_table(html: str) -> bool:
-    text = html.lower()
-    return not _has_end(text) and text.count("<table") > text.count("</table")
+    return not _has_end(html) and "table" in _left_open(html)
 
 
 def _has_end(html: str) -> bool:
-    return "</html" in html or "</body" in html
+    text = html.lower()
+    return "</html" in text or "</body" in text
+
+
+def _left_open(html: str) -> set[str]:
+    """Open elements that need an end tag, or that stop in mid-line and have one everywhere else on this page."""
+    is_start: dict[str, list[bool]] = defaultdict(list)  # for each tag of a name, in order
+    for slash, name in _TAG.findall(_NOT_MARKUP.sub("", html.lower())):
+        is_start[name].append(not slash)
+    in_mid_line = not html.endswith(("\n", "\r"))
+    left_open = set()
+    for name, tags in is_start.items():
+        ends = tags.count(False)
+        unclosed = tags.count(True) - ends
+        breaks_habit = in_mid_line and ends > 0 and unclosed == 1 and tags[-1]
+        if (unclosed > 0 and _NEEDS_END.fullmatch(name)) or (breaks_habit and _HOLDS_TEXT.fullmatch(name)):
+            left_open.add(name)
+    return left_open
 
 
 def is_cut_pdf(data: bytes) -> bool:

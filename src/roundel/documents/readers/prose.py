@@ -7,6 +7,7 @@ from collections.abc import Callable
 from roundel.documents.pages import Document, Unreadable
 from roundel.documents.readers.cuts import (
     CUT_SHORT,
+    UNFINISHED_TAG,
     is_cut_html,
     is_unfinished,
     stops_in_table,
@@ -19,7 +20,6 @@ from roundel.documents.readers.sheets.grid import written_table
 from roundel.tools.html import to_markdown
 
 TITLE_BLOCKS = 3  # a heading among this many first blocks is the document's title
-_UNFINISHED_TAG = re.compile(r"<[^<>]*\Z")
 
 
 def read_text(data: bytes) -> Document:
@@ -33,7 +33,7 @@ def read_markdown(data: bytes) -> Document:
 def read_html(data: bytes) -> Document:
     text = decode(data)
     if is_unfinished(data) or is_cut_html(text):
-        return with_warning(_html_document(without_last_number(_UNFINISHED_TAG.sub("", text))), CUT_SHORT)
+        return with_warning(_html_document(without_last_number(UNFINISHED_TAG.sub("", text))), CUT_SHORT)
     return _html_document(text)
 
 

@@ -12,9 +12,12 @@ from roundel.documents.pages import Document, Page
 from roundel.documents.readers.cuts import embedded
 from roundel.documents.readers.limits import check_archive
 from roundel.documents.readers.paging import Block, Heading, page_of
+from roundel.documents.readers.runs import Style, TextRun, text_of
 from roundel.documents.readers.sheets.cells import Span
 from roundel.documents.readers.sheets.formats import shown
 from roundel.documents.readers.sheets.grid import written_table
+
+_A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 
 
 def read_pptx(data: bytes) -> Document:
@@ -42,24 +45,44 @@ def _warnings(pages: list[Page]) -> list[str]:
 
 def _slide(slide: Any, number: int) -> Page:
     title = slide.shapes.title
-    blocks: list[Block] = [Heading(" ".join(title.text.split()))] if title is not None and title.text.strip() else []
+    heading = "" if title is None else _line(title.text_frame)
+    blocks: list[Block] = [Heading(heading)] if heading else []
     shapes = list(_shapes(slide.shapes))
     for shape in shapes:
         if getattr(shape, "has_table", False):
             blocks += _table(shape.table, blocks)
         elif getattr(shape, "has_chart", False):
             blocks += _chart(shape.chart, blocks)
-        elif shape.has_text_frame and shape != title and (text := shape.text_frame.text.strip()):
-            blocks.append(text.replace("\v", "\n"))
+        elif shape.has_text_frame and shape != title and (text := _text(shape.text_frame)):
+            blocks.append(text)
     scanned = not blocks and any(hasattr(type(shape), "image") for shape in shapes)
     if unread := _unread(slide):
         blocks.append(f"[not read: {unread}]")
     notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
-    if notes is not None and notes.text.strip():
-        blocks.append("Speaker notes: " + notes.text.strip().replace("\v", "\n"))
+    if notes is not None and (text := _text(notes)):
+        blocks.append(f"Speaker notes: {text}")
     hidden = slide.element.get("show") in ("0", "false")
     page = page_of(["[hidden slide]", *blocks] if hidden else blocks, f"Slide {number}", hidden)
     return replace(page, scanned=scanned)
+
+
+def _text(frame: Any) -> str:
+    return "\n".join(text_of(map(_run, paragraph._p.content_children)) for paragraph in frame.paragraphs).strip()
+
+
+def _line(frame: Any) -> str:
+    return " ".join(_text(frame).split())
+
+
+def _run(element: Any) -> TextRun:
+    """A run, a field or a line break."""
+    text = element.text.replace("\v", "\n")
+    font = element.find(f"{_A}rPr")
+    if font is None:
+        return TextRun(text)
+    if font.get("strike", "noStrike") != "noStrike":
+        return TextRun(text, Style.STRUCK)
+    return TextRun(text, Style.PLAIN if font.get("baseline", "0") in ("0", "0%") else Style.RAISED)
 
 
 def _shapes(shapes: Iterable[Any]) -> Iterator[Any]:
@@ -79,14 +102,14 @@ def _table(table: Any, before: list[Block]) -> list[Block]:
         for left, cell in enumerate(row, 1)
         if cell.is_merge_origin
     ]
-    texts = [["" if cell.is_spanned else " ".join(cell.text.split()) for cell in row] for row in rows]
+    texts = [["" if cell.is_spanned else _line(cell.text_frame) for cell in row] for row in rows]
     return written_table(texts, before, merged)
 
 
 def _chart(chart: Any, before: list[Block]) -> list[Block]:
     """The figures behind a chart, as a table."""
     titled = chart.has_title and chart.chart_title.has_text_frame
-    blocks: list[Block] = [chart.chart_title.text_frame.text] if titled else []
+    blocks: list[Block] = [_text(chart.chart_title.text_frame)] if titled else []
     try:
         for plot in chart.plots:
             titles = before[:1] + blocks[:1]  # the slide's and the chart's

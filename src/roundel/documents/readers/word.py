@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from copy import deepcopy
 from io import BytesIO
 from typing import Any
 
@@ -13,12 +14,14 @@ from roundel.documents.readers.cuts import embedded, with_warning
 from roundel.documents.readers.limits import check_archive
 from roundel.documents.readers.paging import Block, Heading
 from roundel.documents.readers.prose import document_of
+from roundel.documents.readers.runs import Style, TextRun, text_of
 from roundel.documents.readers.sheets.cells import Span
 from roundel.documents.readers.sheets.grid import written_table
 
 MAX_COLUMNS = 63  # Word's own limit
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_ON = ("", "1", "true", "on")
 # What stands in the text for each of these elements. A paragraph inside another is in a text box.
 _MARKS = {f"{_W}p": "\n", f"{_W}tab": " ", f"{_W}br": "\n", f"{_W}cr": "\n", f"{_W}noBreakHyphen": "-"}
 # Text that a tracked change took away, a text box's second copy, and settings.
@@ -34,6 +37,7 @@ def read_docx(data: bytes) -> Document:
     check_archive(data)
     document = docx.Document(BytesIO(data))
     styles = {style.style_id: (style.name or "").lower() for style in document.styles}
+    _spell_out_character_styles(document)
     blocks: list[Block] = []
     for element in _within(document.element.body, "p", "tbl"):
         blocks += _table(element, blocks) if element.tag == f"{_W}tbl" else _paragraph(element, styles)
@@ -44,6 +48,13 @@ def read_docx(data: bytes) -> Document:
     if unread := embedded(document.part.rels.values()):
         return with_warning(result, f"These were not read: {unread}. Save it as a PDF to have them read.")
     return result
+
+
+def _spell_out_character_styles(document: Any) -> None:
+    """Copy each style's settings to its runs. They go last, so that a run's own are found first."""
+    settings = {style.style_id: style.element.findall(f"{_W}rPr/*") for style in document.styles}
+    for named in list(document.element.body.iter(f"{_W}rStyle")):
+        named.getparent().extend(map(deepcopy, settings.get(named.get(f"{_W}val"), [])))
 
 
 def _marginal_text(document: Any) -> Iterator[str]:
@@ -65,18 +76,26 @@ def _within(parent: Any, *tags: str) -> Iterator[Any]:
 
 
 def _text(element: Any) -> str:
-    return "".join(_runs(element)).strip()
+    return text_of(_runs(element)).strip()
 
 
-def _runs(element: Any) -> Iterator[str]:
+def _runs(element: Any) -> Iterator[TextRun]:
     for child in element:
         if child.tag == f"{_W}t":
-            text = child.text or ""
-            is_footnote_mark = text.isdigit() and _setting(element, "rPr/vertAlign") == "superscript"
-            yield f" ({text})" if is_footnote_mark else text  # a raised 1 after 2,340 must not make 2,3401
+            yield TextRun(child.text or "", _style(element))
         elif child.tag not in _SKIPPED:
-            yield _MARKS.get(child.tag, "")
+            yield TextRun(_MARKS.get(child.tag, ""))
             yield from _runs(child)
+
+
+def _style(run: Any) -> Style:
+    if run.find(f"{_W}rPr") is None:
+        return Style.PLAIN
+    if _setting(run, "rPr/vanish") in _ON:
+        return Style.HIDDEN
+    if _setting(run, "rPr/strike") in _ON or _setting(run, "rPr/dstrike") in _ON:
+        return Style.STRUCK
+    return Style.RAISED if _setting(run, "rPr/vertAlign") in ("superscript", "subscript") else Style.PLAIN
 
 
 def _setting(element: Any, path: str) -> str | None:

@@ -19,8 +19,6 @@ CELL_GAP = 0.62  # more than this parts two cells, unless a rule says otherwise
 JUSTIFIED_GAP = 1.2  # the widest space in justified prose
 CLOSING_GAP = 1.5  # the widest before a closing `)` or `%`, which may be set in a column of its own
 
-SMALLER_TYPE = 0.85  # type under this share of its neighbour's height is a smaller size
-RAISED = 0.15  # how far a footnote mark is above the line, in heights
 OTHER_SIZE = 0.15  # words whose heights differ by this share are in different fonts
 SAME_PITCH = 0.01  # the most by which letters' widths differ in a typewriter font, in heights
 PITCH_SLACK = 1.1  # a typewriter's space is at most this many letters wide
@@ -80,7 +78,7 @@ def _without_letter_spacing(text: str) -> str:
 
 
 def _extend(chunk: Chunk, word: Word, joint: Joint) -> None:
-    if word.text.isdigit() and _is_footnote_mark(chunk.words[-1], word):
+    if word.text[0].isdigit() and _is_footnote_mark(chunk.words[-1], word):
         chunk.text += f" ({word.text})"  # a raised 1 after 2,340 must not make 2,3401
     elif joint is Joint.SPACE:
         chunk.text += f" {word.text}"
@@ -121,11 +119,9 @@ def _is_word_space(before: Word, word: Word, gap: float) -> bool:
 
 def _is_footnote_mark(before: Word, word: Word) -> bool:
     """A small, raised `1` or `(a)` just after a word."""
-    size = before.size
     return (
-        word.bottom < before.bottom - RAISED * size
-        and word.size < SMALLER_TYPE * size
-        and word.left - before.right < size
+        word.is_raised_beside(before)
+        and word.left - before.right < before.size
         and _FOOTNOTE_MARK.fullmatch(word.text) is not None
     )
 

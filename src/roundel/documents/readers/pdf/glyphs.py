@@ -36,8 +36,17 @@ def quarter_turns(text_page: Any) -> int:
     """Which way most of the text runs, from 0 to 3. Wide tables are often printed sideways."""
     count = raw.FPDFText_CountChars(text_page)
     angles = (raw.FPDFText_GetCharAngle(text_page, at) for at in range(0, count, count // ANGLE_SAMPLES + 1))
-    turns = Counter(round(angle / (math.pi / 2)) % 4 for angle in angles if angle >= 0)
+    turns = Counter(_turns(angle) for angle in angles if angle >= 0)
     return max(turns, key=lambda turn: turns[turn], default=0)
+
+
+def turns_at(text_page: Any, at: int) -> int:
+    """Which way one character runs."""
+    return _turns(raw.FPDFText_GetCharAngle(text_page, at))
+
+
+def _turns(angle: float) -> int:
+    return round(angle / (math.pi / 2)) % 4
 
 
 def _upright(left: float, top: float, right: float, bottom: float, turns: int) -> tuple[float, float, float, float]:
@@ -49,6 +58,13 @@ def _upright(left: float, top: float, right: float, bottom: float, turns: int) -
     if turns == 2:
         return -right, bottom, -left, top
     return bottom, left, top, right
+
+
+def character_at(text_page: Any, at: int, turns: int) -> Word:
+    """Where one character is, as a word with no text."""
+    box = raw.FS_RECTF()
+    raw.FPDFText_GetLooseCharBox(text_page, at, box)
+    return Word("", *_upright(box.left, box.top, box.right, box.bottom, turns))
 
 
 def words_of(text_page: Any, turns: int) -> list[Word]:

@@ -7,6 +7,9 @@ from msgspec import Struct
 
 from roundel.documents.tables import is_amount, is_blank, is_figure
 
+SMALLER_TYPE = 0.85  # type under this share of its neighbour's height is a smaller size
+RAISED = 0.15  # how far a footnote mark is above the line, in heights
+
 _FOOTNOTE = re.compile(r"\(\d\)")
 
 
@@ -44,6 +47,10 @@ class Word(Struct, gc=False):
     def numeric(self) -> bool:
         """Whether it is a figure, or a dash or `n/a` in the place of one."""
         return is_figure(self.text) or is_blank(self.text)
+
+    def is_raised_beside(self, other: "Word") -> bool:
+        """Whether it is in smaller type and above the other's line, as a footnote mark is."""
+        return self.bottom < other.bottom - RAISED * other.size and self.size < SMALLER_TYPE * other.size
 
 
 class Chunk(Struct):

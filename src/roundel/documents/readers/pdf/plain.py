@@ -1,12 +1,14 @@
 """A PDF page as plain text, and whether it is a scan. The caller holds the PDFium lock."""
 
 import re
+from bisect import bisect_left
 from typing import Any
 
 import pypdfium2.raw as raw
 
 from roundel.documents.pages import Page
 from roundel.documents.readers.pdf import glyphs
+from roundel.documents.readers.runs import Style, TextRun, text_of
 
 SAMPLE_CHARACTERS = 400  # how much of a page is looked at for garbled text
 MIN_SAMPLE_CHARACTERS = 21
@@ -16,11 +18,13 @@ SCAN_SHARE = 0.3  # of the page, which pictures must cover if it has such text
 MAX_PLAIN_PATHS = 50  # a page with more shapes than this, and no text, has its letters drawn as outlines
 
 _TYPOGRAPHIC = re.compile("[" + "".join(chr(code) for code in glyphs.PLAIN) + "]")
+_DIGITS = re.compile(r"\d[\d,.%)]*\d")  # a number, or a number and its footnote mark
+_TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")  # in UTF-16
 
 
 def plain_page(page: Any, text_page: Any) -> Page:
     """The page is `rough` if it has text to lay out. One that needs OCR is `scanned` and not `rough`."""
-    text = text_page.get_text_range().replace("\r\n", "\n")
+    text = _with_footnote_marks_apart(text_page).replace("\r\n", "\n")
     text = _TYPOGRAPHIC.sub(lambda found: found[0].translate(glyphs.PLAIN), text).strip()
     if _is_garbled(text):
         return Page("", scanned=True)
@@ -29,6 +33,39 @@ def plain_page(page: Any, text_page: Any) -> Page:
     if len(text) < STAMP_CHARACTERS and _is_picture(page, has_text=bool(text)):
         return Page(text, scanned=True)
     return Page(text, rough=True)
+
+
+def _with_footnote_marks_apart(text_page: Any) -> str:
+    """The page's text. PDFium joins a raised 1 to the 2,340 before it."""
+    text: str = text_page.get_text_range()
+    handle = text_page.raw
+    is_aligned = len(text) == text_page.count_chars()
+    wide = [] if is_aligned else [found.start() for found in _TWO_UNITS.finditer(text)]
+
+    def parted(number: re.Match[str]) -> str:
+        start = number.start()
+        if not is_aligned:
+            start = raw.FPDFText_GetCharIndexFromTextIndex(handle, start + bisect_left(wide, start))
+        if raw.FPDFText_CountRects(handle, start, len(number[0])) < 2:  # drawn in one piece, as most are
+            return number[0]
+        return _parted(number[0], handle, start)
+
+    return _DIGITS.sub(parted, text)
+
+
+def _parted(digits: str, text_page: Any, start: int) -> str:
+    """These digits, which begin at the character `start`, with any raised ones at either end set apart."""
+    turns = glyphs.turns_at(text_page, start)
+    first = glyphs.character_at(text_page, start, turns)
+    last = glyphs.character_at(text_page, start + len(digits) - 1, turns)
+    if not (last.is_raised_beside(first) or first.is_raised_beside(last)):
+        return digits
+    level = first if first.size > last.size else last
+    runs = []
+    for at, digit in enumerate(digits, start):
+        is_raised = glyphs.character_at(text_page, at, turns).is_raised_beside(level)
+        runs.append(TextRun(digit, Style.RAISED if is_raised else Style.PLAIN))
+    return text_of(runs)
 
 
 def _is_garbled(text: str) -> bool:

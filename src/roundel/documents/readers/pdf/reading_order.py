@@ -4,8 +4,8 @@ import re
 from itertools import groupby, pairwise
 from statistics import median
 
-from roundel.documents.readers.pdf.chunks import PROSE_WORDS, SMALLER_TYPE, line_of
-from roundel.documents.readers.pdf.lines import Chunk, Line, Word
+from roundel.documents.readers.pdf.chunks import PROSE_WORDS, line_of
+from roundel.documents.readers.pdf.lines import SMALLER_TYPE, Chunk, Line, Word
 from roundel.grammar.currencies import CURRENCY
 
 SHARED_HEIGHT = 0.55  # words on one line overlap by this share of the smaller one's height

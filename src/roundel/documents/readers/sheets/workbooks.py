@@ -1,6 +1,7 @@
 """Excel workbooks as grids of cells."""
 
 from io import BytesIO, StringIO
+from itertools import pairwise
 from typing import Any
 from zipfile import ZipFile
 
@@ -8,6 +9,7 @@ import xlrd
 
 from roundel.documents.pages import Document, Unreadable
 from roundel.documents.readers.limits import OLE, check_archive, check_cells
+from roundel.documents.readers.runs import Style, TextRun, text_of
 from roundel.documents.readers.sheets.cells import Cell, Sheet, Span
 from roundel.documents.readers.sheets.formats import cell_of
 from roundel.documents.readers.sheets.grid import sheet_pages
@@ -60,6 +62,8 @@ def _xls_sheet(source: Any) -> Sheet:
     sheet = Sheet(source.name, hidden=bool(source.visibility))
     for at in range(source.nrows):
         for column, found in enumerate(source.row(at), 1):
+            if changes := source.rich_text_runlist_map.get((at, column - 1)):
+                found.value = _xls_rich_text(found, changes, source.book)
             cell = _xls_cell(found, source.book)
             if cell.text:
                 sheet.rows.setdefault(at + 1, {})[column] = cell
@@ -67,6 +71,19 @@ def _xls_sheet(source: Any) -> Sheet:
     sheet.hidden_rows = {at + 1 for at, info in source.rowinfo_map.items() if info.hidden}
     sheet.hidden_columns = {at + 1 for at, info in source.colinfo_map.items() if info.hidden}
     return sheet
+
+
+def _xls_rich_text(found: Any, changes: list[tuple[int, int]], book: Any) -> str:
+    """`changes` has the place in the text where each font starts, and that font's number."""
+    fonts = {0: book.xf_list[found.xf_index].font_index} | dict(changes)
+    places = pairwise([*fonts, len(found.value)])
+    return text_of(TextRun(found.value[start:end], _xls_style(book.font_list[fonts[start]])) for start, end in places)
+
+
+def _xls_style(font: Any) -> Style:
+    if font.struck_out:
+        return Style.STRUCK
+    return Style.RAISED if font.escapement else Style.PLAIN
 
 
 def _xls_cell(found: Any, book: Any) -> Cell:

@@ -14,6 +14,7 @@ from zipfile import ZipFile
 from xlrd.formatting import std_format_strings
 
 from roundel.documents.readers.limits import check_cells
+from roundel.documents.readers.runs import Style, TextRun, text_of
 from roundel.documents.readers.sheets.cells import Cell, Sheet, Span, letter
 from roundel.documents.readers.sheets.formats import cell_of
 
@@ -152,8 +153,18 @@ def _strings(file: IO[bytes]) -> Iterator[str]:
 
 def _text(string: Element) -> str:
     """Plain, or in runs of formatting. A guide to its pronunciation is left out."""
-    parts = [part for child in string for part in (child if child.tag.endswith("}r") else [child])]
-    return "".join(part.text or "" for part in parts if part.tag.endswith("}t")).replace("_x005F_", "_")
+    text = "".join(child.text or "" for child in string if child.tag.endswith("}t"))
+    if runs := [_run(child) for child in string if child.tag.endswith("}r")]:
+        text += text_of(runs)
+    return text.replace("_x005F_", "_")
+
+
+def _run(run: Element) -> TextRun:
+    text = run.findtext("{*}t", "")
+    font = {setting.tag.rpartition("}")[2]: setting.get("val", "true") for setting in run.iterfind("{*}rPr/*")}
+    if font.get("strike") in _TRUE:
+        return TextRun(text, Style.STRUCK)
+    return TextRun(text, Style.RAISED if font.get("vertAlign") in ("superscript", "subscript") else Style.PLAIN)
 
 
 def _format_codes(styles: Element) -> dict[str, str]:
