@@ -350,6 +350,42 @@ def test_an_upload_outlasts_a_namesake_a_folder_above_it_and_another_home(docs, 
     assert add(docs, upload.parent).gone == [] and "zebra" in docs.search("zebra")[0].text
 
 
+def upload_to(docs, name, text):
+    """As the console does."""
+    path = Path(os.environ["ROUNDEL_HOME"], "uploads", docs.name, name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    add(docs, path)
+    path.unlink()
+
+
+def test_an_upload_outlasts_a_file_with_the_same_bytes(docs, files):
+    add(docs, files)
+    upload_to(docs, "copy.txt", (files / "a.txt").read_text())
+    (files / "a.txt").unlink()
+    assert add(docs, files).gone == ["a.txt"] and found(docs, "kettle") == ["copy.txt"]
+
+
+def test_an_upload_takes_the_place_of_a_folders_file_until_it_is_removed(docs, files):
+    add(docs, files)
+    first = docs.file("a.txt").version
+    upload_to(docs, "a.txt", "The kettle budget is 55.")
+    assert [outcome.reason for outcome in add(docs, files).skipped] == ["An upload has taken its place."]
+    assert [(hit.file, hit.text) for hit in docs.search("kettle")] == [("a.txt", "The kettle budget is 55.")]
+    assert "40" in docs.page("a.txt", 1, first).text
+    docs.remove("a.txt")
+    add(docs, files)
+    assert [(hit.file, hit.text) for hit in docs.search("kettle")] == [("a.txt", "The kettle budget is 40.")]
+
+
+def test_a_folders_file_that_changes_after_an_upload_is_searched_beside_it(docs, files):
+    add(docs, files)
+    upload_to(docs, "a.txt", "The kettle budget is 55.")
+    (files / "a.txt").write_text("The kettle budget is 60.")
+    add(docs, files)
+    assert sorted(found(docs, "kettle")) == ["a.txt", "files/a.txt"]
+
+
 def test_a_namesake_is_not_taken_for_a_folder_that_has_moved(docs, files, tmp_path):
     add(docs, files)
     moved = files.rename(tmp_path / "moved")

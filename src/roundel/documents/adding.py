@@ -24,8 +24,9 @@ from roundel.documents.workers import Reading, Workers
 from roundel.grammar.periods import period_in
 
 EMBED_BATCH = 32
-READERS = 1  # their edition
-MISREAD_BEFORE = (".html", ".htm", ".eml")  # earlier readers could leave part of these out without a word
+READERS = 2  # their edition
+# Earlier readers could leave part of these out, or join two numbers in them, without a word.
+MISREAD_BEFORE = (".html", ".htm", ".eml", ".pdf", ".docx", ".pptx", ".xlsx", ".xlsm", ".xls")
 Progress = Callable[[str, int, int], object]  # a stage, how much of it is done, and of how much
 
 
@@ -121,7 +122,10 @@ def _to_read(found: dict[str, str], known: dict[str, File], ocr: bool, added: Ad
         elif old and old.stamp == _stamp(path) and not _is_worth_rereading(old, ocr):
             added.unchanged.append(old.name)
         else:
-            name = old.name if old else _unique(name, path, taken)
+            if old:
+                name = old.name
+            elif not _is_upload(path):  # which takes the place of a file of its name
+                name = _unique(name, path, taken)
             taken.add(name)
             todo.append(
                 File(name, path, version="", stamp=_stamp(path), ocr=ocr, uploaded=_is_upload(path), readers=READERS)
@@ -160,7 +164,8 @@ def _stamp(path: str) -> tuple[int, ...]:
 
 def _is_worth_rereading(file: File, ocr: bool) -> bool:
     """Whether the same bytes may give more now: with OCR for its scanned pages, or with today's readers."""
-    if file.readers < READERS and file.name.lower().endswith(MISREAD_BEFORE):
+    would_lose_scans = file.ocr and file.scanned > 0 and not ocr
+    if file.readers < READERS and file.name.lower().endswith(MISREAD_BEFORE) and not would_lose_scans:
         return True
     return ocr and not file.ocr and file.scanned > 0
 
@@ -191,9 +196,18 @@ def _failure(file: File, error: Unreadable | OSError, has_earlier_version: bool)
 
 def _is_copy(file: File, twin: File) -> bool:
     """Whether a file only repeats another with the same bytes. `Rent April` and `Rent May` are two documents."""
+    if file.uploaded:  # it has no other home, and the twin may leave its folder
+        return False
     if twin.path == file.path or period_in(twin.name) != period_in(file.name):
         return False
     return _stamp(twin.path) == twin.stamp  # or else the twin no longer has those bytes
+
+
+def _replaced_by_uploads(index: Index, known: Iterable[File]) -> set[tuple[str, str]]:
+    """The name and version of each file that an upload has taken the place of."""
+    uploads = {file.name for file in known if file.uploaded}
+    earlier = index.files(retired=True) if uploads else []
+    return {(file.name, file.version) for file in earlier if file.name in uploads and not file.uploaded}
 
 
 class _Batch:
@@ -206,6 +220,7 @@ class _Batch:
         self._workers = Workers()
         self._lock = threading.Lock()
         self._versions = {file.version: file for file in known.values()}
+        self._replaced = _replaced_by_uploads(index, known.values())
 
     def read_all(self, files: list[File], progress: Progress) -> None:
         done = 0
@@ -227,6 +242,8 @@ class _Batch:
         old = self._known.get(file.path)
         try:
             file = replace(file, version=self._copy(file))
+            if not (old or file.uploaded) and (Path(file.path).name, file.version) in self._replaced:
+                return self._added.skipped.append(Outcome(file.name, reason="An upload has taken its place."))
             with self._lock:
                 twin = self._versions.setdefault(file.version, file)
             if old and old.version == file.version and not _is_worth_rereading(old, file.ocr):

@@ -111,7 +111,7 @@ class Index:
         return path
 
     def put(self, file: File, reading: Reading) -> File:
-        """A whole document in one transaction, in the place of any earlier version."""
+        """A whole document in one transaction, in the place of any earlier version, and an upload of any namesake."""
         document = reading.document
         file = replace(
             file,
@@ -126,6 +126,9 @@ class Index:
         with self.changing() as db:
             for (old,) in db.rows("SELECT id FROM documents WHERE collection = ? AND path = ?", self.name, file.path):
                 self._retire(old)
+            if file.uploaded:
+                for namesake in (each for each in self.files() if each.name == file.name):
+                    self._retire(namesake.id)
             add = "INSERT INTO documents (collection, path, json) VALUES (?, ?, ?) RETURNING id"
             key = db.value(add, self.name, file.path, _json(file))
             numbered = ((text_id(key, number), *row) for number, row in enumerate(rows, 1))
