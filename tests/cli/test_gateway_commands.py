@@ -195,7 +195,8 @@ async def test_help_is_spelt_as_the_channel_takes_it_and_a_lost_file_says_why():
         await app.say("/pair")
         await app.say("", uploads=(Upload("a.pdf", "application/pdf", 1, fetch),))
         await settled(gateway)
-    help, usage, reply = app.texts()
+    help, usage, notice, reply = app.texts()
+    assert "File is too big" in notice
     assert "!new" in help and "/" not in help and "!pair CODE" in usage and "File is too big" in reply
 
 
