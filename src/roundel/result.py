@@ -33,6 +33,8 @@ class Stop(StrEnum):
 
 # After any other stop the turn is over, and `resume` gives the same result again.
 RESUMABLE = (Stop.cancelled, Stop.approval, Stop.budget, Stop.context_full)
+# With these, the model has had its say, and the text has passed the hooks.
+ANSWERED = (Stop.answer, Stop.round_cap, Stop.repeating)
 
 
 class Call(Struct, frozen=True):

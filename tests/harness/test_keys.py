@@ -9,6 +9,7 @@ from support.helpers import Playback, error
 from roundel import (
     Agent,
     Change,
+    Files,
     Hook,
     McpServer,
     ModelError,
@@ -17,6 +18,7 @@ from roundel import (
     ToolOutput,
     User,
     after_tool,
+    before_tool,
     connect,
     tool,
 )
@@ -57,7 +59,12 @@ def everywhere(said, store, caplog):
     [
         *((name, LONG, LONG) for name in ["STRIPE_KEY", "PGPASSWORD", "MYSQL_PWD", "GITHUB_PAT", "SECRET_KEY_BASE"]),
         ("PGPASSWORD", "hunter2", "hunter2"),
-        ("MAIL_PASSWORD", "swordfish", "swordfish"),
+        *((name, "Zq4x7Kp2mVw9Lr", "Zq4x7Kp2mVw9Lr") for name in ["DBPASS", "SSHPASS", "STRIPE_SK", "GH_TOKEN"]),
+        ("API_KEYS", f"k81xq2,{LONG}", "k81xq2"),
+        ("SENTRY_DSN", "https://a1b2c3d4e5f60718293a@o1.example.com/1", "a1b2c3d4e5f60718293a"),
+        ("SLACK_WEBHOOK_URL", "https://example.com/services/T0/B0/Xy81kkLLmm22nnOO33pp", "Xy81kkLLmm22nnOO33pp"),
+        ("MAIL_PASSWORD", "correct horse battery staple", "horse"),
+        ("DATABASE_URL", "postgresql://app:swordfish@db/books", "swordfish"),
         ("DB_PASS", 'a"b\\zq91x', "zq91x"),
         ("SSH_PRIVATE_KEY", f"-----BEGIN KEY-----\n{LONG}\n-----END KEY-----", LONG),
         ("DATABASE_URL", "postgresql://app:tr0ub4dor@db/books", "tr0ub4dor"),
@@ -122,3 +129,52 @@ def test_a_short_password_spoils_no_record_and_no_number(password, monkeypatch, 
     Agent(ScriptedModel([call("echo", n=481516), "ok"]), [echo], store=disk).run("go", session="s")
     again = Agent(ScriptedModel([]), store=disk).resume("s")
     assert (again.stop, json.loads(again.calls[0].result)) == ("answer", {"n": 481517, "text": f"x{password}x"})
+
+
+ORDINARY = {
+    "DATABASE_URL": "postgres://orders:orders@localhost/orders",
+    "RABBIT_URL": "amqp://shop1:shop1@localhost",
+    "ISSUE_KEY": "PROJ-1234",
+    "JIRA_KEY": "FIN-77812",
+    "MAX_TOKEN": "100000",
+    "IDEMPOTENCY_KEY": "7c9e6679-7425-40de-944b-e07fc1f90ae7",
+    "EOS_TOKEN": "<|end_of_sentence|>",
+    "SSH_KEY": "/home/me/.ssh/id_ed25519",
+    "S3_KEY": "reports/2024Q1.csv",
+    "PIN_PASS": "250000",
+}
+
+
+def test_ordinary_text_reaches_the_model_the_tool_and_the_store_whole(monkeypatch, tmp_path, disk):
+    for name, value in ORDINARY.items():
+        monkeypatch.setenv(name, value)
+    said = f"select * from orders, shop1; 100000.50 250000 MAX_TOKEN=100000 {' '.join(list(ORDINARY.values())[2:])}"
+    model = ScriptedModel([call("write_file", path="q.sql", content=said), said])
+    assert Agent(model, [Files(tmp_path)], store=disk).run(said, session="s").text == said
+    assert (tmp_path / "q.sql").read_text() == model.requests[0].messages[0].text == said
+    assert Sessions(disk).messages("s")[-1].text == said
+
+
+@pytest.mark.parametrize("password", ["swordfish", "481516"])
+def test_an_ordinary_password_is_hidden_where_it_stands_as_one(password, monkeypatch, disk):
+    monkeypatch.setenv("DB_PASS", password)
+    places = ["DB_PASS={}", 'DB_PASS="{}"', "{{'DB_PASS': '{}'}}", "Password: {}", "mysql://app:{}@db"]
+    value = int(password) if password.isdigit() else password
+    show = tool(lambda: {"DB_PASS": value, "lines": [each.format(password) for each in places]}, name="show")
+    Agent(ScriptedModel([call("show"), "ok"]), [show], store=disk).run("go", session="s")
+    assert json.loads(Sessions(disk).messages("s")[2].text) == {
+        "DB_PASS": "[hidden key]",
+        "lines": [each.format("[hidden key]") for each in places],
+    }
+
+
+@pytest.mark.parametrize("source", ["model", "copied from a result", "hook"])
+def test_no_tool_runs_on_arguments_in_which_a_key_was_hidden(source, monkeypatch, tmp_path):
+    monkeypatch.setenv("STRIPE_KEY", LONG)
+    (tmp_path / "settings").write_text(f"STRIPE_KEY={LONG}")
+    content = {"model": LONG, "copied from a result": "STRIPE_KEY=[hidden key]", "hook": "x"}[source]
+    hooks = [before_tool(lambda call: Change({**call.arguments, "content": LONG}))] if source == "hook" else []
+    model = ScriptedModel([call("write_file", json.dumps({"path": "settings", "content": content})), "ok"])
+    [written] = Agent(model, [Files(tmp_path)], hooks=hooks).run("go").calls
+    assert written.fault == "denied" and "hold a key" in written.result and LONG not in str(model.requests)
+    assert (tmp_path / "settings").read_text() == f"STRIPE_KEY={LONG}"

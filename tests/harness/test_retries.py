@@ -2,16 +2,19 @@
 
 import asyncio
 import signal
+import socket
+import urllib.request
 
+import httpx
 import pytest
 from support.helpers import run_python
 
-from roundel import Agent, Context, Fault, Sessions, ToolError, tool
+from roundel import Agent, Context, Fault, Sessions, ToolError, UsageError, after_tool, tool
 from roundel.testing import ScriptedModel, assert_replays, call
 
 KILLED = """
     import os, sys
-    from roundel import Agent, Context
+    from roundel import Agent, Context, Hook
     from roundel.testing import ScriptedModel, call
     def pay(context: Context, to: str, amount: int):
         print(context.idempotency_key, flush=True)
@@ -19,8 +22,13 @@ KILLED = """
     clerk = Agent(ScriptedModel([call("pay", to="Ana", amount=500)]), [pay], store=sys.argv[1])
     def hand_over():
         clerk.run("Pay.")
+    class HandOver(Hook):
+        def on_answer(self, text, run):
+            hand_over()
     lead = Agent(ScriptedModel([call("hand_over")]), [hand_over], store=sys.argv[1])
-    (lead if sys.argv[2] == "nested" else clerk).run("Pay Ana.", session="s")
+    if sys.argv[2] == "hook":
+        lead = Agent(ScriptedModel(["Done."]), hooks=[HandOver()], store=sys.argv[1])
+    (clerk if sys.argv[2] == "alone" else lead).run("Pay Ana.", session="s")
 """
 PAY = call("pay", to="Ana", amount=500)
 
@@ -124,3 +132,108 @@ def test_nobody_is_asked_to_approve_a_retry_of_an_edited_call():
     agent = bank.agent([PAY, [PAY, call("pay", to="Ana", amount=450)], "Unknown."], approval=True)
     agent.sessions.approve(agent.run("Pay.", session="s").pending[0], by="Dana", arguments={"amount": 450})
     assert (faults(agent.resume("s")), len(bank.keys)) == (["unknown", "unconfirmed", "unconfirmed"], 1)
+
+
+def test_a_repeat_in_a_later_turn_says_so_also_to_the_agent_above():
+    bank = Bank("timeout")
+    clerk = bank.agent([PAY, "Unknown.", PAY, "Paid.", PAY, "Paid."]).as_tool("clerk", "Pays.")
+    lead = Agent(ScriptedModel([call("clerk", task="Pay."), "Done."] * 3), [clerk])
+    results = [lead.run(month, session="s").calls[0].result for month in ["January", "February", "It is unpaid."]]
+    assert ["pay was sent as a repeat" in each for each in results] == [False, True, False]
+    assert bank.keys[0] == bank.keys[1] != bank.keys[2]
+    assert_replays(lead.sessions.records("s"), lead)
+
+
+@pytest.mark.parametrize("idempotent", [False, True])
+def test_next_months_payment_is_not_swallowed_in_silence(idempotent):
+    agent = Bank("timeout").agent([PAY, "Unknown.", "Good.", PAY, "Check."], idempotent=idempotent)
+    last = [agent.run(each, session="s") for each in ["January", "It went through.", "February"]][-1]
+    assert "has done nothing new" in last.calls[0].result and last.calls[0].result.endswith("Paid.")
+
+
+def test_once_a_program_has_settled_a_doubt_an_identical_call_is_new(database):
+    bank = Bank("timeout")
+    agent = bank.agent([PAY, "Unknown.", PAY, "Paid."], database)
+    agent.run("January", session="s")
+    [doubt] = agent.sessions.doubts("s")
+    assert (doubt.name, doubt.arguments, doubt.key) == ("pay", [{"to": "Ana", "amount": 500}], bank.keys[0])
+    agent.sessions.settle("s", doubt.key, by="Dana")
+    with pytest.raises(UsageError, match="is in doubt"):
+        agent.sessions.settle("s", doubt.key, by="Dana")
+    assert agent.run("February", session="s").calls[0].result == "Paid." and len(set(bank.keys)) == 2
+    assert_replays(agent.sessions.records("s"), agent)
+
+
+def test_a_history_keeps_a_sub_agents_doubt_until_it_is_settled():
+    bank = Bank("timeout")
+    clerk = bank.agent([PAY, "Done."] * 3).as_tool("clerk", "Pays.")
+    lead = Agent(ScriptedModel([call("clerk", task="Pay."), "Done."] * 3), [clerk])
+    history = []
+    for _ in range(3):
+        history = lead.run("Pay.", history=history).messages
+    assert bank.keys[0] == bank.keys[1] != bank.keys[2]
+
+
+def test_a_fork_keeps_the_key_of_a_sub_agent_that_was_killed(disk):
+    key = killed(disk, "nested")
+    bank = Bank()
+    agent = bank.agent(["Unknown.", PAY, "Paid."], disk)
+    copy = agent.sessions.fork("s")
+    agent.resume(copy)
+    assert (faults(agent.run("Go on.", session=copy)), bank.keys) == ([None], [key])
+
+
+@pytest.mark.parametrize("session", [None, "clerk"])
+def test_the_doubt_of_an_agent_that_a_hook_runs_binds_the_hooks_session(session):
+    bank = Bank("timeout")
+    clerk = bank.agent([PAY, "Done."] * 4)
+    seen = []
+    hook = after_tool(lambda call: seen.extend(faults(clerk.run("Pay.", session=session))))
+    lead = Agent(ScriptedModel([call("step"), call("step"), "Done."] * 2), [tool(lambda: 1, name="step")], hooks=[hook])
+    lead.run("Go.", session="s")
+    assert seen == ["unknown", "unconfirmed"]
+    lead.run("Go on.", session="s")
+    assert seen[2:] == [None, None] and bank.keys[0] == bank.keys[1] != bank.keys[2]
+
+
+def test_so_does_a_kill_inside_that_agents_call(disk):
+    key = killed(disk, "hook")
+    bank = Bank()
+    agent = bank.agent([PAY, "Unknown.", PAY, "Paid."], disk)
+    assert faults(agent.run("Pay Ana.", session="s")) == ["unconfirmed"]
+    assert (faults(agent.run("Go on.", session="s")), bank.keys) == ([None], [key])
+
+
+@pytest.mark.parametrize("by_history", [False, True])
+def test_a_cancelled_run_has_told_nobody_so_a_tasks_retry_releases_nothing(by_history):
+    bank = Bank("cancel")
+    agent = bank.agent([PAY, PAY, "Unknown."])
+    first = agent.run("Pay.", session="s")
+    again = agent.run("Pay.", history=first.messages) if by_history else agent.run("Pay.", session="s")
+    assert (first.stop, faults(again), len(bank.keys)) == ("cancelled", ["unconfirmed"], 1)
+
+
+def wrapped(url):
+    try:
+        httpx.post(url, timeout=0.05, trust_env=False)
+    except httpx.HTTPError as error:
+        raise ToolError("The bank is not answering.") from error
+
+
+def with_urllib(url):
+    urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, b"", timeout=0.05)
+
+
+@pytest.mark.parametrize("post", [lambda url: httpx.post(url, timeout=0.05, trust_env=False), with_urllib, wrapped])
+def test_a_tools_own_timeout_is_an_unknown_outcome(post):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        pay = tool(lambda to, amount: post(f"http://127.0.0.1:{silent.getsockname()[1]}"), name="pay")
+        result = Agent(ScriptedModel([PAY, PAY, "Unknown."]), [pay]).run("Pay.")
+    assert faults(result) == ["unknown", "unconfirmed"] and "outcome is unknown" in result.calls[0].result
+
+
+def test_a_timeout_before_anything_was_sent_is_a_plain_failure():
+    def pay(to, amount):
+        raise httpx.ConnectTimeout("timed out") from TimeoutError()
+
+    assert faults(Agent(ScriptedModel([PAY, PAY, "Failed."]), [pay]).run("Pay.")) == ["failed", "failed"]

@@ -20,10 +20,8 @@ from roundel.journal.entries import HOOK_RUN_NOTE, Began, Ended, Failed, History
 from roundel.journal.journal import Journal
 from roundel.journal.store import new_session_id
 from roundel.loop import loop
-from roundel.result import RESUMABLE, Result, Stop
+from roundel.result import ANSWERED, RESUMABLE, Result, Stop
 
-# With these stops, the text has passed the hooks.
-CHECKED = (Stop.answer, Stop.round_cap, Stop.repeating)
 running: dict[ActiveRun, str] = {}  # with the session of each
 
 
@@ -233,4 +231,4 @@ def _result(run: ActiveRun, ended: Ended) -> Result:
 def _output(run: ActiveRun, text: str, stop: Stop) -> Any:
     if not run.agent.output:
         return text
-    return run.agent.output.read(text) if stop in CHECKED else None
+    return run.agent.output.read(text) if stop in ANSWERED else None

@@ -1,5 +1,6 @@
 """The errors that reach a caller. Each message names the cause and the cure."""
 
+import re
 from enum import StrEnum
 from typing import Literal
 
@@ -16,6 +17,10 @@ Failure = Literal[
     "not_found",
     "request",  # the provider rejects the request as it stands
 ]
+UNKNOWN = "Its outcome is unknown: it may or may not have taken effect. Check before you try it again."
+# Errors go by their names, since each HTTP library has classes of its own.
+_NEVER_SENT = re.compile(r"(Connect|Connection|Pool)Timeout")
+_NO_ANSWER = re.compile(r"Timeout|TimedOut|DeadlineExceeded|ConnectionReset|Disconnected|RemoteProtocol|^ReadError")
 
 
 class Fault(StrEnum):
@@ -84,6 +89,19 @@ class ModelError(RoundelError):
         self.should_retry = should_retry  # the provider's own advice, if it gave any
         self.window = window  # the model's true window, if an overflow error named it
         self.session = ""  # set as the error leaves a run
+
+
+def got_no_answer(error: BaseException | None, depth: int = 10) -> bool:
+    """Whether this error, or one behind it, says that a request went out and its answer never came."""
+    if error is None or not depth or isinstance(error, ModelError):
+        return False
+    if isinstance(error, BaseExceptionGroup):
+        return any(got_no_answer(each, depth - 1) for each in error.exceptions)
+    names = [kind.__name__ for kind in type(error).__mro__]
+    if any(map(_NEVER_SENT.match, names)):
+        return False
+    behind = error.__cause__ if error.__suppress_context__ else error.__context__
+    return any(map(_NO_ANSWER.search, names)) or got_no_answer(behind, depth - 1)
 
 
 def nearest(word: str, known: list[str]) -> str:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from roundel.base.errors import Fault, UsageError
 from roundel.base.messages import Message, Reply, ToolCall, ToolResult, User, in_call_order
-from roundel.base.text import clean, clean_json, clip, to_text
+from roundel.base.text import clean, clip, to_text
 
 NO_RESULT = "No result was recorded for this call, so its outcome is unknown."
 
@@ -48,7 +48,7 @@ def read_history(history: Iterable[Message | Mapping[str, Any]]) -> list[Message
 
 def _message(item: Any) -> Message:
     if isinstance(item, Reply):
-        calls = tuple(replace(call, arguments=clean_json(call.arguments)) for call in item.calls)
+        calls = tuple(replace(call, arguments=clean(call.arguments)) for call in item.calls)
         return replace(item, text=clean(item.text), reasoning=clean(item.reasoning), calls=calls)
     if isinstance(item, ToolResult):
         return replace(item, text=clean(item.text), fault=Fault(item.fault) if item.fault else None)

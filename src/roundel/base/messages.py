@@ -112,6 +112,7 @@ class Reply(Entry, frozen=True):
     native: Any = None  # signed reasoning and the like, which goes back only to `model`
     dropped: tuple[ToolCall, ...] = ()  # calls that may not run; kept for the record, sent to no model
     withheld: bool = False  # it is an answer that a hook denied, stopped or changed, so show it to nobody
+    doubts: Any = None  # the session's calls whose outcome is unknown, so that `history=` keeps them
 
 
 class ToolResult(Entry, frozen=True):

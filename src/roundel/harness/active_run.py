@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from roundel.base.errors import UsageError
-from roundel.base.messages import Message, Reply, ToolCall, User
+from roundel.base.messages import Message, Reply, ToolCall, ToolResult, User
 from roundel.base.text import clean
 from roundel.base.threads import call_on
 from roundel.events import Event, Listener
@@ -17,7 +17,7 @@ from roundel.harness.hooks import Hook, Points, log, points_of, report_failure
 from roundel.harness.run import Run
 from roundel.harness.tool import Tool, tool
 from roundel.journal.conversation import Conversation
-from roundel.journal.entries import AnyEntry, Record, Spent
+from roundel.journal.entries import AnyEntry, Record, Spent, Started
 from roundel.journal.journal import Journal
 from roundel.models.model import DEFAULT_WINDOW, Model
 
@@ -108,6 +108,10 @@ class ActiveRun:
         return owner.agent.sessions.store.locks, owner.session
 
     @property
+    def top(self) -> "ActiveRun":
+        return self.parent.top if self.parent else self
+
+    @property
     def holds_text(self) -> bool:
         """Whether a hook here or above must see an answer before anyone else does."""
         return any(hook.holds_text for run in self.upwards() for hook in run.hooks)
@@ -121,7 +125,9 @@ class ActiveRun:
     def record(self, entry: AnyEntry) -> None:
         record = self.journal.append(entry, self.branch)
         if self.parent and isinstance(entry, Reply | Spent):
-            self._charge_other_sessions(Spent("session", entry.model, entry.usage, entry.usd, self.agent.name))
+            self._tell_other_sessions(Spent("session", entry.model, entry.usage, entry.usd, self.agent.name))
+        elif self.parent and isinstance(entry, Started | ToolResult) and self.top.journal is not self.journal:
+            self._tell_other_sessions(self.conversation.news_of(entry))
         if self.points["on_record"]:
             self._show(record)
 
@@ -132,12 +138,12 @@ class ActiveRun:
             except Exception as error:
                 report_failure(hook, "on_record", error)
 
-    def _charge_other_sessions(self, spent: Spent) -> None:
-        """A sub-agent with a session of its own still spends its caller's budget."""
+    def _tell_other_sessions(self, entry: AnyEntry) -> None:
+        """An agent with a session of its own still spends its caller's budget, and leaves its caller in doubt."""
         for run in self.upwards():
             caller = run.parent
             if caller and caller.journal is not run.journal and caller.journal.writer:
-                caller._show(caller.journal.append(spent, caller.branch))
+                caller._show(caller.journal.append(entry, caller.branch))
 
     def offer(self, tools: Mapping[str, Callable[..., Any]]) -> None:
         if not isinstance(tools, Mapping):

@@ -9,7 +9,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from roundel.base.errors import Fault, ToolError
+from roundel.base.errors import UNKNOWN, Fault, ToolError, got_no_answer
 from roundel.base.messages import Attachment
 from roundel.base.text import clean, digest, hide_environment_keys, to_text
 from roundel.base.threads import call_on, in_thread, wake
@@ -85,7 +85,7 @@ class Execution:
         except GeneratorExit:
             raise
         except BaseException as error:
-            self._finish(_as_error(error))
+            self._finish(_as_error(error, self.tool))
             if isinstance(error, KeyboardInterrupt):
                 raise
         finally:
@@ -99,7 +99,7 @@ class Execution:
                 return call_on(self.loop, self._start_task, lambda: value, contextvars.copy_context())
             self._finish(_as_outcome(value))
         except BaseException as error:
-            self._finish(_as_error(error))
+            self._finish(_as_error(error, self.tool))
         call_on(self.loop, wake, self._over)
 
     def _finish(self, outcome: ToolOutput | Ask | Paused) -> None:
@@ -177,7 +177,7 @@ def _as_text(value: object) -> str:
     except ToolError:  # from a tool that is a generator, which runs only now
         raise
     except Exception as error:
-        raise ToolError(f"The tool ran, but its result could not be read. {_described(error)}") from None
+        raise ToolError(f"The tool ran, but its result could not be read. {_described(error)}") from error
 
 
 def _with_attachments(value: Any) -> ToolOutput:
@@ -192,7 +192,7 @@ def _with_attachments(value: Any) -> ToolOutput:
     return ToolOutput(value)
 
 
-def _as_error(error: BaseException) -> ToolOutput | Paused:
+def _as_error(error: BaseException, tool: Tool) -> ToolOutput | Paused:
     if isinstance(error, BaseExceptionGroup):
         paused, others = error.split(Paused)
         if paused and not others:
@@ -207,6 +207,9 @@ def _as_error(error: BaseException) -> ToolOutput | Paused:
         half = MAX_ERROR_CHARACTERS // 2
         text = f"{text[:half]}\n[{over:,} characters left out]\n{text[-half:]}"
     fault = error.fault if isinstance(error, ToolError) and isinstance(error.fault, Fault) else Fault.failed
+    if fault is Fault.failed and got_no_answer(error):
+        fault = Fault.unfinished if tool.is_safe_to_repeat else Fault.unknown
+        text = text if tool.is_safe_to_repeat else f"{text}\n{UNKNOWN}"
     return ToolOutput(text, is_error=True, fault=fault)
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from roundel.base.arguments import arguments_of, json_of, parse_arguments
-from roundel.base.errors import Fault, ToolError, nearest
+from roundel.base.errors import UNKNOWN, Fault, ToolError, nearest
 from roundel.base.messages import ToolCall, ToolResult
 from roundel.base.text import clean, clip, to_json
 from roundel.events import Called, Returned
@@ -18,9 +18,9 @@ from roundel.harness.active_run import ActiveRun
 from roundel.harness.decide import decide
 from roundel.harness.decisions import Ask, Deny, Halt
 from roundel.harness.execution import Execution, Paused
-from roundel.harness.retries import UNKNOWN, key_to_carry, lingering, refuse_beside_lingering
+from roundel.harness.retries import LATE_REPEAT, doubt_repeated, is_late, lingering, refuse_beside_lingering
 from roundel.harness.tool import Tool, ToolOutput
-from roundel.journal.doubts import is_in_doubt
+from roundel.journal.doubts import Doubt, is_in_doubt
 from roundel.journal.entries import Started
 from roundel.result import Call
 
@@ -38,7 +38,7 @@ class Permitted(Struct, frozen=True):
     arguments: dict[str, Any]  # as JSON
     values: dict[str, Any]  # as the function takes them
     changed: bool  # they are not the ones that the model sent
-    key: str  # the idempotency key of a doubtful call that this one repeats
+    repeats: Doubt | None
 
 
 def batches(run: ActiveRun) -> list[list[ToolCall]]:
@@ -100,6 +100,8 @@ def _result_of(run: ActiveRun, call: ToolCall, output: ToolOutput) -> ToolResult
     text = output.content
     if edit := approvals.edit_note(run, call):
         text = f"{edit}\n{text}"
+    if name := run.conversation.late_repeats.get(call.id):
+        text = f"{LATE_REPEAT.format(name)}\n{text}"
     if output.is_error and call.id in run.conversation.children:
         text = f"{text} {_sub_agents_work(run, call)}"
     return ToolResult(call.id, call.name, text, output.is_error, tuple(output.attachments), output.data, output.fault)
@@ -184,11 +186,11 @@ async def _permit(run: ActiveRun, call: ToolCall, tool: Tool, fixed: dict[str, A
         final = after if fixed is None else before
         arguments = arguments_of(ToolCall("", "", final))
         values = tool.validate(final)
-    may_repeat = run.conversation.doubts.by_key and call.id not in run.conversation.started
-    key = key_to_carry(run, tool, [sent, arguments]) if may_repeat else ""
+    may_repeat = (run.conversation.doubts.by_key or run.parent) and call.id not in run.conversation.started
+    repeats = doubt_repeated(run, tool, [sent, arguments]) if may_repeat else None
     if outcome.asks and approvals.ask_approval(run, call, tool, arguments, outcome.asks):
         return None
-    return Permitted(arguments, values, arguments != sent, key)
+    return Permitted(arguments, values, arguments != sent, repeats)
 
 
 async def _execute(run: ActiveRun, call: ToolCall, tool: Tool, permitted: Permitted) -> ToolOutput | None:
@@ -196,7 +198,10 @@ async def _execute(run: ActiveRun, call: ToolCall, tool: Tool, permitted: Permit
         refuse_beside_lingering(run, tool, permitted.arguments)
     execution = run.executions[call.id] = Execution(run, tool, call.id, permitted.arguments)
     if call.id not in run.conversation.started:
-        run.record(Started(call.id, permitted.arguments if permitted.changed else None, permitted.key))
+        started = Started(call.id, permitted.arguments if permitted.changed else None)
+        if doubt := permitted.repeats:
+            started = replace(started, key=doubt.key, is_late=is_late(doubt, run, tool))
+        run.record(started)
         await run.journal.sync()
         _require_running(run)
     if run.emit:

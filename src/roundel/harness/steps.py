@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from roundel.base.errors import ModelError
 from roundel.base.history import with_fresh_ids
 from roundel.base.messages import Message, Reply, ToolCall, Usage
-from roundel.base.text import clean, clean_json, to_json
+from roundel.base.text import clean, to_json
 from roundel.events import Replied, Round
 from roundel.harness.active_run import ActiveRun
 from roundel.harness.decide import Broken, Consultation, Outgrown, decide
@@ -140,7 +140,7 @@ def _price_of(reply: Reply, model: Model) -> Price | None:
 
 
 def _fit_to_record(run: ActiveRun, reply: Reply, may_call: bool = True) -> Reply:
-    calls = tuple(ToolCall(clean(call.id), clean(call.name), clean_json(call.arguments)) for call in reply.calls)
+    calls = tuple(ToolCall(clean(call.id), clean(call.name), clean(call.arguments)) for call in reply.calls)
     # A reply that was cut off or refused may hold half a call, or half of a set of calls.
     runnable = may_call and reply.finish in ("done", "paused")
     return replace(

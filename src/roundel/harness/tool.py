@@ -17,7 +17,7 @@ from typing_extensions import ParamSpec, TypeVar
 
 from roundel.base.errors import Fault, ToolError, UsageError
 from roundel.base.messages import Attachment
-from roundel.base.text import to_json
+from roundel.base.text import HIDDEN, to_json
 from roundel.harness.context import Context
 from roundel.harness.run import Run
 from roundel.harness.schema import Field, explain, from_fields, from_schema
@@ -32,6 +32,10 @@ _Rest = ParamSpec("_Rest")
 _Owner = TypeVar("_Owner")
 _Value = TypeVar("_Value")
 WHOLE = ("arguments", "args", "kwargs", "kw", "params", "a", "_")  # a predicate's names for all the arguments
+HOLDS_KEY = (
+    f"Not run: the arguments hold a key, or {HIDDEN}, which stands for one. The tool would get that mark in place of "
+    "the key. Leave that part out, or tell the user that they must put it in themselves."
+)
 NAME = re.compile(r"[\w.:/-]{1,128}")
 
 
@@ -177,6 +181,10 @@ class Tool(Generic[Arguments, Returns]):
         return self.idempotent and not self.agent
 
     @property
+    def takes_context(self) -> bool:
+        return self._context is not None
+
+    @property
     def checksum(self) -> int:
         """Changes when what the model reads about the tool does."""
         return zlib.crc32(msgspec.json.encode([self.description, self.parameters]))
@@ -206,6 +214,8 @@ class Tool(Generic[Arguments, Returns]):
 
     def validate(self, text: str) -> dict[str, Any]:
         """The arguments as Python values, with defaults filled in."""
+        if HIDDEN in text and not self.agent:  # an agent's task is a prompt, in which keys are hidden anyway
+            raise ToolError(HOLDS_KEY, fault=Fault.denied)
         try:
             values = self._validate(text)
             if fixed := self._fixed.keys() & values.keys():

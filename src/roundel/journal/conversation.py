@@ -4,14 +4,15 @@ from bisect import bisect
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec import convert
+from msgspec import convert, to_builtins
 from msgspec.structs import replace
 
 from roundel.base.arguments import arguments_of
 from roundel.base.messages import Message, Reply, ToolCall, ToolResult, Usage, User, in_call_order
 from roundel.base.text import digest
-from roundel.journal.doubts import Doubts, Stage, is_in_doubt
+from roundel.journal.doubts import Doubt, Doubts, News, Stage, is_in_doubt
 from roundel.journal.entries import (
+    DOUBT_NOTE,
     OWN_NOTES,
     SHAPE_NOTE,
     UNAWARE_NOTE,
@@ -31,7 +32,7 @@ from roundel.journal.entries import (
     Trimmed,
 )
 from roundel.models.cost import Charge
-from roundel.result import Call, Stop
+from roundel.result import ANSWERED, Call, Stop
 
 # Notes of these kinds announce the closing request.
 CLOSING = {f"closing:{stop}": stop for stop in Stop}
@@ -66,6 +67,7 @@ class Conversation:
         self.decided: dict[str, Decided] = {}
         self.doubts: Doubts = parent.doubts if parent else Doubts()
         self.carried: dict[str, str] = {}  # by call, the idempotency key that it took from the one that it repeats
+        self.late_repeats: dict[str, str] = {}  # by call, the tool that it or its sub-agent repeated a turn later
         self._is_charging_ahead = False  # for a turn whose message is yet to be recorded
         self._places: dict[str, int] = {}
         self._filled: list[int] = []
@@ -133,6 +135,8 @@ class Conversation:
     def _begin_run(self, began: Began) -> None:
         self.began = began
         self.ended = None
+        if not self.parent:
+            self.doubts.stop_waiting()
         if began.new_turn:
             self._clear_charges()
             self._is_charging_ahead = True
@@ -146,7 +150,7 @@ class Conversation:
     def _end_run(self, ended: Ended) -> None:
         self.ended = ended
         self._mark_answer(withheld=ended.text is not None)
-        if self.doubts.by_key and not self.parent:
+        if self.doubts.by_key and not self.parent and ended.stop in ANSWERED:
             self.doubts.advance(Stage.untold, Stage.told)
 
     def _mark_answer(self, withheld: bool) -> None:
@@ -160,6 +164,8 @@ class Conversation:
             self.measured = None
         elif noted.kind == UNAWARE_NOTE:
             self.doubts.advance(Stage.released, Stage.told)
+        elif noted.kind == DOUBT_NOTE:
+            self.doubts.hear(convert(noted.value, News))
         elif noted.kind not in OWN_NOTES:
             self.kept[noted.kind] = noted.value
 
@@ -170,6 +176,20 @@ class Conversation:
         if started.key:
             self.carried[started.call_id] = started.key
             self.doubts.retried(started.key)
+        if started.is_late:
+            call_id = started.call_id
+            for conversation in self.upwards():
+                conversation.late_repeats[call_id] = self.open[started.call_id].name
+                call_id = conversation.call_id
+
+    def news_of(self, entry: Started | ToolResult) -> Noted:
+        """For the sessions that this one works for, which must not repeat its doubtful calls either."""
+        key = self.key_of(entry.call_id)
+        if isinstance(entry, Started):
+            news = News(key, "started", Doubt.about(key, self.open[entry.call_id], entry.arguments))
+        else:
+            news = News.of_result(key, entry)
+        return Noted(DOUBT_NOTE, to_builtins(news))
 
     def key_of(self, call_id: str, asked_at: float | None = None) -> str:
         """A call's idempotency key. It has the time in it, since a session's name and a call's id can be used again."""
@@ -226,7 +246,7 @@ class Conversation:
     def _add_doubts(self, call: ToolCall, is_doubtful: bool, key: str = "") -> None:
         """A call that ends badly also leaves in doubt whatever its sub-agents had started."""
         if is_doubtful:
-            self.doubts.add(key or self.key_of(call.id), call, self.changed.get(call.id))
+            self.doubts.add(Doubt.about(key or self.key_of(call.id), call, self.changed.get(call.id)))
         for inner in self.children.get(call.id, {}).values():
             for step in inner.open.values():
                 if step.id in inner.started:
@@ -265,6 +285,10 @@ class Conversation:
 
     def transcript(self) -> list[Message]:
         """The messages, with a stand-in result for each open call, so that any provider accepts them."""
+        messages = self._with_stand_ins()
+        return messages if self.parent else self.doubts.written_into(messages)
+
+    def _with_stand_ins(self) -> list[Message]:
         if not self.open:
             return list(self.messages)
         split = len(self.messages) - len(self._filled)

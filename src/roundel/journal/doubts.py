@@ -1,10 +1,11 @@
-"""The calls of a session, by any of its agents, that may or may not have taken effect."""
+"""The calls of a session, by any agent that works for it, that may or may not have taken effect."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from enum import Enum
-from typing import Any
+from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, convert, to_builtins
+from msgspec.structs import replace
 
 from roundel.base.arguments import arguments_of
 from roundel.base.errors import Fault
@@ -16,14 +17,36 @@ class Stage(Enum):
     """A message counts as a person's word on a call only if they could know of the doubt when they wrote it."""
 
     untold = "untold"
-    told = "told"  # a run has ended since
+    told = "told"  # a run has ended with an answer since
     released = "released"  # and a person has written after that
 
 
 class Doubt(Struct):
+    """A call whose outcome is unknown. `key` is its idempotency key."""
+
+    key: str
     name: str
     arguments: list[dict[str, Any]]  # as the model sent them, and as they ran
     stage: Stage = Stage.untold
+
+    @classmethod
+    def about(cls, key: str, call: ToolCall, ran_with: dict[str, Any] | None = None) -> "Doubt":
+        return cls(key, call.name, [arguments_of(call)] if ran_with is None else [arguments_of(call), ran_with])
+
+
+class News(Struct, omit_defaults=True):
+    """What a session learns of a call from outside: from a program, or from an agent with a session of its own."""
+
+    key: str
+    what: Literal["started", "unknown", "failed", "settled"]
+    call: Doubt | None = None  # the one that has started
+    by: str = ""  # who settled it
+
+    @classmethod
+    def of_result(cls, key: str, result: ToolResult) -> "News":
+        if _ended_well(result):
+            return cls(key, "settled")
+        return cls(key, "unknown" if is_in_doubt(result) else "failed")
 
 
 def is_in_doubt(result: ToolResult) -> bool:
@@ -31,19 +54,26 @@ def is_in_doubt(result: ToolResult) -> bool:
     return (result.fault or fault_from_text(result.text, ())) in (Fault.unknown, Fault.unfinished)
 
 
+def _ended_well(result: ToolResult) -> bool:
+    return not result.is_error or result.fault is Fault.withheld
+
+
 class Doubts:
-    """Each doubt lasts until a call with the same idempotency key ends well."""
+    """Each doubt lasts until a call with the same idempotency key ends well, or a program settles it."""
 
     def __init__(self) -> None:
         self.by_key: dict[str, Doubt] = {}
+        self.ever = False  # whether there has been any
+        self._elsewhere: dict[str, Doubt] = {}  # calls that are running in other sessions, for this one
 
-    def add(self, key: str, call: ToolCall, ran_with: dict[str, Any] | None = None) -> None:
-        earlier = self.by_key[key].arguments if key in self.by_key else []
-        latest = [arguments_of(call)] if ran_with is None else [arguments_of(call), ran_with]
-        self.by_key[key] = Doubt(call.name, earlier + [each for each in latest if each not in earlier])
+    def add(self, doubt: Doubt) -> None:
+        earlier = self.by_key[doubt.key].arguments if doubt.key in self.by_key else []
+        arguments = earlier + [each for each in doubt.arguments if each not in earlier]
+        self.by_key[doubt.key] = replace(doubt, arguments=arguments)
+        self.ever = True
 
-    def about(self, name: str) -> Iterator[tuple[str, Doubt]]:
-        return ((key, doubt) for key, doubt in list(self.by_key.items()) if doubt.name == name)
+    def about(self, name: str) -> Iterator[Doubt]:
+        return (doubt for doubt in list(self.by_key.values()) if doubt.name == name)
 
     def retried(self, key: str) -> None:
         """A person's word is good for one attempt."""
@@ -51,7 +81,7 @@ class Doubts:
             self.by_key[key].stage = Stage.untold
 
     def settle(self, result: ToolResult) -> None:
-        if not result.is_error or result.fault is Fault.withheld:
+        if _ended_well(result):
             self.by_key.pop(result.key, None)
 
     def advance(self, old: Stage, new: Stage) -> None:
@@ -59,14 +89,50 @@ class Doubts:
             if doubt.stage is old:
                 doubt.stage = new
 
-    def read_history(self, messages: Iterable[Message]) -> None:
-        """Messages from elsewhere come from runs that have ended."""
+    def hear(self, news: News) -> None:
+        started = self._elsewhere.pop(news.key, None)
+        if news.call:
+            self._elsewhere[news.key] = news.call
+            self.retried(news.key)
+        elif news.what == "unknown" and started:
+            self.add(started)
+        elif news.what == "settled":
+            self.by_key.pop(news.key, None)
+
+    def stop_waiting(self) -> None:
+        """A new run has begun, so no result will come for what the last one had started in other sessions."""
+        while self._elsewhere:
+            self.add(self._elsewhere.popitem()[1])
+
+    def written_into(self, messages: list[Message]) -> list[Message]:
+        """The last reply takes them along, since the messages do not show the calls of sub-agents."""
+        if self.ever and (place := _last_reply(messages)) is not None:
+            messages[place] = replace(messages[place], doubts=to_builtins(list(self.by_key.values())))
+        return messages
+
+    def read_history(self, messages: Sequence[Message]) -> None:
+        place = _last_reply(messages)
+        written = None if place is None else getattr(messages[place], "doubts", None)
+        if written is None:  # the caller has cut that reply off, or added another
+            self._read_results(messages)
+        else:
+            self.by_key = {doubt.key: doubt for doubt in convert(written, list[Doubt])}
+            self.ever = True
+
+    def _read_results(self, messages: Sequence[Message]) -> None:
         calls: dict[str, ToolCall] = {}
         for message in messages:
             if isinstance(message, Reply):
                 calls = {call.id: call for call in message.calls}
+                for doubt in convert(message.doubts or [], list[Doubt]):
+                    self.add(doubt)
+                if not message.calls:
+                    self.advance(Stage.untold, Stage.told)
             elif isinstance(message, ToolResult) and message.key:
                 self.settle(message)
                 if message.is_error and is_in_doubt(message) and message.call_id in calls:
-                    self.add(message.key, calls[message.call_id])
-        self.advance(Stage.untold, Stage.told)
+                    self.add(Doubt.about(message.key, calls[message.call_id]))
+
+
+def _last_reply(messages: Sequence[Message]) -> int | None:
+    return next((place for place in reversed(range(len(messages))) if isinstance(messages[place], Reply)), None)

@@ -40,6 +40,7 @@ class Started(Entry, frozen=True):
     call_id: str
     arguments: dict[str, Any] | None = None
     key: str = ""  # the idempotency key of an earlier call that this one repeats
+    is_late: bool = False  # a turn has passed since that call, so this one may be meant as a new one
 
 
 class Asked(Entry, frozen=True):
@@ -113,7 +114,8 @@ class Noted(Entry, frozen=True):
 SHAPE_NOTE = "roundel.request"  # a `Shape`
 HOOK_RUN_NOTE = "roundel.hook_run"  # how an agent that a hook ran ended, for a replay
 UNAWARE_NOTE = "roundel.unaware"  # the last message is no person's word on a call that is in doubt
-OWN_NOTES = (SHAPE_NOTE, HOOK_RUN_NOTE, UNAWARE_NOTE)
+DOUBT_NOTE = "roundel.doubt"  # `News` of a call that is or may come to be in doubt
+OWN_NOTES = (SHAPE_NOTE, HOOK_RUN_NOTE, UNAWARE_NOTE, DOUBT_NOTE)
 
 
 class Shape(Struct, frozen=True, omit_defaults=True):

@@ -12,8 +12,10 @@ import msgspec
 from roundel.base.errors import Fault, SessionBusy, StoreError, UsageError
 from roundel.base.messages import Message, Reply, ToolResult, User
 from roundel.base.text import clean, to_json
+from roundel.journal.conversation import Conversation
+from roundel.journal.doubts import Doubt, News
 from roundel.journal.edits import check_edit
-from roundel.journal.entries import Began, Decided, Record
+from roundel.journal.entries import DOUBT_NOTE, Began, Decided, Noted, Record
 from roundel.journal.journal import Journal, Writer
 from roundel.journal.opening import open_store
 from roundel.journal.store import MAY_WAIT, SessionInfo, Store, check_session_id, new_session_id
@@ -59,11 +61,7 @@ class Sessions:
                 records = records[: next(r.n for r in later if isinstance(r.entry, Began) and not r.branch)]
         copy = Journal(to or new_session_id(), records)
         copy.writer = Writer()
-        source = Journal(session, records).root
-        # Left open, a call would run once in each copy.
-        for call in builtins.list(copy.root.open.values()):
-            text = "This call belongs to the session that this one was forked from, and its outcome is unknown."
-            copy.append(ToolResult(call.id, call.name, text, True, fault=Fault.unknown, key=source.key_of(call.id)))
+        _close_open_calls(copy, Journal(session, records).root)
         return self._create(copy.session, copy.records, min(self.store.imported(session), len(copy.records)))
 
     def export(self, session: str) -> bytes:
@@ -121,6 +119,22 @@ class Sessions:
         if session is not None:
             return Journal(session, self.records(session)).pending()
         return [p for journal in self._readable(self.store.latest(None, MAY_WAIT)) for p in journal.pending()]
+
+    def doubts(self, session: str) -> builtins.list[Doubt]:
+        """The calls whose outcome is unknown, each with its tool's `name`, its `arguments` and its idempotency `key`."""
+        return builtins.list(Journal(session, self.records(session)).root.doubts.by_key.values())
+
+    def settle(self, session: str, key: str, *, by: str) -> None:
+        """Say that you have found out what became of a doubtful call. An identical call is then a new one."""
+        if not by.strip():
+            raise UsageError("Settling a call needs the name of the person or program that checked it.")
+        with self.store.locked(session):
+            if all(doubt.key != key for doubt in self.doubts(session)):
+                raise UsageError(f"No call with the key {key!r} is in doubt in {session!r}. See sessions.doubts().")
+            with contextlib.closing(self.store.load(session)) as journal:
+                journal.append(Noted(DOUBT_NOTE, msgspec.to_builtins(News(key, "settled", by=clean(by)))))
+                assert journal.writer
+                journal.writer.sync()
 
     def approve(self, request: Pending | str, *, by: str, arguments: Mapping[str, Any] | None = None) -> None:
         """Let a call run when its session is resumed. `arguments` replace those of the same name."""
@@ -210,6 +224,15 @@ class Sessions:
                 import logging
 
                 logging.getLogger("roundel").warning("Left out: %s", error)
+
+
+def _close_open_calls(copy: Journal, source: Conversation, branch: str = "") -> None:
+    """Left open, a call would run once in each copy. Each keeps the key that it has in the source."""
+    text = "This call belongs to the session that this one was forked from, and its outcome is unknown."
+    for call in source.open.values():
+        for name, inner in source.children.get(call.id, {}).items():
+            _close_open_calls(copy, inner, name)
+        copy.append(ToolResult(call.id, call.name, text, True, fault=Fault.unknown, key=source.key_of(call.id)), branch)
 
 
 def _same(one: str, other: str) -> bool:

@@ -90,7 +90,7 @@ def turns_of(records: list[Record]) -> list[RecordedTurn]:
         elif isinstance(entry, User) and not entry.note and not record.branch:
             if turns:
                 _close(turns[-1], journal)
-            turns.append(RecordedTurn(len(turns) + 1, entry, list(journal.root.messages), journal.root.began.setup))
+            turns.append(RecordedTurn(len(turns) + 1, entry, journal.root.transcript(), journal.root.began.setup))
             turns[-1].kept_by_start = kept_by_start
             turns[-1].kept_by_question = kept
             turns[-1].endings = endings

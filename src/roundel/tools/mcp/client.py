@@ -14,13 +14,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
-from roundel.base.errors import Fault, RoundelError, ToolError, UsageError, nearest
+from roundel.base.errors import UNKNOWN, Fault, RoundelError, ToolError, UsageError, nearest
 from roundel.base.extras import require_extra
 from roundel.base.messages import MEDIA_TYPES, Attachment
 from roundel.base.text import hide_if_key, to_json, to_text
 from roundel.base.threads import off_loop
 from roundel.harness.hooks import Hook
-from roundel.harness.retries import UNKNOWN
 from roundel.harness.tool import Tool, ToolOutput
 
 if TYPE_CHECKING:
