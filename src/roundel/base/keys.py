@@ -48,7 +48,7 @@ def given_key(value: str, name: str = "") -> Key:
 
 @functools.lru_cache(maxsize=1024)  # the environment is read for each new agent
 def keys_in(name: str, value: str) -> list[Key]:
-    """The keys that a variable, a header or a setting holds: its whole value, a list of them, or parts of an address."""
+    """The keys that a variable, a header or a setting holds: its value, a list of them, or parts of an address."""
     value = re.sub(r"^(Bearer|Basic|Token) ", "", value.strip())
     is_list = re.search(r"(?i)(key|token|secret|password)s$", name)
     values = re.findall(r"""[^\s,;"'\[\]]+""", value) if is_list else [value]

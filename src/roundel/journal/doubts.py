@@ -111,13 +111,16 @@ class Doubts:
         return messages
 
     def read_history(self, messages: Sequence[Message]) -> None:
+        """A sub-agent's history adds to what the session knows, and changes none of that."""
         place = _last_reply(messages)
         written = None if place is None else getattr(messages[place], "doubts", None)
+        found = Doubts()
         if written is None:  # the caller has cut that reply off, or added another
-            self._read_results(messages)
-        else:
-            self.by_key = {doubt.key: doubt for doubt in convert(written, list[Doubt])}
-            self.ever = True
+            found._read_results(messages)
+        for doubt in convert(written or [], list[Doubt]):
+            found.add(doubt)
+        self.by_key = found.by_key | self.by_key
+        self.ever = self.ever or found.ever or written is not None
 
     def _read_results(self, messages: Sequence[Message]) -> None:
         calls: dict[str, ToolCall] = {}

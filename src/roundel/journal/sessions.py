@@ -121,7 +121,7 @@ class Sessions:
         return [p for journal in self._readable(self.store.latest(None, MAY_WAIT)) for p in journal.pending()]
 
     def doubts(self, session: str) -> builtins.list[Doubt]:
-        """The calls whose outcome is unknown, each with its tool's `name`, its `arguments` and its idempotency `key`."""
+        """The calls whose outcome is unknown, each with its tool's `name`, `arguments` and idempotency `key`."""
         return builtins.list(Journal(session, self.records(session)).root.doubts.by_key.values())
 
     def settle(self, session: str, key: str, *, by: str) -> None:
