@@ -23,6 +23,7 @@ from pydantic import BaseModel, Field
 from support.helpers import add
 
 from roundel import Agent, Attachment, Context, ToolError, ToolOutput, UsageError, calculator, clock, tool
+from roundel.base.errors import UNKNOWN
 from roundel.harness.schema import NO_DEFAULT, explain, from_fields
 from roundel.harness.typed import from_types
 from roundel.testing import ScriptedModel, call
@@ -184,7 +185,7 @@ def test_a_result_has_a_part_for_the_application_alone(mode):
         (ToolError("Use a capital."), "Use a capital."),
         (SystemExit(2), "The tool failed. SystemExit: 2"),
         (asyncio.CancelledError(), "The tool failed. CancelledError"),
-        (TimeoutError(), "The tool failed. TimeoutError"),
+        (TimeoutError(), f"The tool failed. TimeoutError\n{UNKNOWN}"),
     ],
 )
 def test_any_exception_is_a_result(error, text):

@@ -172,6 +172,7 @@ def test_the_filesystem_server_from_the_usual_file(tmp_path, monkeypatch):
         "autoApprove": [],
         "disabledTools": ["move_file"],
         "timeout": 60,
+        "trust_hints": True,
     }
     (config := tmp_path / "mcp.json").write_text(
         json.dumps({"mcpServers": {"files": files, "off": {"disabled": True}}})
