@@ -1,10 +1,15 @@
 """Who may see what: people, surfaces and things, with planted words that must turn up nowhere else."""
 
 import contextlib
+import hmac
 import json
+import runpy
 import sqlite3
 import subprocess
+import sys
+import time
 from pathlib import Path
+from unittest import mock
 
 import httpx
 import psycopg
@@ -17,6 +22,7 @@ from roundel import Agent, Files, Hook, Sessions, UsageError, web
 from roundel.documents import Collection
 from roundel.extend import home
 from roundel.gateway import Gateway
+from roundel.gateway.admin.doctor import examine
 from roundel.gateway.config import JobEntry
 from roundel.grounded import Grounded
 from roundel.testing import ScriptedModel
@@ -56,7 +62,9 @@ class Site:
             return (await self.call(who, "POST", f"/api/sessions/{session or who}/messages?wait=true", text=text)).text
         before = len(self.app.sent)
         if surface == "schedule":
-            job = self.gateway.schedule.create("", JobEntry(every="99h", prompt=text, to=f"app:{who}"))
+            # Not `create`, which would refuse someone with no grant before the job could fire.
+            plan = self.gateway.schedule.plan(JobEntry(every="99h", prompt=text, to=f"app:{who}"))
+            job = self.gateway.schedule.add(f"job{self.clock.now}", plan)
             self.clock.now += 1
             self.gateway.scheduler.run_now(job.name)
             self.gateway.schedule.remove(job.name)
@@ -135,7 +143,7 @@ async def test_a_group_gets_a_collection_only_from_a_binding_that_names_it(payro
         assert await was_shown_payroll(site, "ben", "board")
         assert await was_shown_payroll(site, "board", "schedule")
         assert not await was_shown_payroll(site, "boss", "canteen")
-        assert "This group has not been granted" in site.app.texts("canteen")[0]
+        assert "The group app:canteen has not been granted the collection 'payroll'" in site.app.texts("canteen")[0]
         assert not await was_shown_payroll(site, "ben", "chat")  # a person needs a grant, as they do over HTTP
         assert not await was_shown_payroll(site, "ben", "schedule")
 
@@ -204,10 +212,14 @@ async def test_another_store_in_the_same_home_has_other_folders(tmp_path):
             assert await site.ask("ana", "chat", do("list_files")) == listed
 
 
-async def pair(site, sender, name):
+async def code_for(site, sender):
     site.app.settings.allow = []
-    await site.ask(sender, "chat", "Hello?")
-    site.gateway.pairing.approve(site.gateway.pairing.requests()[-1].code, name)
+    return (await site.ask(sender, "chat", "Hello?")).split()[-1]
+
+
+async def pair(site, sender, name, join=False):
+    site.gateway.pairing.approve(await code_for(site, sender), name, join=join)
+    await settled(site.gateway)
 
 
 async def plant(site, who):
@@ -228,7 +240,7 @@ async def test_a_name_and_an_account_pass_on_without_what_was_stored(database):
     async with running(database, agent={"tools": ["files"]}) as site:
         people = site.gateway.people
         site.add("Sam", "member", ("payroll",))
-        await pair(site, "sam", "Sam")
+        await pair(site, "sam", "Sam", join=True)
         await plant(site, "sam")
         await site.ask("sam", "openai", "OKAPI")
         await site.ask("sam", "api", "OKAPI", "grievance")
@@ -236,7 +248,7 @@ async def test_a_name_and_an_account_pass_on_without_what_was_stored(database):
 
         people.revoke("sam")
         site.add("Sam")
-        await pair(site, "sam", "Sam")  # such as a mail address that is given out again
+        await pair(site, "sam", "Sam", join=True)  # such as a mail address that is given out again
         me = (await site.call("sam", "GET", "/api/me")).json()
         assert me == {"name": "Sam", "id": "Sam#2", "role": "member", "collections": []}
         assert await found_by(site, "sam") == 0
@@ -346,3 +358,188 @@ def test_only_the_policy_looks_at_a_role():
     paths = [path for package in ("gateway", "web", "cli") for path in (source / package).rglob("*.py")]
     marks = ("person.role ==", "person.role !=", "in person.collections")
     assert {path.name for path in paths if any(mark in path.read_text() for mark in marks)} == {"policy.py"}
+
+
+def roundel(capsys, *words):
+    """The exit code of a command, and all that it printed."""
+    capsys.readouterr()
+    with mock.patch.object(sys, "argv", ["roundel", *words]), pytest.raises(SystemExit) as ending:
+        runpy.run_module("roundel", run_name="__main__")
+    return ending.value.code or 0, "".join(capsys.readouterr())
+
+
+@pytest.mark.parametrize("name", ["Eve", "owner"])
+async def test_what_a_sender_stored_follows_them_when_the_config_names_them(database, name):
+    async with running(database, agent={"tools": ["files"]}) as site:
+        await plant(site, "eve")
+    await site.app.say(do("remember", fact="Sent while it was down."), "eve")
+    async with running(database, agent={"tools": ["files"]}, people={name: ["app:eve"]}) as site:
+        await settled(site.gateway)
+        assert await found_by(site, "eve") == 4
+        assert "Sent while it was down." in await site.ask("eve", "chat", do("search_memory"))
+        assert await found_by(site, "ben") == 0
+        site.clock.now += 9 * 3600 + 1
+        site.gateway.scheduler.tick()
+        await settled(site.gateway)
+        assert site.app.texts("eve")[-1] == "OKAPI"
+    async with running(database, agent={"tools": ["files"]}) as site:  # they are the person's now, not the account's
+        assert await found_by(site, "eve") == 0
+
+
+async def test_an_account_that_joins_a_person_adds_to_their_things(database):
+    async with running(database, agent={"tools": ["files"]}) as site:
+        await plant(site, "phone")
+        await site.ask("ana", "chat", do("remember", fact="My bicycle is red."))
+        await site.ask("ana", "chat", do("write_file", path="notes.md", content="Mine."))
+        await pair(site, "phone", "Ana", join=True)
+        assert "OKAPI" in await site.ask("ana", "chat", do("search_memory", query="okapi"))
+        assert "bicycle" in await site.ask("phone", "chat", do("search_memory"))
+        assert "OKAPI" in await site.ask("ana", "chat", do("list_schedules"))
+        assert await site.ask("ana", "chat", do("read_file", path="notes.md")) == "Mine."
+        assert await site.ask("ana", "chat", do("read_file", path="notes (2).md")) == "OKAPI"
+        site.gateway.retention.erase("Ana")
+        assert places_with("OKAPI", database) == []
+
+
+@pytest.mark.parametrize("surface", ["chat", "http", "command line"])
+async def test_pairing_joins_a_person_only_when_asked_to(tmp_path, capsys, surface):
+    store = str(tmp_path / "s.db")
+
+    async def approve(name, join):
+        if surface == "chat":
+            return await site.ask("boss", "chat", f"/pair {code} {'join ' if join else ''}{name}")
+        if surface == "http":
+            return (await site.call("boss", "POST", "/api/pairings", code=code, name=name, join=join)).text
+        flags = ["--join"] if join else []
+        return roundel(capsys, "pairing", "approve", code, "--name", name, "--store", store, *flags)[1]
+
+    async with running(store) as site:
+        await pair(site, "first", "Pat")
+        await site.ask("first", "chat", do("remember", fact="OKAPI"))
+        code = await code_for(site, "second")
+        refusal = await approve("pat", join=False)
+        assert "Someone is called Pat already" in refusal
+        assert {"chat": f"/pair {code} join Pat", "http": "join", "command line": "--join"}[surface] in refusal
+        assert "nobody called 'Pam' to join" in await approve("Pam", join=True)
+        assert site.gateway.people.paired() == {"app:first": "Pat"}
+        await approve("pat", join=True)
+        site.clock.now = time.time()  # by which the command line timed its word to the sender
+        assert "OKAPI" in await site.ask("second", "chat", do("search_memory"))
+
+
+@pytest.mark.parametrize("scope", ["main", "per-peer"])
+async def test_a_shared_direct_chat_gets_nothing_private_and_erasing_names_it(database, capsys, scope):
+    async with running(database, agent={"tools": ["files"]}) as site:
+        (home() / "workspace/MEMORY.md").write_text("OKAPI")
+        for who in ("boss", "ana"):
+            await plant(site, who)
+    async with running(database, agent={"tools": ["files"]}, routing={"dm_scope": scope}) as site:
+        await site.ask("boss", "chat", "Tell me of the okapi.")
+        assert [await found_by(site, who) for who in ("boss", "ana", "ben")] == [0, 0, 0]
+        assert "for everyone who shares" in await site.ask("ana", "chat", do("remember", fact="TAPIR"))
+        await site.ask("ana", "canteen", "TAPIR")
+        await site.ask("ben", "garage", "Hello.")
+        assert "Paired app:sam." in await site.ask("boss", "chat", f"/pair {await code_for(site, 'sam')} Sam")
+
+        direct = "agent:main:main" if scope == "main" else "agent:main:direct:ana"
+        _, printed = roundel(capsys, "people", "erase", "Ana", "--yes", "--store", database)
+        assert "Not removed" in printed and f"agent:main:app:app:group:canteen, {direct}." in printed
+        assert "garage" not in printed
+
+        site.clock.now = time.time() + 31 * 86_400
+        site.gateway.retention.tidy()
+        assert "agent:main:app:app:group:garage" in site.gateway.retention.shared_sessions("Ben").may_have_written_in
+
+
+HOOK = {"kind": "webhook", "secret": "0123456789abcdef", "scheme": "github"}
+REPLIES = {"reply_url": "http://localhost/replies"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "binding", "people", "refusal"),
+    [
+        ({}, {}, {}, ""),
+        (REPLIES, {"account": "ci"}, {}, ""),
+        (REPLIES, {"channel": "webhook"}, {}, ""),
+        (REPLIES, {}, {}, 'add a binding with agent = "main" and account = "ci"'),
+        (REPLIES, {"peer": "default"}, {}, "The webhook ci has not been granted the collection 'payroll'"),
+        ({}, {"account": "ci"}, {"Ben": ["ci:default"]}, "roundel people add Ben -C payroll"),
+    ],
+)
+async def test_a_webhook_gets_documents_where_the_owner_chose_that(payroll, settings, binding, people, refusal):
+    config = {"channels": {"ci": HOOK | settings}, "bindings": [{"agent": "main", **binding}], "people": people}
+    async with running(agent={"documents": "payroll"}, **config) as site:
+        site.gateway.channels["ci"].send = site.app.send
+        body = json.dumps({"text": SEARCH}).encode()
+        signature = "sha256=" + hmac.new(HOOK["secret"].encode(), body, "sha256").hexdigest()
+        await site.http.post("/webhooks/ci", content=body, headers={"x-hub-signature-256": signature})
+        await settled(site.gateway)
+    [(_, reply)] = site.app.sent
+    assert refusal in reply
+    assert ("ZEBRA" in reply) == (not refusal)
+
+
+def test_the_doctor_names_who_lacks_which_collection(payroll):
+    config = {
+        "agents": {"main": {"documents": "payroll"}},
+        "channels": {"bound": HOOK | REPLIES, "loose": HOOK | REPLIES},
+        "bindings": [{"agent": "main", "account": "bound"}, {"agent": "main", "peer": "board"}],
+        "people": LISTED,
+        "jobs": {"report": {"every": "9h", "prompt": "Report.", "to": "app:ben"}},
+    }
+    app = ListChannel(allow=["eve"], groups=["board", "canteen"])
+    gateway = Gateway(config, model=ScriptedModel(obey), channels=[app])
+    gateway.people.issue("Ana", "member", ("payroll",))
+    failures = {
+        each.detail.split(" has not")[0] + f" ({each.what})" for each in examine(lambda: gateway) if not each.ok
+    }
+    assert failures == {
+        "Ben (access on app)",
+        "app:eve (access on app)",
+        "The group app:canteen (access on app)",
+        "The webhook loose (access on loose, for any other sender)",
+        "Ben (job report)",
+    }
+
+
+async def test_a_job_for_someone_with_no_grant_is_refused_or_says_why_it_failed(payroll):
+    entry = JobEntry(at="in 1m", prompt=SEARCH, to="app:ben")
+    async with running(agent={"documents": "payroll"}) as site:
+        with pytest.raises(UsageError, match=r"Ben has not been granted the collection 'payroll'.*add Ben -C payroll"):
+            site.gateway.schedule.create("report", entry)
+        site.gateway.schedule.create("nudge", JobEntry(at="in 9h", text="Hello.", to="app:ben"))
+        site.add("Ben", "member", ("payroll",))
+        site.gateway.schedule.create("report", entry)
+        site.gateway.people.change("Ben", "member", ())
+        site.clock.now += 61
+        site.gateway.scheduler.tick()
+        await settled(site.gateway)
+        assert "failed. Ben has not been granted the collection 'payroll'" in site.app.texts("ben")[0]
+        assert "the collection 'payroll'" in await site.ask("ben", "api", SEARCH)
+
+
+async def test_revoking_changes_nothing_while_the_config_lets_them_in(database):
+    async with running(database, agent={"tools": ["files"]}) as site:
+        site.add("Ana")
+        await plant(site, "ana")
+        await pair(site, "sam", "Sam")
+        site.app.settings.allow = ["sam"]
+        for who in ("ana", "app:ana", "Sam", "app:sam"):
+            with pytest.raises(UsageError, match=r"Nothing was revoked.*still let in"):
+                site.gateway.people.revoke(who)
+        assert await found_by(site, "ana") == 4
+        assert (await site.call("ana", "GET", "/api/me")).json()["id"] == "Ana"
+        assert site.gateway.people.paired() == {"app:sam": "Sam"}
+
+
+def test_people_lists_the_configs_names_and_restores_without_a_warning(capsys):
+    home().mkdir(exist_ok=True)
+    channel = f'[channels.ci]\nkind = "webhook"\nscheme = "github"\nsecret = "{HOOK["secret"]}"\n'
+    for account in ("old", "new"):
+        (home() / "roundel.toml").write_text(f'{channel}[people]\nDana = ["ci:{account}"]\n')
+        listed = json.loads(command("people", "list", "--json"))
+        assert listed == [{"name": "Dana", "role": "member", "by": f"ci:{account} (config)", "collections": ""}]
+        Gateway().people.follow_config()
+    code, printed = roundel(capsys, "people", "add", "Dana", "--restore")
+    assert code == 0 and "new Dana" not in printed
+    assert Gateway().people.by_token(printed.strip()).id == "Dana"

@@ -5,23 +5,27 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from roundel.base.errors import UsageError, counted
+from roundel.base.errors import counted
 from roundel.base.extras import require_extra
 from roundel.cli.gateway import gateway_options, open_gateway
 from roundel.cli.output import EXIT_ERROR, json_option, one_line, options, print_json, print_table, say, warn
 
 if TYPE_CHECKING:
     from roundel.gateway.admin.backup.archive import Manifest
+    from roundel.gateway.state.retention import SharedSessions
 
 CELL_CHARACTERS = 70
+OUTCOME_CHARACTERS = 400  # a failure's reason ends with its cure
 listing_options = options(gateway_options, json_option)
 
 
-def _show(head: Sequence[str], rows: Sequence[Sequence[object]], as_json: bool, empty: str) -> None:
+def _show(
+    head: Sequence[str], rows: Sequence[Sequence[object]], as_json: bool, empty: str, width: int = CELL_CHARACTERS
+) -> None:
     if as_json:
         print_json([dict(zip(head, row, strict=True)) for row in rows])
     elif rows:
-        print_table(head, [[one_line(str(cell), CELL_CHARACTERS) for cell in row] for row in rows])
+        print_table(head, [[one_line(str(cell), width) for cell in row] for row in rows])
     else:
         say(empty)
 
@@ -72,7 +76,7 @@ def show_firings(name: str, as_json: bool, **given: Any) -> None:
     from roundel.gateway.times import format_time
 
     rows = [(format_time(due, gateway.zone), outcome) for due, outcome in gateway.schedule.firings(name)]
-    _show(["due", "outcome"], rows, as_json, "It has not run yet.")
+    _show(["due", "outcome"], rows, as_json, "It has not run yet.", OUTCOME_CHARACTERS)
 
 
 @cron.command("run")
@@ -148,11 +152,18 @@ def list_requests(as_json: bool, **given: Any) -> None:
 
 @pairing.command()
 @click.argument("code")
-@click.option("--name", default="", help="Who they are, to join their accounts; `owner` for yourself.")
+@click.option("--name", default="", help="What to call them; `owner` for yourself.")
+@click.option("--join", is_flag=True, help="Add the account to the person who has that name already.")
 @gateway_options
-def approve(code: str, name: str, **given: Any) -> None:
+def approve(code: str, name: str, join: bool, **given: Any) -> None:
     """Let in whoever was given CODE."""
-    say(f"Paired {open_gateway(**given).pairing.approve(code, name)}.")
+    gateway = open_gateway(**given)
+    from roundel.gateway.state.pairing import NameTaken
+
+    try:
+        say(f"Paired {gateway.pairing.approve(code, name, join=join)}.")
+    except NameTaken as taken:
+        raise NameTaken(taken.name, "add --join") from None
 
 
 @click.group()
@@ -176,7 +187,7 @@ def add_person(name: str, role: Any, collections: tuple[str, ...], restore: bool
     role = role or "member"
     token = known.issue(name, role, collections, restore=restore)
     namesakes = [each.label for each in known.former() if each.person.name.casefold() == name.casefold()]
-    if namesakes and not before:
+    if namesakes and not (before or restore):
         warn(f"This is a new {name}, who has nothing of {namesakes[-1]}'s. If it is the same person, see --restore.")
     if as_json:
         print_json({"name": name, "role": role, "token": token})
@@ -187,14 +198,15 @@ def add_person(name: str, role: Any, collections: tuple[str, ...], restore: bool
 @people.command("list")
 @listing_options
 def list_people(as_json: bool, **given: Any) -> None:
-    """Who has a token, who is paired, and who has lost their access but still has things stored."""
+    """Who has a token, is paired or is named in the config, and who has lost their access but is not erased."""
     known = open_gateway(**given).people
     rows: list[Sequence[str]] = [
         (each.name, each.role, "token", " ".join(each.collections)) for each in known.with_tokens()
     ]
-    for sender, name in known.paired().items():
+    listed = {f"{sender} (config)": name for sender, name in known.listed().items()}
+    for by, name in (known.paired() | listed).items():
         person = known.named(name)
-        rows.append((name, person.role if person else "member", sender, ""))
+        rows.append((name, person.role, by, " ".join(person.collections)) if person else (name, "member", by, ""))
     rows += [(each.label, "none", "revoked", "") for each in known.former()]
     _show(["name", "role", "by", "collections"], rows, as_json, "There is only the owner.")
 
@@ -215,15 +227,33 @@ def revoke(who: str, **given: Any) -> None:
 def erase(who: str, as_json: bool, **given: Any) -> None:
     """Delete the sessions, memories, files, schedules and access of a name, an id or ACCOUNT:SENDER."""
     gateway = open_gateway(**given)
+    shared = gateway.retention.shared_sessions(who)
+    still_in = gateway.people.kept_in_by_config(who)
     counts = gateway.retention.erase(who)
+    left = _left_behind(shared, [name for name, entry in gateway.catalog.entries.items() if entry.shared_files])
     if as_json:
-        print_json(counts)
+        print_json({**counts, "not_removed": left} if left else counts)
     else:
         say(f"Erased: {', '.join(f'{kind} {n:,}' for kind, n in counts.items())}.")
-    try:
-        gateway.people.require_unlisted(who)
-    except UsageError as error:
-        warn(str(error))
+        for line in left:
+            say(f"Not removed: {line}")
+    if still_in:
+        warn(still_in)
+
+
+def _left_behind(shared: "SharedSessions", sharing_files: list[str]) -> list[str]:
+    """What an erasure cannot tell from other people's, and how to remove it. `sharing_files` are agents."""
+    cure = "`roundel sessions delete ID` removes one for everyone. Ask the agent there to forget a memory."
+    left = []
+    if shared.wrote_in:
+        sessions = ", ".join(shared.wrote_in)
+        left.append(f"What they said, had remembered or saved in sessions that others share: {sessions}. {cure}")
+    if shared.may_have_written_in:
+        sessions = ", ".join(shared.may_have_written_in)
+        left.append(f"Anything of theirs in shared sessions that are too old to tell who wrote: {sessions}. {cure}")
+    if sharing_files:
+        left.append(f"Any files that they saved with an agent that has shared_files: {', '.join(sharing_files)}.")
+    return left
 
 
 @click.group()

@@ -111,6 +111,11 @@ CREATE INDEX {self.table}_unembedded ON {self.vectors} (id) WHERE vector IS NULL
                 f"UPDATE {self.vectors} SET vector = ? WHERE id = ?", zip(map(self._stored, vectors), ids, strict=True)
             )
 
+    def copy_vector(self, key: int, to: int) -> None:
+        """For a text that has been added again under another id."""
+        vector = f"SELECT vector FROM {self.vectors} WHERE id = ?"
+        self.db.run(f"UPDATE {self.vectors} SET vector = ({vector}) WHERE id = ?", key, to)
+
     def likeness(self, text: str, groups: Sequence[int]) -> Scores:
         """The texts that are like `text` in meaning. The model is loaded only if some of them are embedded."""
         if not text or not groups or not self._has_vectors(groups):

@@ -46,6 +46,7 @@ from roundel.gateway.state.folders import FOLDER, Folders
 from roundel.gateway.state.inbox import Inbox
 from roundel.gateway.state.jobs import Jobs
 from roundel.gateway.state.memory import Memory
+from roundel.gateway.state.naming import Naming
 from roundel.gateway.state.outbox import Outbox
 from roundel.gateway.state.pairing import Pairing
 from roundel.gateway.state.people import People
@@ -130,7 +131,7 @@ class Gateway:
         self.router = Router(config.bindings, default, config.routing.dm_scope, self.channels.kind)
         self.catalog = AgentCatalog(entries, agents, model, default, self.path)
         self.people = People(self.db, self.channels, config.people, config.token, self.path)
-        self.policy = Policy(config, self.people, self.router, entries, self.catalog.collections)
+        self.policy = Policy(config, self.people, self.router, self.channels, entries, self.catalog.collections)
         self._check_names()
         self.addresses = AddressBook(self.people, self.channels, self.router, config.notify)
 
@@ -167,10 +168,21 @@ class Gateway:
         self.chats = Chats(self.db)
         self.inbox = Inbox(self.db, self.chats, self.lanes, config.limits, self.now)
         self.outbox = Outbox(self.db, self.addresses, self.lanes, self.now)
-        self.pairing = Pairing(self.db, self.people, self.outbox, self.now)
         self.memory = Memory(self.db, self.now)
         self.folders = Folders(home() / FOLDER, self.facts)
         self.jobs = Jobs(self.db)
+        self._naming = Naming(
+            store=self.store,
+            people=self.people,
+            chats=self.chats,
+            inbox=self.inbox,
+            outbox=self.outbox,
+            jobs=self.jobs,
+            memory=self.memory,
+            folders=self.folders,
+            owners_files=self.catalog.owners_files(),
+        )
+        self.pairing = Pairing(self.db, self.people, self._naming, self.outbox, self.now)
         self.spending = Spending(
             self.db,
             self.now,
@@ -372,6 +384,7 @@ class Gateway:
             for name in self.catalog.entries:
                 self.catalog.agent(name)  # one that cannot be built says so now
             self.people.follow_config()
+            self._naming.follow_config()
             self.schedule.follow_config()
             self.scheduler.follow_clock()
             interrupted = self.outbox.interrupted_keys()

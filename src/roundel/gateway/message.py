@@ -6,6 +6,7 @@ from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from roundel import Reply, ToolResult, User
 from roundel.extend import entries
@@ -89,6 +90,11 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
         """The fields that an API adds to a reply of its own shape, which are mostly none."""
         fields: dict[str, Grading | str | None] = {"check": self.check, "notice": self.notice}
         return {name: value for name, value in fields.items() if value}
+
+
+def reassigned(message: Message, person: str) -> Message:
+    """The same, under another id. A group's memories and files stay the group's."""
+    return replace(message, person=person, memory=person if message.memory == message.person else message.memory)
 
 
 def encode(value: object) -> str:

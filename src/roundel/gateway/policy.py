@@ -1,5 +1,6 @@
 """Who may do what. HTTP, the console, channels, schedules and the command line all ask here, and none decides alone."""
 
+import shlex
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
@@ -11,14 +12,13 @@ from roundel.gateway.state.chats import Chat
 from roundel.gateway.state.roster import OWNER, Person, Role
 
 if TYPE_CHECKING:  # the command line asks about a session with no gateway, and must start quickly
+    from roundel.gateway.channels.registry import Channels
     from roundel.gateway.config import Config
     from roundel.gateway.routing import Router
     from roundel.gateway.state.people import People
 
 RANKS: tuple[Role, ...] = ("member", "reviewer", "admin")
 RUNTIME_PREFIX = "agentcore:"  # how the ids of the callers that AgentCore has checked begin
-NOT_GRANTED = "You have not been granted that agent, or a collection that it needs. Ask the owner."
-GROUP_NOT_GRANTED = "This group has not been granted the documents that I answer from. Ask the owner."
 
 
 def has_role(person: Person, role: Role) -> bool:
@@ -81,6 +81,7 @@ class Policy:
         config: "Config",
         people: "People",
         router: "Router",
+        channels: "Channels",
         agents: Iterable[str],
         needs: Callable[[str], list[str]],
     ) -> None:
@@ -89,6 +90,7 @@ class Policy:
         self._trusts_runtime = config.agentcore
         self._people = people
         self._router = router
+        self._channels = channels
         self._agents = list(agents)
         self._needs = needs
 
@@ -97,13 +99,16 @@ class Policy:
         return has_role(person, "reviewer") or name in person.collections or name in self._open
 
     def may_use(self, person: Person, agent: str, collection: str = "") -> bool:
+        return not self.refusal_to_use(person, agent, collection)
+
+    def refusal_to_use(self, person: Person, agent: str, collection: str = "") -> str:
         """Over HTTP, where callers choose. A member needs the collections, and keeps to a binding that names them."""
         if has_role(person, "reviewer"):
-            return True
+            return ""
         route = self._router.route(Inbound("", person.name, "", Address(HTTP, "")))
         if agent not in self._agents or (route.is_bound and route.agent != agent):
-            return False
-        return all(self.may_read(person, name) for name in self._closed(agent, collection))
+            return f"{person.name} has not been granted the agent {agent}. Use {route.agent}, or ask the owner."
+        return self._refusal_of_person(person, agent, self._closed(agent, collection))
 
     def may_read_journal(self, person: Person, chat: Chat | None) -> bool:
         """Of a session that they may read. It holds the pages that were read, so it closes when a grant ends."""
@@ -119,10 +124,35 @@ class Policy:
         may_be_group = bool(message.job) and not message.origin and ":" in message.person
         if (is_group or may_be_group) and self._router.is_bound_by_name(message):
             return ""
+        to = message.address
         if is_group:  # whoever asks, everyone there reads the answer
-            return GROUP_NOT_GRANTED
-        person = self._writer_of(message)
-        return "" if all(self.may_read(person, name) for name in closed) else NOT_GRANTED
+            cure = f'add a binding with agent = "{message.agent}" and peer = "{to.chat}"'
+            return _not_granted(f"The group {to.account}:{to.chat}", message.agent, closed, cure)
+        # A sender who has a name may have a token too, with which to read the session, so they need their own grant.
+        if self._channels.kind(to.account) == "webhook" and to.account in self._channels and ":" in message.person:
+            return self._refusal_of_webhook(message, closed)
+        return self._refusal_of_person(self._writer_of(message), message.agent, closed)
+
+    def _refusal_of_webhook(self, message: Message, closed: list[str]) -> str:
+        """Its caller chooses the chat, so a `peer` alone is no grant. With no `reply_url`, only the owner reads."""
+        account = message.address.account
+        if not self._channels[account].answers or self._router.is_bound_by_account(message):
+            return ""
+        cure = f'add a binding with agent = "{message.agent}" and account = "{account}"'
+        return _not_granted(f"The webhook {account}", message.agent, closed, cure)
+
+    def _refusal_of_person(self, person: Person, agent: str, closed: list[str]) -> str:
+        lacking = [name for name in closed if not self.may_read(person, name)]
+        if not lacking:
+            return ""
+        flags = " ".join(f"-C {shlex.quote(name)}" for name in (*person.collections, *lacking))
+        if ":" in person.id:
+            cure = f"name that account under [people], and run `roundel people add NAME {flags}`"
+        elif self._people.token_hash(person.id):  # `people add` would replace their token
+            cure = "grant it under People in the console"
+        else:
+            cure = f"run `roundel people add {shlex.quote(person.name)} {flags}`"
+        return _not_granted(person.name, agent, lacking, cure)
 
     def runtime_caller(self, thread: str) -> Person:
         """A member who stands for one session of AgentCore's runtime, and is granted every agent's collections."""
@@ -141,4 +171,9 @@ class Policy:
     def _closed(self, agent: str, collection: str) -> list[str]:
         """The collections that need a grant, of the agent's and the session's own."""
         names = [*self._needs(agent), collection] if agent in self._agents else [collection]
-        return [name for name in names if name and name.lower() not in self._open]
+        return [name for name in dict.fromkeys(map(str.lower, names)) if name and name not in self._open]
+
+
+def _not_granted(who: str, agent: str, collections: list[str], cure: str) -> str:
+    what = " and ".join(f"the collection {name!r}" for name in collections)
+    return f"{who} has not been granted {what}, which the agent {agent} needs here. The owner can {cure}."

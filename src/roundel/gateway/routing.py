@@ -79,6 +79,12 @@ class Router:
         fits = self._fits(chat, self._kind_of(message.address.account))
         return any(fit.agent == message.agent and "peer" in fit.conditions for fit in fits)
 
+    def is_bound_by_account(self, message: Message) -> bool:
+        """Whether a binding names its account or its kind of channel, for its agent."""
+        direct = Inbound("", message.sender, "", message.address)
+        fits = self._fits(direct, self._kind_of(message.address.account))
+        return any(fit.agent == message.agent and fit.conditions.keys() & {"account", "channel"} for fit in fits)
+
     def _fits(self, message: Inbound, channel: str) -> list[_Fit]:
         address = message.address
         accepted = {

@@ -1,17 +1,19 @@
 """Finding what would keep a gateway from working, before it is started."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+import contextlib
+from collections.abc import Awaitable, Callable, Iterator
 
 from msgspec import Struct
 
 from roundel import Request, RoundelError, UsageError, User
 from roundel.extend import clean, counted
-from roundel.gateway.channel import Address
+from roundel.gateway.channel import Address, Channel, Inbound
 from roundel.gateway.config import check_bind
 from roundel.gateway.gateway import Gateway
 from roundel.gateway.message import HTTP, Message
-from roundel.gateway.state.people import OWNER
+from roundel.gateway.state.jobs import JobState
+from roundel.gateway.state.people import EVERYONE, OWNER, Person
 
 CHECK_SECONDS = 60
 
@@ -23,7 +25,7 @@ class Finding(Struct):
 
 
 def examine(open_gateway: Callable[[], Gateway]) -> list[Finding]:
-    """Check the config and the store and, if they are sound, each agent and each channel."""
+    """Check the config and the store and, if they are sound, each agent, each channel, and who may reach them."""
     try:
         gateway = open_gateway()
         gateway.schedule.configured()
@@ -42,7 +44,8 @@ async def _try_all(gateway: Gateway) -> list[Finding]:
     checks = {f"agent {name}": _try_agent(gateway, name) for name in gateway.catalog.entries}
     checks |= {f"channel {name}": _try_channel(gateway, name) for name in gateway.channels}
     try:
-        return await asyncio.gather(*map(_finding, checks, checks.values()))
+        findings = await asyncio.gather(*map(_finding, checks, checks.values()))
+        return [*findings, *_refusals(gateway), *_sharing(gateway)]
     finally:
         gateway.catalog.close()
 
@@ -79,3 +82,55 @@ async def _try_channel(gateway: Gateway, name: str) -> str:
     if channel.pairs and not knows_owner:
         return f"{found}; it does not know the owner, so set `owner` or pair yourself"
     return found
+
+
+def _refusals(gateway: Gateway) -> list[Finding]:
+    """Those who are let in, and the jobs, whose agent would refuse them for want of a collection."""
+    findings = []
+    for what, message in (*_from_channels(gateway), *_from_jobs(gateway)):
+        with contextlib.suppress(Exception):  # an agent that cannot be built has a finding of its own
+            finding = Finding(what, False, gateway.policy.refusal(message))
+            if finding.detail and finding not in findings:
+                findings.append(finding)
+    return findings
+
+
+def _from_channels(gateway: Gateway) -> Iterator[tuple[str, Message]]:
+    """A message from each sender and each group that the config or a pairing lets in."""
+    names = gateway.people.accounts()
+    for account, channel in gateway.channels.items():
+        known = [key.partition(":")[2] for key in names if key.startswith(f"{account}:")]
+        for what, inbound in _let_in(channel, known):
+            key = f"{account}:{inbound.sender}"
+            name = names.get(key) or names.get(f"{account}:{inbound.sender.lower()}", key)
+            person = gateway.people.named(name) or Person(name)
+            yield what, gateway.channel_intake.message_for(inbound, person, "")
+
+
+def _let_in(channel: Channel, known: list[str]) -> Iterator[tuple[str, Inbound]]:
+    what = f"access on {channel.name}"
+    for sender in (*known, *channel.settings.allow):
+        if sender == EVERYONE:
+            yield f"{what}, for any other sender", Inbound("", "SENDER", "", Address(channel.name, "SENDER"))
+        else:
+            yield what, Inbound("", sender, "", Address(channel.name, sender))
+    for chat in channel.settings.groups:
+        if chat == EVERYONE:
+            yield f"{what}, for any other group", Inbound("", "", "", Address(channel.name, "CHAT"), group=True)
+        else:  # it may be a guild's id
+            yield what, Inbound("", "", "", Address(channel.name, chat), group=True, guild=chat)
+
+
+def _from_jobs(gateway: Gateway) -> Iterator[tuple[str, Message]]:
+    stored = {job.name: job.plan for job in gateway.jobs.all() if job.state is JobState.on and not job.plan.entry}
+    for name, plan in (stored | gateway.schedule.configured()).items():
+        if message := gateway.schedule.next_message(name, plan):
+            yield f"job {name}", message
+
+
+def _sharing(gateway: Gateway) -> list[Finding]:
+    """A direct chat looks private, so say when it is not."""
+    if gateway.config.routing.dm_scope != "main":
+        return []
+    detail = 'with dm_scope = "main", all who are let in share one history, and whatever is remembered or saved in it'
+    return [Finding("direct messages", True, detail)]

@@ -78,6 +78,13 @@ class AgentCatalog:
     def has_file_tools(self, name: str) -> bool:
         return bool(self._file_tool_names(name)) or any(map(_writes_files, self.agent(name).hooks))
 
+    def owners_files(self) -> Path | None:
+        """A folder in which only the owner's file tools work: the default agent's, or else another's."""
+        for name in (self.default, *self.entries):
+            if self._file_tool_names(name) and not self.entries[name].shared_files:
+                return self._files(name)
+        return None
+
     def _file_tool_names(self, name: str) -> list[str]:
         entry = self.entries[name]
         return [] if entry.source or name in self._given else [each for each in entry.tools if each in FILE_TOOLS]

@@ -22,7 +22,10 @@ class MemoryTools:
         Args:
             fact: One sentence that makes sense by itself.
         """
-        return f"Remembered as #{self._memory.add(context.deps.memory, fact)}."
+        number = self._memory.add(context.deps.memory, fact)
+        if context.deps.shared:  # a direct chat can be shared too, and does not look it
+            return f"Remembered as #{number}, for everyone who shares this conversation."
+        return f"Remembered as #{number}."
 
     def search_memory(self, context: Context[Message], query: str = "") -> str:
         """Search what you have remembered. With no query, list the latest."""

@@ -51,6 +51,10 @@ class Recipients:
             return message if has_chat else replace(message, address=self._addresses.of_owner(), origin="")
         return message if has_chat and self._is_still_granted(message) else None
 
+    def refusal(self, message: Message) -> str:
+        """Why a job's agent would not run for its person, or else nothing."""
+        return self._policy.refusal(message)
+
     def _is_still_admitted(self, message: Message, channel: Channel) -> bool:
         """Whether the channel would let its sender in, as the same person or as one who has since been named."""
         is_group = Router.is_group(message)

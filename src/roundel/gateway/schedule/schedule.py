@@ -90,7 +90,16 @@ class Schedule:
             raise UsageError(f"A job's name is up to 64 letters, digits, spaces and dots, not {clip(name, 80)!r}.")
         if name and self._jobs.has(name):
             raise UsageError(f"The name {name!r} is taken. Choose another, or remove that job.")
-        return self.add(name or os.urandom(4).hex(), self.plan(entry))
+        name = name or os.urandom(4).hex()
+        plan = self.plan(entry)
+        message = self.next_message(name, plan) if entry.to else None  # the owner needs no grant
+        if message and (refusal := self._recipients.refusal(message)):
+            raise UsageError(f"The job was not added. {refusal}")
+        return self.add(name, plan)
+
+    def next_message(self, name: str, plan: Plan) -> Message | None:
+        """What its agent would be given if it fired now. None for a fixed text, and once its person has gone."""
+        return None if plan.fixed else self._recipients.as_of_now(replace(plan.message, job=name))
 
     def configured(self) -> dict[str, Plan]:
         """The config's jobs and heartbeats. Raises if one of them is wrong."""

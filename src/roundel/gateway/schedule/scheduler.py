@@ -175,6 +175,8 @@ class Scheduler:
         notice = f"The scheduled job {message.job} ({clip(task, 100)}) {what}."
         if only_owner_reads(message):
             notice += f" The last failure: {reason}"
+        elif refusal := self._recipients.refusal(message):  # unlike a provider's error, anyone may read this
+            notice += f" {refusal}"
         self._send(message, f"failed:{message_id}", notice)
 
     def _send(self, message: Message, key: str, text: str, *, may_be_late: bool = False) -> None:

@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from roundel.extend import clean
-from roundel.gateway.message import SESSION_PREFIX, Message, encode, message_from
+from roundel.gateway.message import SESSION_PREFIX, Message, encode, message_from, reassigned
 from roundel.gateway.state.roster import OWNER
 from roundel.journal.database import Database
 
@@ -44,6 +44,8 @@ JOIN_EXPIRED = f"""
 SELECT session FROM sessions JOIN chats ON session = sessions.id
 WHERE paused = 0 AND updated < ? AND (updated < ? OR session LIKE 'agent:%:job:%') AND {JOIN_IS_IDLE} LIMIT ?
 """
+JOIN_SHARED = "SELECT session FROM chats JOIN sessions ON id = session WHERE person = ''"
+JOIN_SHARED_WITH = f"{JOIN_SHARED} AND session IN (SELECT session FROM inbox WHERE inbox.person = ?)"
 JOIN_PAUSED_FROM_SOURCE = "SELECT 1 FROM chats JOIN inbox USING (session) WHERE paused > 0 AND source = ?"
 
 
@@ -93,6 +95,14 @@ class Chats:
         """By a person's id, or by ACCOUNT:SENDER."""
         return [session for (session,) in self._db.rows("SELECT session FROM chats WHERE ? IN (person, sender)", who)]
 
+    def shared_with(self, person: str) -> list[str]:
+        """The sessions that several people share, in which the inbox still knows that this one wrote."""
+        return [session for (session,) in self._db.rows(JOIN_SHARED_WITH, person)]
+
+    def shared_before(self, at: float) -> list[str]:
+        """The sessions that several people share, and that began before this time."""
+        return [session for (session,) in self._db.rows(f"{JOIN_SHARED} AND created < ?", at)]
+
     def add(self, session: str, chat: Chat) -> None:
         sql = "INSERT INTO chats (session, person, agent, collection) VALUES (?, ?, ?, ?)"
         self._db.run(sql, session, chat.person, chat.agent, chat.collection)
@@ -105,6 +115,14 @@ class Chats:
 
     def set_person(self, session: str, person: str) -> None:
         self._db.run("UPDATE chats SET person = ? WHERE session = ? AND person != ?", person, session, person)
+
+    def reassign(self, person: str, to: str) -> int:
+        """Give all of one id's sessions to another, with the runs that wait in any session. Gives how many sessions."""
+        for session, waiting in self._db.rows("SELECT session, waiting FROM chats WHERE paused > 0"):
+            resume = message_from(waiting)
+            if resume.person == person:
+                self._db.run("UPDATE chats SET waiting = ? WHERE session = ?", encode(reassigned(resume, to)), session)
+        return self._db.run("UPDATE chats SET person = ? WHERE person = ?", to, person)
 
     def copy(self, session: str, to: str) -> None:
         """Whose it is and its agent, but not what it is waiting for."""

@@ -1,6 +1,8 @@
 """The folders in which file tools work. As with memories, each person has one, and so has each group."""
 
+import contextlib
 import functools
+import itertools
 import os
 import re
 import shutil
@@ -25,6 +27,21 @@ class Folders:
         folder.mkdir(0o700, exist_ok=True)
         return folder
 
+    def existing(self, owner: str) -> Path | None:
+        if not self._root.exists():
+            return None
+        folder = self._path(owner)
+        return folder if folder.exists() else None
+
+    def empty_into(self, owner: str, target: Path) -> None:
+        """Move all that is in their folder. Nothing is written over: a second `notes.md` becomes `notes (2).md`."""
+        folder = self._path(owner)
+        target.mkdir(0o700, parents=True, exist_ok=True)
+        with contextlib.suppress(FileNotFoundError):  # another worker is doing the same
+            for path in sorted(folder.iterdir()):
+                shutil.move(path, _free_place(target / path.name))
+            folder.rmdir()
+
     def remove(self, owner: str) -> int:
         """Gives how many files there were."""
         folder = self._path(owner)
@@ -45,3 +62,8 @@ class Folders:
     def _store_id(self) -> str:
         """Ids are unique only within a store, and a home can serve several."""
         return self._facts.settle(Fact.store, "id", os.urandom(16).hex())
+
+
+def _free_place(wanted: Path) -> Path:
+    numbered = (wanted.with_name(f"{wanted.stem} ({number}){wanted.suffix}") for number in itertools.count(2))
+    return next(path for path in itertools.chain([wanted], numbered) if not os.path.lexists(path))

@@ -11,7 +11,7 @@ from roundel.extend import clean
 from roundel.gateway.config import Caps
 from roundel.gateway.lanes.lanes import Key, Lanes
 from roundel.gateway.lanes.signals import cancel_topic, done_topic
-from roundel.gateway.message import COMMAND_STOP, HTTP, Message, Outcome, encode, message_from, remarks_from
+from roundel.gateway.message import COMMAND_STOP, HTTP, Message, Outcome, encode, message_from, reassigned, remarks_from
 from roundel.gateway.state.chats import Chat, Chats
 from roundel.gateway.state.people import OWNER, NotAllowed
 from roundel.journal.database import Database
@@ -270,6 +270,13 @@ class Inbox:
     def move(self, session: str, to: str) -> None:
         """Its answered messages follow a session to its new id, so that they are deleted with it."""
         self._db.run("UPDATE inbox SET session = ? WHERE session = ? AND state = 'done'", to, session)
+
+    def reassign(self, person: str, to: str) -> int:
+        """Give one id's messages to another, and count them."""
+        for message_id, stored in self._db.rows(f"SELECT id, message FROM inbox WHERE person = ? AND {OPEN}", person):
+            message = encode(reassigned(message_from(stored), to))
+            self._db.run(f"UPDATE inbox SET message = ? WHERE id = ? AND {OPEN}", message, message_id)
+        return self._db.run("UPDATE inbox SET person = ? WHERE person = ?", to, person)
 
     def remove_open(self, session: str) -> None:
         self._db.run(f"DELETE FROM inbox WHERE session = ? AND {OPEN}", session)

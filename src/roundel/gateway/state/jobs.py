@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from roundel.gateway.config import JobEntry, require_known
-from roundel.gateway.message import Message, encode
+from roundel.gateway.message import Message, encode, reassigned
 from roundel.gateway.times import When, format_time, zone_of
 from roundel.journal.database import Database
 
@@ -95,6 +96,14 @@ class Jobs:
 
     def rename(self, name: str, to: str) -> None:
         self._db.run("UPDATE jobs SET name = ? WHERE name = ?", to, name)
+
+    def reassign(self, person: str, to: str) -> int:
+        """Give one id's jobs to another, and count them."""
+        jobs = self._select("person = ?", person)
+        for job in jobs:
+            plan = replace(job.plan, message=reassigned(job.plan.message, to))
+            self._db.run("UPDATE jobs SET person = ?, json = ? WHERE name = ?", to, encode(plan), job.name)
+        return len(jobs)
 
     def set_state(self, name: str, state: JobState) -> None:
         self._db.run("UPDATE jobs SET state = ? WHERE name = ?", state, name)

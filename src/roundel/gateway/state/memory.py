@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 from roundel import ToolError
-from roundel.documents.finder import IN_SPAN, combined, finder_of, span
+from roundel.documents.finder import IN_SPAN, Span, combined, finder_of, span, text_id
 from roundel.documents.pages import NoEmbedder
 from roundel.extend import clean
 from roundel.gateway.times import DAY
@@ -74,8 +74,7 @@ class Memory:
             key = self._db.value(refresh, self._now(), first, last, text)
             if not key:
                 key = first + number
-                self._db.run("INSERT INTO memories VALUES (?, '', ?, ?, ?)", key, text, text, self._now())
-                self._finder.add((key, key))
+                self._insert(key, text, self._now())
         self._embed(group)
         return int(key - first)
 
@@ -108,6 +107,31 @@ class Memory:
         if number is not None and not 0 < number <= last - first:
             return 0
         ids = (first, last) if number is None else (first + number, first + number)
+        return self._delete(ids)
+
+    def reassign(self, owner: str, to: str) -> None:
+        """Give one owner's memories to another. They keep their dates, and their numbers if the other has had none."""
+        with self._db.transaction():
+            if not self.has_owner(to):
+                self._db.run("UPDATE memory_owners SET owner = ? WHERE owner = ?", to, owner)
+            elif group := self._db.value("DELETE FROM memory_owners WHERE owner = ? RETURNING id", owner):
+                self._merge(span(group), to)
+
+    def _merge(self, ids: Span, owner: str) -> None:
+        known = {memory.text for memory in self.all(owner)}
+        for old, text, at in self._db.rows(f"SELECT id, text, at FROM memories WHERE {IN_SPAN} ORDER BY id", *ids):
+            if text not in known:
+                [(group, number)] = self._db.rows(NEXT_NUMBER, owner)
+                key = text_id(group, number)
+                self._insert(key, text, at)
+                self._finder.copy_vector(old, key)
+        self._delete(ids)
+
+    def _insert(self, key: int, text: str, at: float) -> None:
+        self._db.run("INSERT INTO memories VALUES (?, '', ?, ?, ?)", key, text, text, at)
+        self._finder.add((key, key))
+
+    def _delete(self, ids: Span) -> int:
         with self._db.transaction():
             self._finder.remove(ids)
             return self._db.run(f"DELETE FROM memories WHERE {IN_SPAN}", *ids)

@@ -200,6 +200,9 @@ class Outbox:
     def remove_sessions(self, sessions: list[str]) -> None:
         self._db.many("DELETE FROM outbox WHERE session = ?", [(session,) for session in sessions])
 
+    def reassign(self, person: str, to: str) -> None:
+        self._db.run("UPDATE outbox SET person = ? WHERE person = ?", to, person)
+
     def remove_person(self, person: str) -> None:
         self._db.run("DELETE FROM outbox WHERE person = ?", person)
 

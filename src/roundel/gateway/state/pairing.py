@@ -9,8 +9,9 @@ from roundel import UsageError
 from roundel.extend import clip
 from roundel.gateway.channel import Inbound
 from roundel.gateway.message import address_from, encode
+from roundel.gateway.state.naming import Naming
 from roundel.gateway.state.outbox import Outbox
-from roundel.gateway.state.people import People
+from roundel.gateway.state.people import OWNER, People
 from roundel.journal.database import Database
 
 CODE_SECONDS = 3600
@@ -28,10 +29,25 @@ class Request(Struct, frozen=True):
     expires: float
 
 
+class NameTaken(UsageError):
+    """A pairing would join someone who is here already, and nobody asked for that."""
+
+    def __init__(self, name: str, how: str = 'choose "join"') -> None:
+        """`how` says how to ask for it, where the approver is."""
+        super().__init__(
+            f"Someone is called {name} already, so nobody was paired. For a different person, give another name. "
+            f"If this account is {name}'s too, and should have their memories, files and role, {how}."
+        )
+        self.name = name
+
+
 class Pairing:
-    def __init__(self, db: Database, people: People, outbox: Outbox, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, db: Database, people: People, naming: Naming, outbox: Outbox, clock: Callable[[], float]
+    ) -> None:
         self._db = db
         self._people = people
+        self._naming = naming
         self._outbox = outbox
         self._now = clock
 
@@ -54,11 +70,15 @@ class Pairing:
             text = f"I do not know you yet. Give this code to my owner within an hour: {code}"
             self._outbox.put(f"code:{code}", message.address, text, person=sender)
 
-    def approve(self, code: str, name: str = "") -> str:
-        """Let in whoever got this code, and give their id. With a name, they are that person from now on."""
+    def approve(self, code: str, name: str = "", *, join: bool = False) -> str:
+        """Let in whoever got this code, and give their ACCOUNT:SENDER.
+
+        `name` is that of a new person or, with `join`, of someone who is here already. `owner` needs no `join`.
+        """
         sql = "DELETE FROM pairing WHERE code = ? AND expires > ? RETURNING sender, address"
         name = self._people.spelt(name) if name else ""
         with self._db.transaction():
+            self._check_name(name, join=join)  # first, so that the code goes on waiting if this raises
             row = self._db.row(sql, code.strip().upper(), self._now())
             if row is None:
                 raise UsageError("That code is not waiting. It lasts an hour; after that, the person must write again.")
@@ -66,7 +86,15 @@ class Pairing:
             person = self._people.add_sender(sender, name)
             text = "You are paired. Please send your message again."
             self._outbox.put(f"paired:{code}", address_from(address), text, person=person)
+            self._naming.carry_over(sender)
         return str(sender)
+
+    def _check_name(self, name: str, *, join: bool) -> None:
+        is_taken = bool(name and self._people.spelt_or_none(name))
+        if join and not is_taken:
+            raise UsageError(f"There is nobody called {name!r} to join. See: roundel people list")
+        if is_taken and not join and name != OWNER.name:
+            raise NameTaken(name)
 
     def remove_expired(self, now: float) -> None:
         self._db.run("DELETE FROM pairing WHERE expires < ?", now)

@@ -220,6 +220,14 @@ class People:
         """Names, by ACCOUNT:SENDER."""
         return {key: name_in(person) for key, person in self._db.rows("SELECT id, person FROM senders ORDER BY id")}
 
+    def listed(self) -> dict[str, str]:
+        """The names in the config, by ACCOUNT:SENDER."""
+        return dict(self._listed)
+
+    def accounts(self) -> dict[str, str]:
+        """Names, by ACCOUNT:SENDER, of the owner and of all who are listed or paired."""
+        return self.paired() | self._listed | dict.fromkeys(self.senders_of(OWNER.name), OWNER.name)
+
     def add_sender(self, key: str, name: str) -> str:
         """Know ACCOUNT:SENDER by this name, if any, and give their id. Part of the transaction that uses their code."""
         person_id = self._enrol(name) if name else key
@@ -232,20 +240,39 @@ class People:
 
     # Ending someone's access.
 
-    def require_unlisted(self, who: str) -> None:
-        """Raises if the config lets in this name or ACCOUNT:SENDER, since only the config can take that away."""
-        account, _, sender = who.partition(":")
+    def kept_in_by_config(self, who: str) -> str:
+        """Says so if the config lets in this name or ACCOUNT:SENDER, since only the config can take that away."""
+        keys = [key for key in self._accounts_of(who) if self._is_in_config(key)]
+        if not keys:
+            return ""
+        accounts = "" if keys == [who] else f", as {' and '.join(keys)}"
+        return f"{who} is still let in by {self._path}{accounts}. Remove them there, and restart."
+
+    def _accounts_of(self, who: str) -> list[str]:
+        """With those that were listed under the name and have no name now, which `allow` may still let in."""
+        if ":" in who:
+            return [who]
+        named = self.accounts()
+        earlier = [key for entry in self._unrevoked(who) for key in entry.accounts if key not in named]
+        return [key for key, name in named.items() if _is_same_name(name, who)] + earlier
+
+    def _is_in_config(self, key: str) -> bool:
+        account, _, sender = key.partition(":")
         channel = self._channels.get(account)
         named_there = (channel.settings.owner, *channel.settings.allow) if channel else ()
-        is_listed = who in self._listed or any(_is_same_name(name, who) for name in self._listed.values())
-        if is_listed or any(_is_same_sender(sender, each) for each in named_there):
-            raise UsageError(f"{who} is still let in by {self._path}. Remove them there, and restart.")
+        return key in self._listed or any(_is_same_sender(sender, each) for each in named_there)
+
+    def _unrevoked(self, name: str) -> list[Entry]:
+        namesakes = (each for each in self._roster.all() if _is_same_name(each.person.name, name))
+        return [each for each in namesakes if each.standing is not Standing.revoked]
 
     def revoke(self, who: str) -> None:
         """End a person's token, role and pairings. What they stored stays, and is not for the next of their name."""
+        is_owner = _is_same_name(OWNER.name, who)  # who loses only their pairings, and stays the owner
+        if not is_owner and (obstacle := self.kept_in_by_config(who)):
+            raise UsageError(f"Nothing was revoked. {obstacle} Then revoke them.")
         with self._db.transaction():
             had_access = self._unpair(who) if ":" in who else self._revoke_name(self.spelt(who))
-        self.require_unlisted(who)
         if not had_access:
             raise UsageError(f"Nobody called {who!r} has a token or is paired. See: roundel people list")
 
@@ -253,8 +280,7 @@ class People:
         """It is final: if the config lists the name, now or later, that is a new person."""
         if name == OWNER.name:
             return bool(self._db.run("DELETE FROM senders WHERE person = ?", OWNER.id))
-        namesakes = (each for each in self._roster.all() if _is_same_name(each.person.name, name))
-        entries = [each for each in namesakes if each.standing is not Standing.revoked]
+        entries = self._unrevoked(name)
         for entry in entries:
             person_id = entry.person.id
             self._roster.strip(person_id, Standing.revoked, [*entry.accounts, *self._paired_as(person_id)])

@@ -5,6 +5,8 @@ import math
 import time
 from collections.abc import Callable
 
+from msgspec import Struct
+
 from roundel import SessionBusy, UsageError
 from roundel.gateway.db.store import GatewayStore
 from roundel.gateway.state.chats import Chats
@@ -22,6 +24,13 @@ RECEIPT_DAYS = 30  # how long a message's id is remembered, and with it the repl
 JOB_SESSION_DAYS = 7
 BATCH = 500
 STOP_SECONDS = 20  # how long a cancelled turn may take to let go of its session
+
+
+class SharedSessions(Struct, frozen=True):
+    """Sessions that several people share, from which one person's words cannot be taken out."""
+
+    wrote_in: list[str]
+    may_have_written_in: list[str]  # these are older than the inbox's record of who wrote
 
 
 class Retention:
@@ -53,6 +62,7 @@ class Retention:
         self._pairing = pairing
         self._spending = spending
         self._days = days
+        self._receipt_days = min(days or RECEIPT_DAYS, RECEIPT_DAYS)
         self._now = clock
 
     def last_used(self) -> float:
@@ -63,7 +73,7 @@ class Retention:
     def tidy(self, now: float | None = None) -> bool:
         """Delete a bounded amount of what has aged out by `now`, or else by the clock. True if there may be more."""
         now = self._now() if now is None else now
-        receipts_before = now - min(self._days or RECEIPT_DAYS, RECEIPT_DAYS) * DAY
+        receipts_before = now - self._receipt_days * DAY
         sessions_before = now - self._days * DAY if self._days else 0
         messages = self._inbox.remove_done(receipts_before, BATCH)
         letters = self._outbox.remove_old(receipts_before, sessions_before, BATCH)
@@ -99,10 +109,16 @@ class Retention:
             self._inbox.remove_open(session)
             return self._store.remove_all_of(session)
 
+    def shared_sessions(self, person: str) -> SharedSessions:
+        """Where `erase` will leave their words. Ask first, since it removes what tells who wrote where."""
+        known = {session for who in self._people.ids_of(person) for session in self._chats.shared_with(who)}
+        older = set(self._chats.shared_before(self._now() - self._receipt_days * DAY))
+        return SharedSessions(sorted(known), sorted(older - known))
+
     def erase(self, person: str) -> dict[str, int]:
         """Delete someone's sessions, memories, files, schedules, messages and access, and count them.
 
-        `person` is a name, an id or ACCOUNT:SENDER. What they said in a group stays in its session.
+        `person` is a name, an id or ACCOUNT:SENDER. What they said in `shared_sessions` stays there.
         """
         ids = self._people.ids_of(person)
         is_known = self._people.is_known(ids[0])

@@ -61,7 +61,7 @@ class ChannelIntake:
             return
         if await self._intake.is_stored(channel.name, key):
             return
-        message = self._message_for(inbound, person, inbound.text if is_command else _with_context(inbound))
+        message = self.message_for(inbound, person, inbound.text if is_command else _with_context(inbound))
         try:
             if inbound.uploads:
                 self._inbox.check_limits(message)  # before anything is fetched
@@ -75,7 +75,7 @@ class ChannelIntake:
                 raise
             self._report_refusal(channel, message, refusal, inbound.text)
 
-    def _message_for(self, inbound: Inbound, person: Person, text: str) -> Message:
+    def message_for(self, inbound: Inbound, person: Person, text: str) -> Message:
         route = self._router.route(inbound)
         return Message(
             route.session,

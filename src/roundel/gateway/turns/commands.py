@@ -11,14 +11,15 @@ from roundel.gateway.agents.catalog import AgentCatalog
 from roundel.gateway.channel import Channel
 from roundel.gateway.channels.listeners import Listeners
 from roundel.gateway.message import COMMAND, MAX_COMMAND_CHARACTERS, Message
+from roundel.gateway.routing import Router
 from roundel.gateway.state.inbox import Inbox
 from roundel.gateway.state.outbox import Outbox
-from roundel.gateway.state.pairing import Pairing
+from roundel.gateway.state.pairing import NameTaken, Pairing
 from roundel.gateway.state.people import OWNER, Person
 from roundel.gateway.turns.questions import Questions
 
 HELP = "{0}new starts afresh, {0}stop cancels what I am doing, and {0}status says how things stand."
-USAGE = {"pair": "CODE [NAME]", "approve": "ID", "deny": "ID", "answer": "ID CHOICE"}
+USAGE = {"pair": "CODE [join] [NAME]", "approve": "ID", "deny": "ID", "answer": "ID CHOICE"}
 
 
 class Command(Struct, frozen=True):
@@ -80,10 +81,23 @@ class Commands:
         if command.name in ("help", "start") or not command.argument:
             return self._help(command.name, message.address.account)
         if command.name == "pair":
-            if person != OWNER or message.shared:
+            if person != OWNER or Router.is_group(message):
                 return "Only the owner can do that, in a direct message."
-            return f"Paired {self._pairing.approve(command.argument, command.rest)}."
+            return self._pair(command, message.address.account)
         return self._decide(command, person)
+
+    def _pair(self, command: Command, account: str) -> str:
+        first, _, rest = command.rest.partition(" ")
+        join = first.lower() == "join"
+        try:
+            return f"Paired {self._pairing.approve(command.argument, rest if join else command.rest, join=join)}."
+        except NameTaken as taken:
+            again = f"{self._prefix(account)}pair {command.argument} join {taken.name}"
+            raise NameTaken(taken.name, f"send `{again}`") from None
+
+    def _prefix(self, account: str) -> str:
+        channel = self._channels.get(account)
+        return channel.prefix if channel else "/"
 
     def _stop(self, session: str) -> str:
         count = self._inbox.stop(session)
@@ -107,8 +121,7 @@ class Commands:
 
     def _help(self, name: str, account: str) -> str:
         """How to write this command, or else which there are."""
-        channel = self._channels.get(account)
-        prefix = channel.prefix if channel else "/"
+        prefix = self._prefix(account)
         return f"Write it as `{prefix}{name} {USAGE[name]}`." if name in USAGE else HELP.format(prefix)
 
     def _decide(self, command: Command, person: Person) -> str:

@@ -7,7 +7,6 @@ from roundel import Reply, ToolResult, UsageError, User
 from roundel.base.text import digest
 from roundel.gateway import Address, Inbound, Message
 from roundel.gateway.message import HTTP, Sent
-from roundel.gateway.policy import NOT_GRANTED
 from roundel.gateway.state.chats import Chat
 from roundel.gateway.state.inbox import API_SOURCE_PREFIX, TurnedAway
 from roundel.gateway.state.people import NotAllowed
@@ -77,8 +76,8 @@ def _require_granted(context: RequestContext, agent: str, collection: str) -> No
     catalog = context.gateway.catalog
     if agent not in catalog.entries:
         raise Refused(404, f"There is no agent {agent!r}. There are: {', '.join(catalog.entries)}.")
-    if not context.gateway.policy.may_use(context.person, agent, collection):
-        raise NotAllowed(NOT_GRANTED)
+    if refusal := context.gateway.policy.refusal_to_use(context.person, agent, collection):
+        raise NotAllowed(refusal)
 
 
 def _check_content(context: RequestContext, text: str, files: Sequence[Sent]) -> None:

@@ -38,6 +38,12 @@ def test_operations(site, channel, tab_of):
     tab.audit()
     tab.button("Pair").click()
     page.get_by_label("Their name here").fill("Carl")
+    site.gateway.people.issue("Carl")
+    tab.allow(400)
+    tab.dialog.get_by_role("button", name="Pair").click()
+    shows(tab, "Someone is called Carl already")
+    page.get_by_label("Join the person").check()
+    tab.audit()
     confirm(tab, "Pair")
     assert site.gateway.people.paired() == {"app:771": "Carl"}
     tab.link("Dead letters 1").click()

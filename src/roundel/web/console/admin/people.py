@@ -33,6 +33,7 @@ class Access(Struct):
 class Pairing(Struct):
     code: Short
     name: Short = ""
+    join: bool = False
 
 
 def list_people(context: RequestContext) -> Everyone:
@@ -60,10 +61,10 @@ def revoke_person(context: RequestContext, name: str) -> None:
 
 
 def pair_sender(context: RequestContext, body: Pairing) -> None:
-    """Let in whoever was given this code. With a name, they are that person from now on."""
+    """Let in whoever was given this code. The name must be free, unless `join` adds the account to its person."""
     if body.name:
         _protect_owner(context, context.gateway.people.spelt(body.name))
-    context.gateway.pairing.approve(body.code, body.name)
+    context.gateway.pairing.approve(body.code, body.name, join=body.join)
 
 
 def _protect_owner(context: RequestContext, name: str) -> None:

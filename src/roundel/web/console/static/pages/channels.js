@@ -64,7 +64,7 @@ export function Channels({ now: { channels, pairing }, reload }) {
           title="Pair ${stranger.sender}"
           verb="Pair"
           close=${() => setStranger(null)}
-          act=${({ name }) => post("pairings", { code: stranger.code, name }).then(reload)}
+          act=${({ name, join }) => post("pairings", { code: stranger.code, name, join: Boolean(join) }).then(reload)}
         >
           <p>
             Go on only if the person you expect has told you the code <code>${stranger.code}</code>. Anyone can
@@ -74,8 +74,12 @@ export function Channels({ now: { channels, pairing }, reload }) {
             label="Their name here"
             name="name"
             maxlength="64"
-            hint="Optional. With the name of someone under People, they get that person's role and memories."
+            hint="Optional."
           />
+          <label class="choice">
+            <input type="checkbox" name="join" />
+            Join the person who has this name already, and get their memories, files and role
+          </label>
         <//>
       `
     }
