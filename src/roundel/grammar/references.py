@@ -37,7 +37,7 @@ _REFERENCES = rf"""(?<![\w{SIGNS}])(?=\D{{0,20}}+\d|http)(?:  # with no digit ne
     | (?:{_NUMBERED_THING})\ (?:no\.\ ?|number\ )?\#?{_REFERENCE}(?:-\d+)?
     | (?:the|all|these|those|last|past|next|first)\ \d\d?(?=\ (?:{_COUNTED_THINGS})\b)  # the last 3 years
     | \#\d+ | (?<=\ )['\u2019]\d\d\b )
-    | (?m:^[ \t>*#]*\(?\d{{1,3}}[.)](?=\**[ \t]+[^\s\d$(]|\ [{MAIN_SIGNS}]))  # an item of a list
+    | (?m:^[ \t>*#]*\(?\d{{1,3}}[.)](?=\**[ \t]+[^\s\d$(]|[ *]+[{MAIN_SIGNS}]))  # an item of a list
     | \[\^?\d{{1,3}}\]  # a footnote
     """
 

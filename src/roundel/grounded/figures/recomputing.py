@@ -112,8 +112,19 @@ class Recomputer:
         for one, other in permutations(named, 2):
             if one.is_like(other):
                 yield from self._of_one_line(one, other)
+        yield from self._across_a_table(operands)
         yield from self._pointed_to(operands)
         yield from self._by_the_calendar(operands[:MAX_NEAR])
+
+    def _across_a_table(self, operands: list[Operand]) -> Iterator[Step]:
+        """A cell whose row and column are both named, over another of its row or its column."""
+        cells = [(one, one.claim) for one in operands if isinstance(one.claim, Cell)]
+        terms = self.figure.setting.lexicon.terms
+        for one, cell in cells if self.figure.unit.percent and self.figure.sentence else ():
+            is_named = self.said & terms(" ".join(cell.labels)) and self.said & terms(cell.column)
+            for other, beside in cells if is_named else ():
+                if beside is not cell and (beside.row is cell.row or beside.above is cell.above):
+                    yield from (*self._ratio(one, other), *self._ratio(other, one))
 
     def _groups(self, operands: list[Operand]) -> Iterator[list[Operand]]:
         """The nearest figures, and those of its column or, in prose, of each column, all in their order."""
@@ -149,7 +160,7 @@ class Recomputer:
         """A total of two like figures, a share of one in its own sentence, or a measure that is named."""
         adds = _ADDS.search(self.text)
         is_share = self.figure.tail.startswith(" of ")
-        measures = [parts for name, parts in FORMULAS.items() if name <= self.figure.terms]
+        measures = [parts for name, parts in FORMULAS.items() if name <= self.figure.setting.lexicon.terms(self.text)]
         for one, other in permutations(operands, 2) if adds or is_share or measures else ():
             if one.fact.period.years != other.fact.period.years or one.claim.is_change != other.claim.is_change:
                 continue
@@ -160,12 +171,14 @@ class Recomputer:
                 yield from self._of_two(one, other)
 
     def _by_the_calendar(self, operands: list[Operand]) -> Iterator[Step]:
-        """A month's share of a year's amount, and the other way round."""
+        """A month's share of a year's amount, the other way round, and the days of a turn."""
         divisors = map(int, re.findall(r"[/\u00f7] ?(4|12|52)\b", self.text))
         divisor = _IN_A_YEAR.get(time_unit(self.figure)) or next(divisors, 0)
         for one in operands:
             if divisor:
                 yield Step(one.size / divisor, f"{{}} / {divisor}", [one])
+            if time_unit(self.figure) == "day" and one.claim.number.text.endswith("x") and one.size:
+                yield Step(365 / one.size, "365 / {}", [one], Unit(0))
             if factor := _IN_A_YEAR.get(time_unit(one.claim)):
                 yield Step(one.size * factor, f"{{}} * {factor}", [one])
 
