@@ -158,6 +158,7 @@ and a wrong one | failed | Inventories rose by $60 million in 2025 [S5].
 a multiple | found | Net income went from $88m in 2024 to $505m in 2025 [S1], a rise of 5.7x.
 among many figures, a rival is only a doubt | found | Of $6,435m, EPS was $3.17 and EMEA revenue $4,120m [S1].
 an item's number is no figure | matched | Points:\\n\\n3. **$810 million of inventories** in 2025 [S5]
+a capital makes a name | found | Northwind Business had inventories of $810 million in 2025 [S5].
 a count of items | found | - Inventories\\n- Leases\\n\\nThose are the 2 areas of concern.
 """
 
@@ -243,6 +244,18 @@ def test_a_table_may_give_its_own_unit_in_its_corner():
 def test_the_period_of_a_whole_document_is_no_evidence_against_a_figure():
     sources = {"S1": SourceText("(in millions)\n| | Fiscal |\n|---|---|\n| Net sales | $159,514 |", period="2020")}
     assert check_figures("Net sales were $159,514 million in 2024 [S1].", sources).figures[0].level == "found"
+
+
+@pytest.mark.parametrize(
+    ("source", "answer"),
+    [
+        ("The segment grew.\n| $m | 2025 |\n|---|---|\n| Rent | 205 |", "Company-wide rent was $205 million in 2025"),
+        ("| $m | Est. 2025 |\n|---|---|\n| Rent | 205 |", "Rent was $205 million in 2025"),
+        ("We had interest income of $205 million in 2025.", "Interest expense was $205 million in 2025"),
+    ],
+)
+def test_a_figure_is_not_matched_as_more_than_its_source_says(source, answer):
+    assert check_figures(f"{answer} [S1].", {"S1": source}).figures[0].level != "matched"
 
 
 def test_a_number_that_the_layout_hides_is_found():

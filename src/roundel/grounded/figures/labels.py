@@ -144,7 +144,13 @@ class Fit:
         said = wording.firm.union(*beside) if wording.claim.sentence else wording.firm | wording.hard
         asked = NONE.union(*wording.lexicon.phrases(wording.claim.headings[-1], hits & HEADLINE)) - wording.answer
         part = NONE if wording.part & self.context else wording.part
-        return (said & wording.own | asked - wording.company | wording.plan) - self.context | part
+        whole = TOTAL if _THE_WHOLE.search(wording.claim.texts[0]) and self._may_be_a_part else NONE
+        return whole | (said & wording.own | asked - wording.company | wording.plan) - self.context | part
+
+    @property
+    def _may_be_a_part(self) -> bool:
+        """Its page is about segments, and nothing over it says that it is the whole's."""
+        return "egment" in self.fact.setting.source.text and not self.fact.all_terms & TOTAL
 
     @cached_property
     def is_named(self) -> bool:

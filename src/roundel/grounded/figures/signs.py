@@ -127,6 +127,12 @@ def sign(claim: Mention, fact: Mention) -> Outcome:
             return agrees_if(
                 ours == theirs, Outcome.UNKNOWN if axis is Axis.COST and not fact.negative else Outcome.DIFFERS
             )
+    if (
+        _said(claim, Axis.COST) == "charge"
+        and fact.sentence
+        and _said(fact, Axis.RESULT) == "profit" != _said(claim, Axis.RESULT)
+    ):
+        return Outcome.UNKNOWN
     if claim.is_change:
         has_way = _said(claim, Axis.CHANGE) or BEYOND.match(claim.sentence, claim.number.end)
         return agrees_if(not has_way and meaning(fact, Axis.CHANGE) != "fall", Outcome.UNKNOWN)

@@ -16,6 +16,7 @@ from roundel.grammar.periods import Mark, read_marks
 TO_DATE = 0  # the length of a year so far
 _WHOLE_YEAR = re.compile(
     r"(?i)\b(?:full[ -](?:fiscal )?year|annual(?! report)|years?[ -]end(?:ed|ing)|5[23][ -]week|for the year\b(?! to))"
+    r"|^fiscal year$"
 )
 _YEAR_BEFORE = re.compile(
     r"(?i)\b(?:(?:prior|previous|preceding|last)[ -](?:(?:fiscal )?year|ytd)|year[ -](?:earlier|before|ago)"

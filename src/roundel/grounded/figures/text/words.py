@@ -76,11 +76,13 @@ class Lexicon:
 
     def _split(self, text: str) -> list[str]:
         text = _LETTERS.sub(r"\g<0>letters", re.sub(r"\bUS\b(?!\$)", "usa", text))
+        has_name = "Business" in text  # only with a capital may it be a segment
         text = text.lower().replace("&", " and ").replace("_", " ")
         text = self._rename(" ".join(_DAY.sub(" ", _FOOTNOTE.sub(" ", text)).split()))
         for word in reversed(read_directions(text)):
             if word.kind in ("rise", "fall"):
                 text = f"{text[: word.start]}, change,{text[word.end :]}"
+        text = text if has_name else re.sub(r"\bbusiness(?:es)?\b", " ", text)
         words = re.findall(r"[^\W_]+|[,;:()]", text.replace("%", " percent "))
         return [word if word.isalnum() and not _DATE_WORD.fullmatch(word) else _BREAK for word in words]
 
