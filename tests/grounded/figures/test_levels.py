@@ -158,7 +158,7 @@ and a wrong one | failed | Inventories rose by $60 million in 2025 [S5].
 a multiple | found | Net income went from $88m in 2024 to $505m in 2025 [S1], a rise of 5.7x.
 among many figures, a rival is only a doubt | found | Of $6,435m, EPS was $3.17 and EMEA revenue $4,120m [S1].
 an item's number is no figure | matched | Points:\\n\\n3. **$810 million of inventories** in 2025 [S5]
-a capital makes a name | found | Northwind Business had inventories of $810 million in 2025 [S5].
+a capital makes a name | found | Northwind Business inventories were $810 million in 2025 [S5].
 a count of items | found | - Inventories\\n- Leases\\n\\nThose are the 2 areas of concern.
 """
 

@@ -251,7 +251,8 @@ class Fit:
         if _THE_WHOLE.search(claim.texts[0]) and not self.is_named and not self.context & TOTAL and any(parts):
             return True
         is_its_row = self.wording.lexicon.terms(" ".join(fact.labels)) & claim.terms & HEADLINE
-        if claim.head.endswith(" by ") and self.unaccounted == CHANGE and fact.column and is_its_row:
+        is_size = claim.head.endswith(" by ") and not claim.tail.startswith(" of ")  # not "hit by £5m of charges"
+        if is_size and self.unaccounted == CHANGE and fact.column and is_its_row:
             return True  # a level, given as a change
         return any(self._is_other_of(group) for group in words.EXCLUSIVE)
 
