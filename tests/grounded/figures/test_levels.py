@@ -258,6 +258,13 @@ def test_a_figure_is_not_matched_as_more_than_its_source_says(source, answer):
     assert check_figures(f"{answer} [S1].", {"S1": source}).figures[0].level != "matched"
 
 
+@pytest.mark.parametrize(("total", "level"), [("18,799", "matched"), ("19,000", "found")])
+def test_rows_that_add_up_to_a_total_have_its_name(total, level):
+    rows = f"| Storage | 8,412 |\n| Transport | 10,387 |\n| Total revenue | {total} |"
+    sources = {"S1": f"| £000 | 2025 |\n|---|---|\n{rows}"}
+    assert check_figures("Transport revenue was £10,387k in 2025 [S1].", sources).figures[0].level == level
+
+
 def test_a_number_that_the_layout_hides_is_found():
     sources = {"S1": "Guidance 2023 2022\nChange vs. 2022 3.0% - 5.0% / 2023\nSales 97.4 94.9"}
     [figure] = check_figures("Growth should be at least 3.0% [S1].", sources).figures

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from itertools import takewhile
+from itertools import accumulate, takewhile
+from math import isclose
 
 from msgspec.structs import replace
 
@@ -16,6 +17,7 @@ from roundel.grounded.figures.text.mentions import Mention, Setting
 from roundel.grounded.figures.text.periods import Period, read_period
 
 MAX_COLUMNS = 500
+MAX_PARTS = 20  # rows, of one total
 _WORDY = re.compile(r"[^\W\d]{2}|\d{4}-\d\d|[A-Z]\d")
 _WORKING = re.compile(r"\d\S* +[/*+=\u00d7\u00f7\u2212] +\W*\d")
 _NOTHING = re.compile(rf"[{MAIN_SIGNS}]? *[\u2014\u2013-]+ ?%?|(?i:nil)")
@@ -59,6 +61,17 @@ def _owners(filled: list[int], below: list[int]) -> dict[int, int]:
         if not left and all(at in columns[n * each : (n + 1) * each] for n, at in enumerate(filled)):
             return {at: filled[n // each] for n, at in enumerate(columns)}
     return {at: max(one for one in filled if one <= at) for at in below if at >= filled[0]}
+
+
+def _name_parts(total: Cell, name: str) -> None:
+    """The rows that add up to "Total revenue" are revenue, though no section says so."""
+    parts = total.above[-2:-MAX_PARTS:-1]
+    sums = accumulate(-part.number.value if part.negative != total.negative else part.number.value for part in parts)
+    count = next(
+        (n for n, value in enumerate(sums, 1) if n > 1 and isclose(value, total.number.value, rel_tol=1e-4)), 0
+    )
+    for cell in (cell for part in parts[:count] for cell in part.row.cells):
+        cell.headings = (*cell.headings[:-1], name.lower(), cell.headings[-1])  # the last is for a question
 
 
 class TableReader:
@@ -184,7 +197,7 @@ class TableReader:
             elif at and cell.text:
                 self._add_cell(cells, at, row, labels, headings, number)
         self.mentions += row.cells
-        self._leave_section(" ".join(labels))
+        self._close_total(" ".join(labels), row)
 
     def _is_prose(self, text: str) -> bool:
         is_working = self.setting.beside and _WORKING.search(text)
@@ -208,9 +221,13 @@ class TableReader:
         numbers = find_in_cell(text, self.setting.comma)
         return numbers[:1] + [number for number in numbers[1:] if not re.fullmatch(r"\(\d\)", number.text)]  # footnotes
 
-    def _leave_section(self, label: str) -> None:
+    def _close_total(self, label: str, row: Row) -> None:
         """A section ends at its total."""
-        if self.sections and label[:6].lower() == "total " and not read_unit(self.sections[-1]).scale:
-            terms = self.setting.lexicon.terms
+        if label[:6].lower() != "total ":
+            return
+        terms = self.setting.lexicon.terms
+        if self.sections and not read_unit(self.sections[-1]).scale:
             if terms(self.sections[-1]) and terms(self.sections[-1]) <= terms(label):
                 self.sections = self.sections[:-1]
+        elif row.cells and not self.setting.beside:
+            _name_parts(row.cells[0], label[6:])
